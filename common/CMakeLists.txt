@@ -1,0 +1,1 @@
+dwarfkit_objects(common FOLDERS src LAYERS lowlevel)

@@ -1,0 +1,96 @@
+/* Counted allocation, arenas, growing arrays and sorting, for object and highlevel. Nothing
+ * there calls malloc or qsort itself, so a context on another allocator works in a crash. */
+#ifndef DWKI_MEMORY_H
+#define DWKI_MEMORY_H
+
+#include <dwki/fail.h>
+
+#include <stdatomic.h>
+
+/* An allocator with a limit. Safe from any thread. */
+typedef struct dwki_memory {
+    dwk_allocator allocator;
+    uint64_t limit; /* 0 for none */
+    atomic_size_t used;
+} dwki_memory;
+
+/* A NULL allocator is the C library's. */
+void dwki_memory_init(dwki_memory *memory, const dwk_allocator *allocator, uint64_t limit);
+
+/* An allocator whose use counts against `memory`, for an owner inside another. */
+dwk_allocator dwki_memory_allocator(dwki_memory *memory);
+
+/* `count` zeroed items, or NULL with DWK_E_NO_MEMORY in `error`. */
+void *dwki_allocate(dwki_memory *memory, uint64_t count, size_t size, dwk_error *error);
+
+/* The same, for memory that is about to be overwritten. */
+void *dwki_allocate_raw(dwki_memory *memory, uint64_t count, size_t size, dwk_error *error);
+
+/* Accepts NULL. */
+void dwki_release(dwki_memory *memory, void *block);
+
+/* Blocks that are released together. Starts as {memory}; for one thread at a time. */
+typedef struct dwki_arena {
+    dwki_memory *memory;
+    struct dwki_arena_chunk *chunks;
+    size_t used;
+    size_t capacity;
+} dwki_arena;
+
+/* `count` zeroed items, or NULL with DWK_E_NO_MEMORY in `error`. */
+void *dwki_arena_allocate(dwki_arena *arena, uint64_t count, size_t size, dwk_error *error);
+
+/* The strings of a NULL-terminated list, joined. */
+char *dwki_arena_join(dwki_arena *arena, const char *const *parts, dwk_error *error);
+
+void dwki_arena_release(dwki_arena *arena);
+
+/* A growing array. Starts zeroed; release `items` with dwki_release. */
+#define DWKI_ARRAY(type)                                                                           \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count;                                                                              \
+        size_t capacity;                                                                           \
+    }
+
+/* Makes room for `extra` more items. Gives a status. */
+#define DWKI_RESERVE(memory, array, extra, error)                                                  \
+    ((array)->capacity - (array)->count >= (extra)                                                 \
+         ? DWK_OK                                                                                  \
+         : dwki_array_grow(memory, (void *)&(array)->items, &(array)->capacity, (array)->count,    \
+                           extra, sizeof(*(array)->items), error))
+
+/* Appends an item. Gives a status. */
+#define DWKI_PUSH(memory, array, error, ...)                                                       \
+    (DWKI_RESERVE(memory, array, 1, error) != DWK_OK                                               \
+         ? DWK_E_NO_MEMORY                                                                         \
+         : ((array)->items[(array)->count++] = (__VA_ARGS__), DWK_OK))
+
+dwk_status dwki_array_grow(dwki_memory *memory, void *items_field, size_t *capacity, size_t count,
+                           size_t extra, size_t size, dwk_error *error);
+
+/* A stable sort, linear on sorted input. It stands in for qsort, which calls malloc. */
+dwk_status dwki_sort(dwki_memory *memory, void *items, size_t count, size_t size,
+                     int (*compare)(const void *, const void *), dwk_error *error);
+
+static inline int dwki_compare_u64(uint64_t left, uint64_t right)
+{
+    return (left > right) - (left < right);
+}
+
+/* In items sorted by the uint64_t at `key_offset`, how many have a key of at most `key`. */
+static inline size_t dwki_count_up_to(const void *items, size_t count, size_t size,
+                                      size_t key_offset, uint64_t key)
+{
+    size_t low = 0;
+    while (count > 0) {
+        size_t half = count / 2;
+        const void *field = (const char *)items + (low + half) * size + key_offset;
+        bool within = *(const uint64_t *)field <= key;
+        low = within ? low + half + 1 : low;
+        count = within ? count - half - 1 : half;
+    }
+    return low;
+}
+
+#endif

@@ -1,0 +1,19 @@
+dwarfkit_objects(inspect FOLDERS src/inspect LAYERS lowlevel highlevel)
+dwarfkit_library(inspect OBJECTS inspect USES lowlevel)
+if(DWARFKIT_LOWLEVEL_ONLY)
+  return()
+endif()
+
+# sections and query know nothing of object, so that backtrace can hold them without libelf.
+dwarfkit_objects(query FOLDERS src/sections src/query LAYERS lowlevel highlevel)
+dwarfkit_objects(jobs FOLDERS src/open src/dump src/verify LAYERS lowlevel object highlevel)
+dwarfkit_library(highlevel OBJECTS query jobs common USES inspect object LINKS Threads::Threads)
+
+dwarfkit_objects(verify_code FOLDERS src/verify_code LAYERS lowlevel object highlevel)
+dwarfkit_library(verify_code OBJECTS verify_code common USES highlevel LINKS Zydis)
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|aarch64|riscv64")
+  set(links PkgConfig::dwarfkit_inflate_deps Threads::Threads)
+  dwarfkit_objects(backtrace FOLDERS src/backtrace LAYERS lowlevel highlevel LINKS ${links})
+  dwarfkit_library(backtrace OBJECTS backtrace query common USES inspect LINKS ${links})
+endif()

@@ -1,0 +1,51 @@
+/* Contexts on files. This is all that joins highlevel to the object readers. */
+#ifndef DWK_HIGHLEVEL_OPEN_H
+#define DWK_HIGHLEVEL_OPEN_H
+
+#include <dwarf/highlevel/context.h>
+#include <dwarf/object/companion.h>
+#include <dwarf/object/object.h>
+
+DWK_BEGIN_DECLS
+
+enum {
+    /* Read the sections of the file named even if it is stripped, not those of its debug file. */
+    DWK_CONTEXT_OWN_SECTIONS = 1,
+    /* Open no other file at all. */
+    DWK_CONTEXT_NO_COMPANIONS = 2,
+};
+
+typedef struct dwk_context_options {
+    size_t struct_size;
+    uint32_t flags;
+    const dwk_allocator *allocator;   /* by default, malloc */
+    uint64_t memory_limit;            /* in bytes, companions included; by default, none */
+    const dwk_object_options *object; /* how files are opened */
+    const dwk_search_options *search; /* where companion files are looked for */
+} dwk_context_options;
+
+/* Opens a file's debug information, wherever it is stored. The options are copied. */
+DWK_API dwk_status dwk_context_open(const char *path, const dwk_context_options *options,
+                                    dwk_context **context, dwk_error *error);
+
+/* The same on an object that is open already, and stays so until the context is closed. */
+DWK_API dwk_status dwk_context_open_object(const dwk_object *object,
+                                           const dwk_context_options *options,
+                                           dwk_context **context, dwk_error *error);
+
+/* The object that the context was opened on, or NULL if it was opened on sections. */
+DWK_API const dwk_object *dwk_context_object(const dwk_context *context);
+
+/* The separate debug file or dSYM of a stripped file. DWK_NOT_FOUND if the file has DWARF of its
+ * own or names no other; DWK_E_MISSING, with the name looked for, if that is absent or stale. */
+DWK_API dwk_status dwk_context_debug_file(const dwk_context *context, const dwk_object **debug_file,
+                                          dwk_error *error);
+
+/* The object that holds a context's section, and the section's index there. False if the
+ * context was opened on sections. */
+DWK_API bool dwk_section_origin(const dwk_section *section, const dwk_object **object,
+                                size_t *index);
+
+DWK_END_DECLS
+
+#endif

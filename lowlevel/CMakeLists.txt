@@ -1,0 +1,2 @@
+dwarfkit_objects(lowlevel FOLDERS src LAYERS lowlevel)
+dwarfkit_library(lowlevel OBJECTS lowlevel)

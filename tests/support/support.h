@@ -1,0 +1,37 @@
+/* What the Check programs share. */
+#ifndef TEST_SUPPORT_H
+#define TEST_SUPPORT_H
+
+#include <dwarf/lowlevel/base.h>
+
+#include <check.h>
+
+/* Literal bytes, as in BYTES(0x0f, 3). */
+#define BYTES(...)                                                                                 \
+    ((dwk_bytes){(const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__})})
+
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+#define assert_status(call, expected)                                                              \
+    ck_assert_str_eq(dwk_status_name(call), dwk_status_name(expected))
+#define assert_ok(call) assert_status(call, DWK_OK)
+
+/* Runs a case's tests, and returns the program's exit code. */
+int run_tests(TCase *tests);
+
+/* The path of a file that `tests/FOLDER/build.sh` makes, running the script if its output is not
+ * there yet. `folder` is as in "cases/bit-fields". The path lives as long as the program. */
+const char *fixture(const char *folder, const char *file);
+
+/* The next number of a seeded sequence. */
+uint64_t next_random(uint64_t *state);
+
+/* Collects a printer's output, as a string. Starts zeroed. */
+typedef struct captured_text {
+    char text[1 << 16];
+    size_t size;
+} captured_text;
+
+dwk_sink capture(captured_text *captured);
+
+#endif

@@ -1,0 +1,22 @@
+add_library(dwarfkit_tool_common STATIC common/tool.c)
+target_include_directories(dwarfkit_tool_common PUBLIC .)
+target_link_libraries(dwarfkit_tool_common PUBLIC dwarfkit::highlevel)
+dwarfkit_sources(common_sources common)
+target_sources(dwarfkit_tool_common PRIVATE ${common_sources})
+
+# A command made of the C files in the current folder; the arguments are what else it links.
+function(dwarfkit_tool name)
+  dwarfkit_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE dwarfkit_tool_common ${ARGN})
+  if(DWARFKIT_INSTALL)
+    set_target_properties(${name} PROPERTIES INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+    install(TARGETS ${name})
+  endif()
+endfunction()
+
+file(GLOB commands CONFIGURE_DEPENDS dwarf-*/CMakeLists.txt)
+foreach(command ${commands})
+  cmake_path(GET command PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
