@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include <errno.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 
 int run_tests(TCase *tests)
 {
-    Suite *suite = suite_create(tcase_name(tests));
+    Suite *suite = suite_create(program_invocation_short_name);
     tcase_set_timeout(tests, 300);
     suite_add_tcase(suite, tests);
     SRunner *runner = srunner_create(suite);
