@@ -1,0 +1,27 @@
+/* The objects that a command line's FILE stands for. */
+#ifndef TOOL_INPUTS_H
+#define TOOL_INPUTS_H
+
+#include <dwarf/object/object.h>
+
+typedef struct tool_inputs {
+    const dwk_object_options *options; /* may be NULL */
+    /* The names given with `--arch`. If there are any, other Mach-O files are passed over. */
+    const char *const *archs;
+    size_t arch_count;
+    /* Returns an exit code. The object is closed afterwards. */
+    int (*visit)(void *user, const dwk_object *object);
+    /* Takes each failure to open a file or a member. If NULL, they go to standard error. */
+    void (*report)(void *user, const dwk_error *error);
+    void *user;
+} tool_inputs;
+
+/* Visits a file, each member of an archive, each slice of a universal file, or the file in a
+ * `.dSYM` bundle. "-" is standard input. Returns the worst exit code. */
+int tool_visit_inputs(const char *path, const tool_inputs *inputs);
+
+/* Opens the one object that a command reads, or reports why not and returns NULL. `arch`, which
+ * may be NULL, picks a slice. */
+dwk_object *tool_open_input(const char *path, const char *arch, const dwk_object_options *options);
+
+#endif
