@@ -128,8 +128,8 @@ DWK_API dwk_line_iter dwk_line_begin(const dwk_line_table *table);
 /* The next row, those of dropped code included, or DWK_END. An iterator that fails stays failed. */
 DWK_API dwk_status dwk_line_next(dwk_line_iter *iter, dwk_line_row *row, dwk_error *error);
 
-/* Up to `capacity` rows at once, which is much faster. DWK_OK means at least one; DWK_END or a
- * failure comes with none, after the rows before it. */
+/* Up to `capacity` rows of one sequence at once, which is much faster. DWK_OK means at least one;
+ * DWK_END or a failure comes with none, after the rows before it. */
 DWK_API dwk_status dwk_line_next_batch(dwk_line_iter *iter, dwk_line_row *rows, size_t capacity,
                                        size_t *count, dwk_error *error);
 

@@ -1,0 +1,233 @@
+/* Which function of a unit, and which of its inlined calls and blocks, hold an address. */
+#include "query/address_index.h"
+
+#include <dwarf/highlevel/lists.h>
+
+/* Small, since this runs on the stack of a crash handler. */
+enum {
+    DIES_AT_ONCE = 32,
+};
+
+typedef struct function_index {
+    dwki_intervals ranges; /* to indexes in `functions` */
+    dwki_function *functions;
+    dwk_error damage;
+} function_index;
+
+typedef struct function_builder {
+    const dwk_context *program; /* knows which code is live */
+    dwki_memory *memory;
+    dwki_interval_array ranges;
+    DWKI_ARRAY(uint64_t) offsets;
+    dwk_error *damage;
+} function_builder;
+
+static bool has_code(const dwk_die *die)
+{
+    return dwk_die_has_attr(die, DWK_AT_low_pc) || dwk_die_has_attr(die, DWK_AT_ranges);
+}
+
+/* In firmware, dropped functions share address 0 with a live one, whose symbol tells its size. */
+static bool is_live(const dwk_context *program, dwk_range range)
+{
+    dwk_symbol_match symbol;
+    if (!dwk_context_is_live(program, range.begin))
+        return false;
+    return range.begin != 0 || dwk_context_symbol_at(program, 0, &symbol, NULL) != DWK_OK ||
+           symbol.size == 0 || symbol.size == range.end;
+}
+
+static dwk_status add_function(function_builder *builder, const dwk_die *die, dwk_error *error)
+{
+    size_t index = builder->offsets.count;
+    dwk_list_iter iter;
+    dwk_range range;
+    dwk_status status;
+    DWKI_TRY(dwk_die_ranges(die, &iter, error));
+    DWKI_TRY(DWKI_PUSH(builder->memory, &builder->offsets, error, die->offset));
+    while ((status = dwk_range_next(&iter, &range, error)) == DWK_OK)
+        if (is_live(builder->program, range))
+            DWKI_TRY(dwki_interval_add(builder->memory, &builder->ranges, range, index, error));
+    return status;
+}
+
+static dwk_status find_functions(function_builder *builder, const dwk_unit *unit, dwk_error *error)
+{
+    dwk_die_iter iter = dwk_die_begin(unit, 0);
+    dwk_die dies[DIES_AT_ONCE];
+    size_t count;
+    dwk_error failure;
+    dwk_status status;
+    while ((status = dwk_die_next_batch(&iter, dies, DIES_AT_ONCE, &count, &failure)) == DWK_OK) {
+        for (size_t i = 0; i < count; i++) {
+            if (dies[i].tag != DWK_TAG_subprogram || !has_code(&dies[i]))
+                continue;
+            status = add_function(builder, &dies[i], &failure);
+            DWKI_TRY(dwki_note_damage(status, &failure, builder->damage, error));
+        }
+    }
+    return dwki_note_damage(status, &failure, builder->damage, error);
+}
+
+static dwk_status keep_functions(function_builder *builder, const dwk_unit *unit, dwki_arena *arena,
+                                 function_index *index, dwk_error *error)
+{
+    size_t count = builder->offsets.count;
+    index->functions = dwki_arena_allocate(arena, count, sizeof *index->functions, error);
+    if (!index->functions)
+        return DWK_E_NO_MEMORY;
+    for (size_t i = 0; i < count; i++) {
+        index->functions[i].unit = unit;
+        index->functions[i].offset = builder->offsets.items[i];
+    }
+    return dwki_intervals_build(&builder->ranges, arena, &index->ranges, error);
+}
+
+static dwk_status build_functions(const void *unit, dwki_arena *arena, void **result,
+                                  dwk_error *error)
+{
+    function_index *index = *result = dwki_arena_allocate(arena, 1, sizeof *index, error);
+    if (!index)
+        return DWK_E_NO_MEMORY;
+    const dwk_unit *skeleton = dwk_unit_skeleton(unit);
+    function_builder builder = {.program = dwk_unit_get_info(skeleton ? skeleton : unit)->context,
+                                .memory = arena->memory,
+                                .damage = &index->damage};
+    dwk_status status = find_functions(&builder, unit, error);
+    if (status == DWK_OK)
+        status = keep_functions(&builder, unit, arena, index, error);
+    dwki_release(builder.memory, builder.ranges.items);
+    dwki_release(builder.memory, builder.offsets.items);
+    return status;
+}
+
+dwk_status dwki_function_at(const dwk_unit *unit, uint64_t address, dwki_function **function,
+                            dwk_error *error)
+{
+    static const dwki_cache functions = {build_functions};
+    function_index *index;
+    DWKI_TRY(dwki_unit_cached(unit, &functions, (void **)&index, error));
+    const dwki_interval *range = dwki_interval_first(&index->ranges, address);
+    if (!range)
+        return dwki_miss(&index->damage, error);
+    *function = &index->functions[range->value];
+    return DWK_OK;
+}
+
+typedef struct scope_index {
+    dwki_intervals ranges; /* to indexes in `scopes` */
+    const dwki_scope *scopes;
+    const dwk_error *damage; /* or NULL */
+} scope_index;
+
+typedef struct open_call {
+    uint32_t depth;
+    uint32_t index;
+} open_call;
+
+typedef struct scope_builder {
+    dwki_memory *memory;
+    dwki_interval_array ranges;
+    DWKI_ARRAY(dwki_scope) scopes;
+    DWKI_ARRAY(open_call) calls; /* those around the DIE being read */
+    dwk_error damage;
+} scope_builder;
+
+/* The function is live, so its scopes are too, wherever they point. */
+static dwk_status add_scope(scope_builder *builder, const dwk_die *die, dwk_error *error)
+{
+    uint32_t index = (uint32_t)builder->scopes.count;
+    dwki_scope scope = {.offset = die->offset, .is_call = die->tag == DWK_TAG_inlined_subroutine};
+    if (builder->calls.count > 0)
+        scope.caller = index - builder->calls.items[builder->calls.count - 1].index;
+    DWKI_TRY(DWKI_PUSH(builder->memory, &builder->scopes, error, scope));
+    if (scope.is_call)
+        DWKI_TRY(
+            DWKI_PUSH(builder->memory, &builder->calls, error, (open_call){die->depth, index}));
+
+    dwk_list_iter iter;
+    dwk_range range;
+    dwk_status status;
+    DWKI_TRY(dwk_die_ranges(die, &iter, error));
+    while ((status = dwk_range_next(&iter, &range, error)) == DWK_OK)
+        DWKI_TRY(dwki_interval_add(builder->memory, &builder->ranges, range, index, error));
+    return status;
+}
+
+static dwk_status visit_scope(scope_builder *builder, dwk_die_iter *iter, const dwk_die *die,
+                              dwk_error *error)
+{
+    while (builder->calls.count > 0 &&
+           builder->calls.items[builder->calls.count - 1].depth >= die->depth)
+        builder->calls.count--;
+    if (die->tag == DWK_TAG_subprogram && die->depth > 0)
+        return dwk_die_skip_children(iter, error);
+    if (die->tag == DWK_TAG_inlined_subroutine || die->tag == DWK_TAG_lexical_block)
+        return add_scope(builder, die, error);
+    return DWK_OK;
+}
+
+static dwk_status find_scopes(scope_builder *builder, const dwki_function *function,
+                              dwk_error *error)
+{
+    dwk_die die;
+    DWKI_TRY(dwk_unit_die_at(function->unit, function->offset, &die, error));
+    dwk_die_iter iter = dwk_die_begin_at(&die, 0);
+    dwk_error failure;
+    dwk_status status;
+    while ((status = dwk_die_next(&iter, &die, &failure)) == DWK_OK) {
+        status = visit_scope(builder, &iter, &die, &failure);
+        DWKI_TRY(dwki_note_damage(status, &failure, &builder->damage, error));
+    }
+    return dwki_note_damage(status, &failure, &builder->damage, error);
+}
+
+static dwk_status keep_scopes(scope_builder *builder, dwki_arena *arena, void **result,
+                              dwk_error *error)
+{
+    scope_index *index = *result = dwki_arena_allocate(arena, 1, sizeof *index, error);
+    if (!index)
+        return DWK_E_NO_MEMORY;
+    if (builder->damage.status < 0) {
+        index->damage = dwki_arena_keep(arena, &builder->damage, 1, sizeof builder->damage, error);
+        if (!index->damage)
+            return DWK_E_NO_MEMORY;
+    }
+    index->scopes = dwki_arena_keep(arena, builder->scopes.items, builder->scopes.count,
+                                    sizeof *index->scopes, error);
+    if (!index->scopes)
+        return DWK_E_NO_MEMORY;
+    return dwki_intervals_build(&builder->ranges, arena, &index->ranges, error);
+}
+
+static dwk_status build_scopes(const void *function, dwki_arena *arena, void **result,
+                               dwk_error *error)
+{
+    scope_builder builder = {.memory = arena->memory};
+    dwk_status status = find_scopes(&builder, function, error);
+    if (status == DWK_OK)
+        status = keep_scopes(&builder, arena, result, error);
+    dwki_release(builder.memory, builder.ranges.items);
+    dwki_release(builder.memory, builder.scopes.items);
+    dwki_release(builder.memory, builder.calls.items);
+    return status;
+}
+
+dwk_status dwki_scopes_at(dwki_function *function, uint64_t address, const dwki_scope **call,
+                          const dwki_scope **block, dwk_error *error)
+{
+    static const dwki_cache scopes = {build_scopes};
+    scope_index *index;
+    *call = *block = NULL;
+    DWKI_TRY(dwki_slot_cached(dwk_unit_get_info(function->unit)->context, &function->scopes,
+                              &scopes, function, (void **)&index, error));
+    /* A scope's DIE follows those of the scopes around it. */
+    for (const dwki_interval *range = dwki_interval_first(&index->ranges, address); range;
+         range = dwki_interval_next(range, address)) {
+        const dwki_scope *scope = &index->scopes[range->value];
+        const dwki_scope **innermost = scope->is_call ? call : block;
+        if (!*innermost || scope > *innermost)
+            *innermost = scope;
+    }
+    return index->damage ? dwki_fail_again(error, index->damage) : DWK_OK;
+}
