@@ -85,6 +85,19 @@ void *dwki_allocate(dwki_memory *memory, uint64_t count, size_t size, dwk_error 
     return block ? memset(block, 0, (size_t)count * size) : NULL;
 }
 
+void *dwki_allocate_owner(const dwk_allocator *allocator, uint64_t limit, size_t size,
+                          dwk_error *error)
+{
+    dwki_memory first;
+    dwki_memory_init(&first, allocator, limit);
+    dwki_memory *owner = dwki_allocate(&first, 1, size, error);
+    if (owner) {
+        dwki_memory_init(owner, allocator, limit);
+        atomic_store(&owner->used, atomic_load(&first.used));
+    }
+    return owner;
+}
+
 void dwki_release(dwki_memory *memory, void *block)
 {
     if (!block)

@@ -26,6 +26,10 @@ void *dwki_allocate(dwki_memory *memory, uint64_t count, size_t size, dwk_error 
 /* The same, for memory that is about to be overwritten. */
 void *dwki_allocate_raw(dwki_memory *memory, uint64_t count, size_t size, dwk_error *error);
 
+/* A zeroed struct whose first member is the dwki_memory that it is allocated from. */
+void *dwki_allocate_owner(const dwk_allocator *allocator, uint64_t limit, size_t size,
+                          dwk_error *error);
+
 /* Accepts NULL. */
 void dwki_release(dwki_memory *memory, void *block);
 

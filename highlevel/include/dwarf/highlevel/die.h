@@ -45,7 +45,7 @@ typedef struct dwk_die_iter {
     const dwk_unit *unit_;
     const struct dwki_abbrev_table *abbrevs_;
     uint64_t offset_;
-    uint64_t last_offset_;
+    uint32_t last_depth_;
     uint32_t depth_;
     uint32_t flags_;
     uint64_t reserved_[4];

@@ -24,7 +24,8 @@ typedef struct dwk_context_options {
     const dwk_search_options *search; /* where companion files are looked for */
 } dwk_context_options;
 
-/* Opens a file's debug information, wherever it is stored. The options are copied. */
+/* Opens a file's debug information, wherever it is stored. The options are copied. A stripped file
+ * whose debug file cannot be found opens with no units, and dwk_context_debug_file says why. */
 DWK_API dwk_status dwk_context_open(const char *path, const dwk_context_options *options,
                                     dwk_context **context, dwk_error *error);
 

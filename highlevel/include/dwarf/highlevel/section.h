@@ -64,6 +64,8 @@ typedef struct dwk_section {
     const char *name; /* as ELF spells it */
     const char *file; /* the file that holds it, or NULL */
     bool big_endian;
+    /* NULL, or a relocation that could not be applied: the bytes are right but for that place. */
+    const dwk_error *problem;
 } dwk_section;
 
 /* A section's name as ELF spells it, such as ".debug_info". NULL for an unknown id, which ends

@@ -1,0 +1,156 @@
+/* Opening a context's companion files, each on first need. */
+#include "open/file_source.h"
+
+#include "sections/core.h"
+
+/* Fills in the companion's object, and its context if it gets one. */
+typedef dwk_status companion_opener(dwki_file_source *file, const dwk_object *holder,
+                                    dwki_companion *companion);
+
+/* The outcome is kept, unless memory ran out. */
+static dwk_status open_once(dwki_file_source *file, const dwk_object *holder,
+                            dwki_companion *companion, companion_opener *open, dwk_error *error)
+{
+    if (!atomic_load_explicit(&companion->searched, memory_order_acquire)) {
+        pthread_mutex_lock(&file->search_lock);
+        if (!atomic_load(&companion->searched)) {
+            companion->status = open(file, holder, companion);
+            atomic_store(&companion->searched, companion->status != DWK_E_NO_MEMORY);
+        }
+        bool out_of_memory = companion->status == DWK_E_NO_MEMORY;
+        if (out_of_memory)
+            dwki_fail_again(error, &companion->problem);
+        pthread_mutex_unlock(&file->search_lock);
+        if (out_of_memory)
+            return DWK_E_NO_MEMORY;
+    }
+    return companion->status < 0 ? dwki_fail_again(error, &companion->problem) : companion->status;
+}
+
+static dwk_status give_context(dwki_file_source *file, dwki_companion *companion)
+{
+    dwk_status status = dwki_file_context_open_child(file, companion->object, &companion->context,
+                                                     &companion->problem);
+    if (status == DWK_OK) {
+        dwki_file_context_own(companion->context, companion->object);
+    } else {
+        dwk_object_close(companion->object);
+        companion->object = NULL;
+    }
+    return status;
+}
+
+static dwk_status open_debug_file(dwki_file_source *file, const dwk_object *holder,
+                                  dwki_companion *companion)
+{
+    if (dwk_object_get_info(holder)->has_dwarf)
+        return DWK_NOT_FOUND;
+    return dwk_companion_open_debug_file(holder, &file->search, &companion->object,
+                                         &companion->problem);
+}
+
+static dwk_status open_embedded(dwki_file_source *file, const dwk_object *holder,
+                                dwki_companion *companion)
+{
+    (void)file;
+    return dwk_companion_open_embedded(holder, &companion->object, &companion->problem);
+}
+
+static dwk_status open_supplement(dwki_file_source *file, const dwk_object *holder,
+                                  dwki_companion *companion)
+{
+    DWKI_TRY(dwk_companion_open_supplement(holder, &file->search, &companion->object,
+                                           &companion->problem));
+    return give_context(file, companion);
+}
+
+/* A package may be named after the program or after its debug file. */
+static dwk_status open_package(dwki_file_source *file, const dwk_object *holder,
+                               dwki_companion *companion)
+{
+    dwk_status status = dwk_companion_open_package(file->object, &file->search, &companion->object,
+                                                   &companion->problem);
+    if (status == DWK_NOT_FOUND && holder != file->object)
+        status = dwk_companion_open_package(holder, &file->search, &companion->object,
+                                            &companion->problem);
+    return status == DWK_OK ? give_context(file, companion) : status;
+}
+
+dwk_status dwki_file_debug_file(dwki_file_source *file, const dwk_object **object, dwk_error *error)
+{
+    DWKI_TRY(open_once(file, file->object, &file->debug_file, open_debug_file, error));
+    *object = file->debug_file.object;
+    return DWK_OK;
+}
+
+dwk_status dwki_file_embedded(dwki_file_source *file, const dwk_object **object, dwk_error *error)
+{
+    DWKI_TRY(open_once(file, file->object, &file->embedded, open_embedded, error));
+    *object = file->embedded.object;
+    return DWK_OK;
+}
+
+/* Opens a companion that the object with the DWARF names. */
+static dwk_status open_named(dwki_file_source *file, dwki_companion *companion,
+                             companion_opener *open, const dwk_context **context, dwk_error *error)
+{
+    const dwk_object *holder = file->object;
+    dwk_error problem;
+    if (!(file->flags & DWK_CONTEXT_OWN_SECTIONS) &&
+        dwki_file_debug_file(file, &holder, &problem) == DWK_E_NO_MEMORY)
+        return dwki_fail_again(error, &problem);
+    DWKI_TRY(open_once(file, holder, companion, open, error));
+    *context = companion->context;
+    return DWK_OK;
+}
+
+dwk_status dwki_file_supplement(void *state, const dwk_context **supplement, dwk_error *error)
+{
+    dwki_file_source *file = state;
+    return open_named(file, &file->supplement, open_supplement, supplement, error);
+}
+
+dwk_status dwki_file_package(void *state, const dwk_context **package, dwk_error *error)
+{
+    dwki_file_source *file = state;
+    return open_named(file, &file->package, open_package, package, error);
+}
+
+typedef struct split_search {
+    dwki_file_source *file;
+    uint64_t id;
+    dwk_context *found;
+} split_search;
+
+static dwk_status accept_split_file(void *user, const dwk_object *candidate)
+{
+    split_search *search = user;
+    const dwk_unit *unit;
+    DWKI_TRY(dwki_file_context_open_child(search->file, candidate, &search->found, NULL));
+    dwk_status status = dwki_context_split_unit(search->found, search->id, &unit, NULL);
+    if (status != DWK_OK)
+        dwk_context_close(search->found);
+    return status;
+}
+
+dwk_status dwki_file_split(void *state, const char *directory, const char *name, uint64_t id,
+                           const dwk_context **result, dwk_error *error)
+{
+    dwki_file_source *file = state;
+    /* After link-time optimisation, a run of skeletons shares one file. */
+    pthread_mutex_lock(&file->lock);
+    *result = file->children.count > 0 ? file->children.items[file->children.count - 1] : NULL;
+    pthread_mutex_unlock(&file->lock);
+    const dwk_unit *unit;
+    if (*result && dwki_context_split_unit(*result, id, &unit, NULL) == DWK_OK)
+        return DWK_OK;
+
+    split_search search = {file, id, NULL};
+    dwk_split_file_query query = {
+        .directory = directory, .name = name, .accept = accept_split_file, .user = &search};
+    dwk_object *object;
+    DWKI_TRY(dwk_companion_open_split_file(file->object, &query, &file->search, &object, error));
+    dwki_file_context_own(search.found, object);
+    *result = search.found;
+    return dwki_file_keep_child(file, search.found, error);
+}

@@ -1,0 +1,288 @@
+#include "open/file_source.h"
+
+static const dwk_object_section *find_with_bits(const dwk_object *object, dwk_section_id id,
+                                                uint32_t instance)
+{
+    const dwk_object_section *found =
+        dwk_object_find_section(object, dwk_section_name(id), instance);
+    return found && !(found->flags & DWK_OBJECT_SECTION_NO_BITS) ? found : NULL;
+}
+
+/* The file named, or its debug file if only that has the section. */
+static dwk_status section_holder(dwki_file_source *file, dwk_section_id id,
+                                 const dwk_object **holder, dwk_error *error)
+{
+    *holder = file->object;
+    bool is_loaded = id == DWK_SECTION_EH_FRAME || id == DWK_SECTION_EH_FRAME_HDR ||
+                     id == DWK_SECTION_GCC_EXCEPT_TABLE;
+    if (is_loaded || file->flags & DWK_CONTEXT_OWN_SECTIONS || find_with_bits(file->object, id, 0))
+        return DWK_OK;
+    dwk_error problem;
+    dwk_status status = dwki_file_debug_file(file, holder, &problem);
+    return status == DWK_E_NO_MEMORY ? dwki_fail_again(error, &problem) : DWK_OK;
+}
+
+static dwk_status keep_problem(dwki_file_source *file, const dwk_error *problem,
+                               dwk_section *section, dwk_error *error)
+{
+    pthread_mutex_lock(&file->lock);
+    dwk_error *kept = dwki_arena_allocate(&file->arena, 1, sizeof *kept, error);
+    pthread_mutex_unlock(&file->lock);
+    if (!kept)
+        return DWK_E_NO_MEMORY;
+    *kept = *problem;
+    section->problem = kept;
+    return DWK_OK;
+}
+
+static dwk_status load_section(void *state, dwk_section_id id, uint32_t instance,
+                               dwki_section *section, dwk_error *error)
+{
+    const dwk_object *holder;
+    DWKI_TRY(section_holder(state, id, &holder, error));
+    const dwk_object_section *found = find_with_bits(holder, id, instance);
+    if (!found)
+        return DWK_NOT_FOUND;
+    section->holder = holder;
+    section->index = found->index;
+    section->public.address = found->address;
+    section->public.file = dwk_object_get_info(holder)->name;
+    dwk_error problem;
+    if (dwk_object_section_data(holder, found->index, &section->public.bytes, &problem) == DWK_OK)
+        return DWK_OK;
+    if (section->public.bytes.size == 0 || problem.status == DWK_E_NO_MEMORY)
+        return dwki_fail_again(error, &problem);
+    return keep_problem(state, &problem, &section->public, error);
+}
+
+static dwk_status find_symbol(void *state, uint64_t address, dwk_symbol_match *match,
+                              dwk_error *error)
+{
+    dwki_file_source *file = state;
+    const dwk_object *other;
+    const dwk_symbol *symbol = NULL;
+    dwk_status status = DWK_NOT_FOUND;
+    /* The fullest table goes first: a stripped file's own holds only what it exports. */
+    if (dwki_file_debug_file(file, &other, NULL) == DWK_OK)
+        status = dwk_object_symbol_at(other, address, &symbol, NULL);
+    if (status != DWK_OK && dwki_file_embedded(file, &other, NULL) == DWK_OK)
+        status = dwk_object_symbol_at(other, address, &symbol, NULL);
+    if (status != DWK_OK || symbol->size == 0) {
+        const dwk_symbol *own;
+        dwk_status own_status = dwk_object_symbol_at(file->object, address, &own, error);
+        if (own_status == DWK_OK && (status != DWK_OK || own->address > symbol->address))
+            symbol = own;
+        else if (status != DWK_OK)
+            return own_status;
+    }
+    *match =
+        (dwk_symbol_match){.name = symbol->name, .address = symbol->address, .size = symbol->size};
+    return DWK_OK;
+}
+
+static dwk_status find_bytes(void *state, uint64_t address, dwk_bytes *bytes, dwk_error *error)
+{
+    return dwk_object_bytes_at(((dwki_file_source *)state)->object, address, bytes, error);
+}
+
+static bool follow_relocation(void *state, const dwki_section *section, uint64_t offset,
+                              dwk_section_id *id, uint32_t *instance)
+{
+    (void)state;
+    const dwk_object *holder = section->holder;
+    dwk_relocation relocation;
+    if (dwk_object_get_info(holder)->kind != DWK_KIND_RELOCATABLE ||
+        dwk_object_relocation_at(holder, section->index, offset, &relocation, NULL) != DWK_OK)
+        return false;
+    const dwk_object_section *target = dwk_object_section_at(holder, relocation.section);
+    if (!target)
+        return false;
+    *id = dwk_section_id_of(target->canonical_name);
+    *instance = target->instance;
+    return true;
+}
+
+static void close_companion(const dwki_companion *companion)
+{
+    if (companion->context)
+        dwk_context_close(companion->context);
+    else
+        dwk_object_close(companion->object);
+}
+
+static void close_source(void *state)
+{
+    dwki_file_source *file = state;
+    for (size_t i = 0; i < file->children.count; i++)
+        dwk_context_close(file->children.items[i]);
+    dwki_release(&file->memory, (void *)file->children.items);
+    close_companion(&file->package);
+    close_companion(&file->supplement);
+    close_companion(&file->embedded);
+    close_companion(&file->debug_file);
+    dwk_object_close(file->owned_object);
+    dwki_arena_release(&file->arena);
+    pthread_mutex_destroy(&file->search_lock);
+    pthread_mutex_destroy(&file->lock);
+    dwki_release(&file->memory, file);
+}
+
+static const dwki_source file_source = {
+    .section = load_section,
+    .symbol_at = find_symbol,
+    .bytes_at = find_bytes,
+    .follow = follow_relocation,
+    .supplement = dwki_file_supplement,
+    .package = dwki_file_package,
+    .split_file = dwki_file_split,
+    .mapped_object = dwki_file_mapped_object,
+    .map_address = dwki_file_map_address,
+    .unmap_address = dwki_file_unmap_address,
+    .close = close_source,
+};
+
+static dwk_status copy_search(dwki_file_source *file, const dwk_search_options *given,
+                              dwk_error *error)
+{
+    dwk_search_options *search = &file->search;
+    dwki_options_copy(search, sizeof *search, given);
+    search->struct_size = sizeof *search;
+    if (file->flags & DWK_CONTEXT_NO_COMPANIONS)
+        search->flags |= DWK_SEARCH_OFF;
+    const char **copies = (const char **)dwki_arena_allocate(&file->arena, search->directory_count,
+                                                             sizeof *copies, error);
+    for (size_t i = 0; copies && i < search->directory_count; i++) {
+        copies[i] =
+            dwki_arena_join(&file->arena, (const char *[]){search->directories[i], 0}, error);
+        if (!copies[i])
+            return DWK_E_NO_MEMORY;
+    }
+    search->directories = copies;
+    return copies ? DWK_OK : DWK_E_NO_MEMORY;
+}
+
+static dwk_status open_object(dwki_file_source *file, const char *path,
+                              const dwk_object_options *given, dwk_error *error)
+{
+    dwk_object_options options;
+    dwki_options_copy(&options, sizeof options, given);
+    options.struct_size = sizeof options;
+    dwk_allocator allocator = dwki_memory_allocator(&file->memory);
+    if (!options.allocator)
+        options.allocator = &allocator;
+    if (options.memory_limit == 0)
+        options.memory_limit = file->memory.limit;
+    DWKI_TRY(dwk_object_open(path, &options, &file->owned_object, error));
+    file->object = file->owned_object;
+    return DWK_OK;
+}
+
+static dwk_status open_context(dwki_file_source *file, dwk_error *error)
+{
+    const dwk_object_info *info = dwk_object_get_info(file->object);
+    dwk_target target = {
+        .arch = info->arch, .address_size = info->address_size, .big_endian = info->big_endian};
+    dwk_allocator allocator = dwki_memory_allocator(&file->memory);
+    dwk_sections_options options = {.struct_size = sizeof options,
+                                    .name = info->name,
+                                    .allocator = &allocator,
+                                    .memory_limit = file->memory.limit};
+    options.code = dwk_object_code_ranges(file->object, &options.code_count);
+    return dwki_context_open_source(&file_source, file, &target, &options, &file->context, error);
+}
+
+/* Opens on `object`, or on `path` if that is NULL. */
+static dwk_status open_file(const dwk_object *object, const char *path,
+                            const dwk_context_options *given, dwk_context **context,
+                            dwk_error *error)
+{
+    *context = NULL;
+    dwk_context_options options;
+    dwki_options_copy(&options, sizeof options, given);
+    dwki_file_source *file =
+        dwki_allocate_owner(options.allocator, options.memory_limit, sizeof *file, error);
+    if (!file)
+        return DWK_E_NO_MEMORY;
+    file->arena.memory = &file->memory;
+    file->object = object;
+    file->flags = options.flags;
+    pthread_mutex_init(&file->lock, NULL);
+    pthread_mutex_init(&file->search_lock, NULL);
+
+    dwk_status status = copy_search(file, options.search, error);
+    if (status == DWK_OK && !object)
+        status = open_object(file, path, options.object, error);
+    if (status == DWK_OK)
+        status = open_context(file, error);
+    if (status == DWK_OK)
+        *context = file->context;
+    else
+        close_source(file);
+    return status;
+}
+
+dwk_status dwk_context_open(const char *path, const dwk_context_options *options,
+                            dwk_context **context, dwk_error *error)
+{
+    return open_file(NULL, path, options, context, error);
+}
+
+dwk_status dwk_context_open_object(const dwk_object *object, const dwk_context_options *options,
+                                   dwk_context **context, dwk_error *error)
+{
+    return open_file(object, NULL, options, context, error);
+}
+
+dwki_file_source *dwki_file_of(const dwk_context *context)
+{
+    return dwki_context_source_state(context, &file_source);
+}
+
+dwk_status dwki_file_context_open_child(dwki_file_source *parent, const dwk_object *object,
+                                        dwk_context **context, dwk_error *error)
+{
+    dwk_allocator allocator = dwki_memory_allocator(&parent->memory);
+    dwk_context_options options = {.struct_size = sizeof options,
+                                   .flags = DWK_CONTEXT_OWN_SECTIONS | DWK_CONTEXT_NO_COMPANIONS,
+                                   .allocator = &allocator,
+                                   .memory_limit = parent->memory.limit};
+    return open_file(object, NULL, &options, context, error);
+}
+
+void dwki_file_context_own(dwk_context *context, dwk_object *object)
+{
+    dwki_file_of(context)->owned_object = object;
+}
+
+dwk_status dwki_file_keep_child(dwki_file_source *parent, dwk_context *child, dwk_error *error)
+{
+    pthread_mutex_lock(&parent->lock);
+    dwk_status status = DWKI_PUSH(&parent->memory, &parent->children, error, child);
+    pthread_mutex_unlock(&parent->lock);
+    if (status != DWK_OK)
+        dwk_context_close(child);
+    return status;
+}
+
+const dwk_object *dwk_context_object(const dwk_context *context)
+{
+    const dwki_file_source *file = dwki_file_of(context);
+    return file ? file->object : NULL;
+}
+
+dwk_status dwk_context_debug_file(const dwk_context *context, const dwk_object **debug_file,
+                                  dwk_error *error)
+{
+    dwki_file_source *file = dwki_file_of(context);
+    return file ? dwki_file_debug_file(file, debug_file, error) : DWK_NOT_FOUND;
+}
+
+bool dwk_section_origin(const dwk_section *section, const dwk_object **object, size_t *index)
+{
+    const dwki_section *whole = (const dwki_section *)section;
+    if (!dwki_file_of(whole->context))
+        return false;
+    *object = whole->holder;
+    *index = whole->index;
+    return true;
+}
