@@ -50,12 +50,12 @@ DWK_API dwk_status dwk_attr_locations(const dwk_attr *attr, dwk_list_iter *iter,
 
 /* The next location, or DWK_END. Entries that are inverted or at a tombstone are passed over.
  * Empty ones are not, since they can span location views. */
-DWK_API dwk_status dwk_location_next(dwk_list_iter *iter, dwk_location_entry *entry,
+DWK_API dwk_status dwk_location_next(dwk_list_iter *iter, dwk_location_entry *location,
                                      dwk_error *error);
 
 /* The first location that holds at `address`, or else the default. DWK_NOT_FOUND if none. */
 DWK_API dwk_status dwk_attr_location_at(const dwk_attr *attr, uint64_t address,
-                                        dwk_location_entry *entry, dwk_error *error);
+                                        dwk_location_entry *location, dwk_error *error);
 
 /* What an entry does, whatever its encoding. */
 typedef uint32_t dwk_list_role;
