@@ -61,6 +61,9 @@ DWK_API dwk_expr_iter dwk_expr_begin(dwk_bytes expression, dwk_encoding encoding
  * begin another iterator on `op->block`. */
 DWK_API dwk_status dwk_expr_next(dwk_expr_iter *iter, dwk_expr_op *op, dwk_error *error);
 
+/* Goes on from `offset`, as a branch does. Returns false, and stays, if that is past the end. */
+DWK_API bool dwk_expr_seek(dwk_expr_iter *iter, uint64_t offset);
+
 /* Writes one operation, and gives its size. If that is more than `capacity`, fails with
  * DWK_E_LIMIT and still gives the size. An operand that does not fit is DWK_E_OVERFLOW. */
 DWK_API dwk_status dwk_expr_encode(const dwk_expr_op *op, dwk_encoding encoding, uint8_t *out,
