@@ -146,6 +146,9 @@ typedef struct dwk_eval {
     size_t size_;
     size_t capacity_;
     uint64_t load_bias_;
+    const void *callee_unit_;
+    dwk_encoding callee_encoding_;
+    uint64_t offset_;
     const char *failure_;
     dwk_status status_;
     dwk_arch arch_;
