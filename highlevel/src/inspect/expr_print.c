@@ -54,6 +54,8 @@ static void print_operand(printer *p, const dwk_expr_op *op, size_t index)
         print_base_type(p, op, value);
         return;
     }
+    if (kind == DWK_OPERAND_ADDRESS && p->options.address)
+        value = p->options.address(p->options.user, value);
     dwki_put_char(text, ' ');
     if (kind >= DWK_OPERAND_S1 && kind <= DWK_OPERAND_SLEB)
         dwki_put_displacement(text, (int64_t)value);

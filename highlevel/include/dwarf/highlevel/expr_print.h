@@ -17,6 +17,8 @@ typedef struct dwk_expr_print_options {
     bool (*base_type)(void *user, uint64_t offset, const char **name);
     void *user;
     uint64_t unit_offset; /* in its section, which references to base types are shown from */
+    /* Optional. The number to show for the operand of DW_OP_addr. */
+    uint64_t (*address)(void *user, uint64_t address);
 } dwk_expr_print_options;
 
 /* Writes the operations on one line, with no newline. What cannot be decoded is shown as
