@@ -24,6 +24,7 @@ typedef struct dwk_frames_iter {
     uint64_t offset_;
     dwk_section_id id_;
     uint32_t instance_;
+    uint32_t instance_end_;
     uint64_t reserved_[3];
 } dwk_frames_iter;
 
@@ -38,9 +39,10 @@ DWK_API dwk_status dwk_frames_next(dwk_frames_iter *iter, dwk_frame_record *reco
 /* Whether an FDE describes code that is in the program: not empty, and not dropped. */
 DWK_API bool dwk_frames_is_live(const dwk_context *context, const dwk_frame_record *record);
 
-/* The FDE that covers `address`, in `.eh_frame` or else in `.debug_frame`. The first look-ups go
- * through `.eh_frame_hdr`; where that has no answer or there is none, the FDEs are indexed. If no
- * FDE covers the address, this gives DWK_NOT_FOUND, or the failure of one that cannot be read. */
+/* The FDE that covers `address`, in `.eh_frame` or else in `.debug_frame`; of several, the one
+ * that starts last. The first call indexes the FDEs themselves, so a missing, partial or wrong
+ * `.eh_frame_hdr` changes nothing. If no FDE covers the address, this gives DWK_NOT_FOUND, or the
+ * failure of one that cannot be read. */
 DWK_API dwk_status dwk_frames_find(const dwk_context *context, uint64_t address,
                                    dwk_frame_record *record, dwk_error *error);
 

@@ -28,6 +28,9 @@ typedef struct dwk_cfi_params {
     uint64_t reserved_[3];
 } dwk_cfi_params;
 
+/* The parameters with their defaults filled in. `params` may be NULL. */
+DWK_API dwk_cfi_params dwk_cfi_params_resolve(const dwk_cfi_params *params);
+
 /* One instruction, with the alignment factors applied. Fields that it lacks are zero. */
 typedef struct dwk_cfi_insn {
     uint32_t opcode;        /* DWK_CFA_*, without the operand that three of them embed */
@@ -45,7 +48,6 @@ typedef struct dwk_cfi_insn {
 typedef struct dwk_cfi_iter {
     dwk_reader reader_;
     dwk_cfi_params params_;
-    const char *what_;
     uint64_t reserved_[3];
 } dwk_cfi_iter;
 
@@ -54,7 +56,8 @@ DWK_API dwk_cfi_iter dwk_cfi_begin(dwk_bytes bytes, const dwk_cfi_params *params
 
 /* The next instruction, or DWK_END. A failure is final, and has the instruction's offset:
  * DWK_E_TRUNCATED, DWK_E_UNSUPPORTED for an unknown opcode, or DWK_E_OVERFLOW for a register
- * past 32 bits or another number past 64. `insn` then has the opcode and the offset. */
+ * past 32 bits or another number past 64. `insn` then has the opcode and the offset. Where an
+ * expression is longer than what is left, the error's value is its length. */
 DWK_API dwk_status dwk_cfi_next(dwk_cfi_iter *iter, dwk_cfi_insn *insn, dwk_error *error);
 
 /* Encodes an instruction with the opcode that it names, and gives its size. That is given with

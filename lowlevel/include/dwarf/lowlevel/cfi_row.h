@@ -77,8 +77,9 @@ DWK_API const dwk_cfi_rule *dwk_cfi_row_rule(const dwk_cfi_row *row, uint32_t re
 typedef struct dwk_cfi_state {
     dwk_cfi_row row;
     size_t depth; /* how many states are remembered */
-    dwk_cfi_rule *current_;
-    dwk_cfi_rule *limit_;
+    dwk_cfi_rule *storage_;
+    size_t capacity_;
+    size_t first_;
     const dwk_cfi_rule *initial_;
     size_t initial_count_;
     dwk_arch arch_;
