@@ -88,8 +88,8 @@ DWK_API dwk_status dwk_companion_open_split_file(const dwk_object *object,
                                                  const dwk_search_options *search,
                                                  dwk_object **companion, dwk_error *error);
 
-/* The object at `index` of a Mach-O debug map, checked by its time of modification where the map
- * has one. DWK_END past the last. */
+/* The object at `index` of a Mach-O debug map. It must have the time of modification that the map
+ * gives, or else the same functions with the same sizes. DWK_END past the last. */
 DWK_API dwk_status dwk_companion_open_mapped_object(const dwk_object *object, size_t index,
                                                     const dwk_search_options *search,
                                                     dwk_object **companion, dwk_error *error);

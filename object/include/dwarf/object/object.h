@@ -214,8 +214,8 @@ DWK_API dwk_status dwk_object_symbol(const dwk_object *object, size_t index,
 DWK_API dwk_status dwk_object_symbol_named(const dwk_object *object, const char *name,
                                            const dwk_symbol **symbol, dwk_error *error);
 
-/* The innermost function, variable or label that covers `address`. A symbol with no size reaches
- * to the next one or to the end of its section. DWK_NOT_FOUND if none does. */
+/* The innermost function or variable that covers `address`. Outside those, a symbol with no size
+ * reaches to the next one or to the end of its section. DWK_NOT_FOUND if none does. */
 DWK_API dwk_status dwk_object_symbol_at(const dwk_object *object, uint64_t address,
                                         const dwk_symbol **symbol, dwk_error *error);
 

@@ -1,0 +1,48 @@
+/* What the parts of the ELF reader share. */
+#ifndef DWKI_OBJECT_ELF_FILE_H
+#define DWKI_OBJECT_ELF_FILE_H
+
+#include "relocation.h"
+
+#include <elf.h>
+
+enum {
+    DWKI_SHT_CREL = 0x40000014,
+};
+
+typedef struct dwki_elf_machine {
+    uint16_t number;
+    dwk_arch arch[2];           /* in a 32-bit and in a 64-bit file */
+    const char *format_name[4]; /* 32-bit little- and big-endian, then 64-bit; NULL if unknown */
+    dwki_rules rules;
+} dwki_elf_machine;
+
+/* Never NULL. */
+const dwki_elf_machine *dwki_elf_machine_of(uint32_t number);
+
+typedef struct dwki_elf_note {
+    dwk_bytes owner; /* with its terminator */
+    uint32_t type;
+    dwk_bytes contents;
+} dwki_elf_note;
+
+/* False at the end, or if the reader has failed. */
+bool dwki_elf_next_note(dwk_reader *notes, uint64_t alignment, dwki_elf_note *note);
+
+/* The build id among some notes, or no bytes. */
+dwk_bytes dwki_elf_build_id(dwk_bytes notes, uint64_t alignment, bool big_endian);
+
+/* The data of a section that holds symbols, strings or relocations. */
+dwk_status dwki_elf_table(const dwk_object *object, size_t index, dwk_bytes *data,
+                          dwk_error *error);
+
+/* Adds `.eh_frame_hdr` and `.eh_frame` to a file whose section headers are gone. */
+dwk_status dwki_elf_add_frame_sections(dwk_object *object, const dwk_segment *header,
+                                       dwk_error *error);
+
+dwk_status dwki_elf_read_symbols(const dwk_object *object, dwk_error *error);
+
+dwk_status dwki_elf_read_relocations(const dwk_object *object, const dwki_object_section *section,
+                                     dwki_relocation_visitor visitor, dwk_error *error);
+
+#endif

@@ -1,0 +1,257 @@
+/* The table of sections: building it, and finding a section by name or by address. */
+#include "internal.h"
+
+enum {
+    /* Far from the small numbers that an undefined symbol plus an addend gives. */
+    FIRST_MADE_UP_ADDRESS = 0x10000000,
+    FIRST_MADE_UP_SHORT_ADDRESS = 0x100,
+    LARGEST_ALIGNMENT = 4096,
+    GNU_COMPRESSION_HEADER_SIZE = 12,
+};
+
+dwk_status dwki_add_section(dwk_object *object, dwki_object_section section, dwk_error *error)
+{
+    section.public.index = object->sections.count;
+    return DWKI_PUSH(object->memory, &object->sections, error, section);
+}
+
+/* A `.zdebug` section starts with "ZLIB" and its size, unless compressing it did not pay. */
+static void read_gnu_compression(const dwk_object *object, dwki_object_section *section)
+{
+    dwk_object_section *public = &section->public;
+    if (!dwki_starts_with(public->name, ".zdebug_") && !dwki_starts_with(public->name, "__zdebug_"))
+        return;
+    dwk_bytes stored = dwki_clip(object->info.bytes, public->file_offset, public->stored_size);
+    if (stored.size < GNU_COMPRESSION_HEADER_SIZE || !DWKI_BYTES_START(stored, "ZLIB"))
+        return;
+    dwk_reader reader = dwk_reader_begin(dwki_clip(stored, 4, 8), true);
+    public->size = dwk_read_u64(&reader);
+    section->compression = DWKI_ZLIB;
+    section->compression_header_size = GNU_COMPRESSION_HEADER_SIZE;
+}
+
+static bool takes_relocations(const char *name)
+{
+    return dwki_starts_with(name, ".debug_") || dwki_starts_with(name, ".apple_") ||
+           strcmp(name, ".eh_frame") == 0 || strcmp(name, ".gcc_except_table") == 0;
+}
+
+static void note_contents(dwk_object_info *info, const dwk_object_section *section)
+{
+    static const char *const dwarf[] = {".debug_info",     ".debug_types",     ".debug_line",
+                                        ".debug_info.dwo", ".debug_types.dwo", ".debug_line.dwo"};
+    const char *name = section->canonical_name;
+    if (section->stored_size == 0)
+        return;
+    for (size_t i = 0; i < DWKI_COUNT(dwarf); i++)
+        info->has_dwarf |= strcmp(name, dwarf[i]) == 0;
+    if (strcmp(name, ".unwind_info") == 0 || strcmp(name, ".compact_unwind") == 0)
+        info->unread_unwind |= DWK_UNREAD_COMPACT_UNWIND;
+    if (strcmp(name, ".pdata") == 0)
+        info->unread_unwind |= DWK_UNREAD_PDATA;
+    if (dwki_starts_with(name, ".ARM.exidx"))
+        info->unread_unwind |= DWK_UNREAD_ARM_EXIDX;
+}
+
+static dwk_status finish_section(dwk_object *object, dwki_object_section *section, dwk_error *error)
+{
+    dwk_object_section *public = &section->public;
+    DWKI_TRY(dwki_name_section(object, public, error));
+    if (public->flags & DWK_OBJECT_SECTION_NO_BITS)
+        public->stored_size = 0;
+    else if (section->compression == DWKI_STORED)
+        read_gnu_compression(object, section);
+    if (section->compression != DWKI_STORED)
+        public->flags |= DWK_OBJECT_SECTION_COMPRESSED;
+    note_contents(&object->info, public);
+
+    bool relocated =
+        (public->flags & DWK_OBJECT_SECTION_RELOCATED) && takes_relocations(public->canonical_name);
+    if (!relocated && section->compression == DWKI_STORED)
+        return DWK_OK;
+    section->copy = dwki_arena_allocate(&object->arena, 1, sizeof *section->copy, error);
+    if (!section->copy)
+        return DWK_E_NO_MEMORY;
+    section->copy->once = DWKI_OBJECT_ONCE_INIT;
+    section->copy->index_once = DWKI_OBJECT_ONCE_INIT;
+    section->relocatable = relocated;
+    return DWK_OK;
+}
+
+/* Lays out the allocated sections with or without code. A gap after each keeps the address of its
+ * end its own. */
+static uint64_t make_up_addresses(dwk_object *object, uint32_t code, uint64_t next)
+{
+    for (size_t i = 0; i < object->sections.count; i++) {
+        dwki_object_section *section = &object->sections.items[i];
+        uint32_t flags = section->public.flags;
+        if (!(flags & DWK_OBJECT_SECTION_ALLOCATED) || (flags & DWK_OBJECT_SECTION_CODE) != code)
+            continue;
+        uint64_t alignment = 8;
+        while (alignment < section->alignment && alignment < LARGEST_ALIGNMENT)
+            alignment *= 2;
+        section->public.address = dwki_end_of(next, alignment) & ~(alignment - 1);
+        next = dwki_end_of(section->public.address, section->public.size);
+    }
+    return next;
+}
+
+static void place_sections(dwk_object *object)
+{
+    dwk_object_info *info = &object->info;
+    info->made_up_addresses = info->kind == DWK_KIND_RELOCATABLE &&
+                              (info->format == DWK_FORMAT_ELF || info->format == DWK_FORMAT_COFF) &&
+                              !(object->settings.flags & DWK_OBJECT_NO_RELOCATION);
+    if (!info->made_up_addresses)
+        return;
+    uint64_t first = object->short_addresses ? FIRST_MADE_UP_SHORT_ADDRESS : FIRST_MADE_UP_ADDRESS;
+    make_up_addresses(object, 0, make_up_addresses(object, DWK_OBJECT_SECTION_CODE, first - 1));
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp((*(const dwk_object_section *const *)left)->canonical_name,
+                  (*(const dwk_object_section *const *)right)->canonical_name);
+}
+
+static dwk_status index_names(dwk_object *object, dwk_error *error)
+{
+    size_t count = object->sections.count;
+    dwk_object_section **sorted =
+        (dwk_object_section **)dwki_arena_allocate(&object->arena, count, sizeof(void *), error);
+    if (!sorted)
+        return DWK_E_NO_MEMORY;
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = &object->sections.items[i].public;
+    DWKI_TRY(
+        dwki_sort(object->memory, (void *)sorted, count, sizeof(void *), compare_names, error));
+    for (size_t i = 1; i < count; i++) {
+        if (strcmp(sorted[i - 1]->canonical_name, sorted[i]->canonical_name) == 0)
+            sorted[i]->instance = sorted[i - 1]->instance + 1;
+    }
+    object->by_name = (const dwk_object_section **)sorted;
+    return DWK_OK;
+}
+
+/* For any struct that starts with its address. */
+static int compare_addresses(const void *left, const void *right)
+{
+    return dwki_compare_u64(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+#define SORT_BY_ADDRESS(object, array, error)                                                      \
+    dwki_sort((object)->memory, (object)->array.items, (object)->array.count,                      \
+              sizeof *(object)->array.items, compare_addresses, error)
+
+static bool occupies_addresses(const dwk_object *object, const dwk_object_section *section)
+{
+    const uint32_t thread_bss = DWK_OBJECT_SECTION_TLS | DWK_OBJECT_SECTION_NO_BITS;
+    if (!(section->flags & DWK_OBJECT_SECTION_ALLOCATED))
+        return false;
+    return object->info.made_up_addresses ||
+           (section->size > 0 && (section->flags & thread_bss) != thread_bss);
+}
+
+static dwk_status index_addresses(dwk_object *object, dwk_error *error)
+{
+    for (size_t i = 0; i < object->sections.count; i++) {
+        const dwk_object_section *section = &object->sections.items[i].public;
+        if (occupies_addresses(object, section))
+            DWKI_TRY(DWKI_PUSH(object->memory, &object->by_address, error,
+                               (dwki_placed_section){section->address, section}));
+    }
+    DWKI_TRY(SORT_BY_ADDRESS(object, by_address, error));
+    return SORT_BY_ADDRESS(object, segments, error);
+}
+
+/* Ranges come in order of their beginnings. */
+static dwk_status add_code(dwk_object *object, uint64_t begin, uint64_t size, dwk_error *error)
+{
+    uint64_t end = dwki_end_of(begin, size);
+    dwk_range *last = object->code.count ? &object->code.items[object->code.count - 1] : NULL;
+    if (last && begin <= last->end)
+        last->end = end > last->end ? end : last->end;
+    else if (size > 0)
+        return DWKI_PUSH(object->memory, &object->code, error, (dwk_range){begin, end});
+    return DWK_OK;
+}
+
+/* Sections are preferred, since an executable segment may also hold the headers at address 0. */
+static dwk_status find_code(dwk_object *object, dwk_error *error)
+{
+    /* WebAssembly's code section starts with a count, so its 0 is always a tombstone. */
+    uint64_t lead = object->info.format == DWK_FORMAT_WASM ? 1 : 0;
+    for (size_t i = 0; i < object->by_address.count; i++) {
+        const dwk_object_section *section = object->by_address.items[i].section;
+        if (section->flags & DWK_OBJECT_SECTION_CODE)
+            DWKI_TRY(add_code(object, section->address + lead, section->size - lead, error));
+    }
+    if (object->code.count > 0)
+        return DWK_OK;
+    for (size_t i = 0; i < object->segments.count; i++) {
+        const dwk_segment *segment = &object->segments.items[i];
+        if (segment->flags & DWK_SEGMENT_EXECUTABLE)
+            DWKI_TRY(add_code(object, segment->address, segment->size, error));
+    }
+    return DWK_OK;
+}
+
+dwk_status dwki_finish_sections(dwk_object *object, dwk_error *error)
+{
+    for (size_t i = 0; i < object->sections.count; i++)
+        DWKI_TRY(finish_section(object, &object->sections.items[i], error));
+    place_sections(object);
+    DWKI_TRY(index_names(object, error));
+    DWKI_TRY(index_addresses(object, error));
+    return find_code(object, error);
+}
+
+size_t dwk_object_section_count(const dwk_object *object)
+{
+    return object->sections.count;
+}
+
+const dwk_object_section *dwk_object_section_at(const dwk_object *object, size_t index)
+{
+    return index < object->sections.count ? &object->sections.items[index].public : NULL;
+}
+
+const dwk_object_section *dwk_object_find_section(const dwk_object *object,
+                                                  const char *canonical_name, uint32_t instance)
+{
+    size_t low = 0;
+    size_t high = object->sections.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        const dwk_object_section *section = object->by_name[middle];
+        int order = strcmp(section->canonical_name, canonical_name);
+        if (order == 0)
+            order = dwki_compare_u64(section->instance, instance);
+        if (order == 0)
+            return section;
+        if (order < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+const dwk_object_section *dwk_object_locate(const dwk_object *object, uint64_t address)
+{
+    size_t count = dwki_count_up_to(object->by_address.items, object->by_address.count,
+                                    sizeof(dwki_placed_section), 0, address);
+    const dwk_object_section *section = count ? object->by_address.items[count - 1].section : NULL;
+    return section && address - section->address <= section->size ? section : NULL;
+}
+
+const dwk_range *dwk_object_code_ranges(const dwk_object *object, size_t *count)
+{
+    *count = object->code.count;
+    return object->code.items;
+}
+
+const dwk_segment *dwk_object_segment_at(const dwk_object *object, size_t index)
+{
+    return index < object->segments.count ? &object->segments.items[index] : NULL;
+}

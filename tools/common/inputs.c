@@ -1,0 +1,132 @@
+#include "inputs.h"
+#include "tool.h"
+
+#include <dwarf/object/archive.h>
+
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+static int report(const tool_inputs *inputs, const dwk_error *error, bool in_archive)
+{
+    if (inputs->report)
+        inputs->report(inputs->user, error);
+    else
+        tool_report("error", error);
+    bool damaged = error->status == DWK_E_TRUNCATED || error->status == DWK_E_MALFORMED ||
+                   error->status == DWK_E_OVERFLOW;
+    return damaged || in_archive ? TOOL_BAD_INPUT : TOOL_CANNOT_RUN;
+}
+
+static dwk_status open_archive(const char *path, const dwk_object_options *options,
+                               dwk_archive **archive, dwk_error *error)
+{
+    if (strcmp(path, "-") == 0)
+        return dwk_archive_open_descriptor(STDIN_FILENO, path, options, archive, error);
+    return dwk_archive_open(path, options, archive, error);
+}
+
+/* Apple's names for variants, such as `arm64e` and `armv7s`, pick those slices alone. */
+static bool names_slice(const char *name, const char *slice, dwk_arch arch)
+{
+    if (strcasecmp(name, slice) == 0)
+        return true;
+    bool variant = strncasecmp(name, "armv", 4) == 0 || strncasecmp(name, "arm64", 5) == 0 ||
+                   strncasecmp(name, "x86_64", 6) == 0;
+    return !variant && arch != DWK_ARCH_UNKNOWN && dwk_arch_from_name(name, NULL) == arch;
+}
+
+/* `slice` is NULL for a file that is not Mach-O. */
+static bool is_wanted(const tool_inputs *inputs, const char *slice, dwk_arch arch)
+{
+    for (size_t i = 0; slice && i < inputs->arch_count; i++) {
+        if (names_slice(inputs->archs[i], slice, arch))
+            return true;
+    }
+    return !slice || inputs->arch_count == 0;
+}
+
+static int report_no_slice(const char *path, const tool_inputs *inputs)
+{
+    dwk_error error = {.status = DWK_E_MISSING,
+                       .what = "the file has no slice for the architecture",
+                       .file = path,
+                       .detail = inputs->archs[0]};
+    return report(inputs, &error, false);
+}
+
+static int visit_members(const char *path, const dwk_archive *archive, const tool_inputs *inputs)
+{
+    int code = TOOL_SUCCESS;
+    size_t passed_over = 0;
+    size_t index = 0;
+    const dwk_member *member;
+    dwk_error error;
+    dwk_status status;
+    for (; (status = dwk_archive_member(archive, index, &member, &error)) == DWK_OK; index++) {
+        dwk_object *object;
+        if (dwk_archive_open_member(archive, index, &object, &error) != DWK_OK) {
+            code = tool_worse(code, report(inputs, &error, member->name != NULL));
+            continue;
+        }
+        const dwk_object_info *info = dwk_object_get_info(object);
+        if (is_wanted(inputs, info->arch_name, info->arch))
+            code = tool_worse(code, inputs->visit(inputs->user, object));
+        else
+            passed_over++;
+        dwk_object_close(object);
+    }
+    if (status != DWK_END)
+        return tool_worse(code, report(inputs, &error, true));
+    return index > 0 && passed_over == index ? report_no_slice(path, inputs) : code;
+}
+
+int tool_visit_inputs(const char *path, const tool_inputs *inputs)
+{
+    dwk_archive *archive;
+    dwk_error error;
+    if (open_archive(path, inputs->options, &archive, &error) != DWK_OK)
+        return report(inputs, &error, false);
+    int code = visit_members(path, archive, inputs);
+    dwk_archive_close(archive);
+    return code;
+}
+
+static dwk_object *open_only_member(const char *path, const dwk_archive *archive,
+                                    const tool_inputs *inputs)
+{
+    dwk_object *object = NULL;
+    const dwk_member *member = NULL;
+    dwk_error error;
+    dwk_status status;
+    size_t index = 0;
+    while ((status = dwk_archive_member(archive, index, &member, &error)) == DWK_OK &&
+           !is_wanted(inputs, member->slice, member->arch))
+        index++;
+    if (status == DWK_END && index > 0) {
+        report_no_slice(path, inputs);
+    } else if (status == DWK_END || (status == DWK_OK && member->name)) {
+        error = (dwk_error){.status = DWK_E_NOT_OBJECT,
+                            .what = "it is an archive: extract the member that you want",
+                            .file = path};
+        report(inputs, &error, false);
+    } else if (status != DWK_OK ||
+               dwk_archive_open_member(archive, index, &object, &error) != DWK_OK) {
+        report(inputs, &error, false);
+    }
+    return object;
+}
+
+dwk_object *tool_open_input(const char *path, const char *arch, const dwk_object_options *options)
+{
+    dwk_archive *archive;
+    dwk_error error;
+    if (open_archive(path, options, &archive, &error) != DWK_OK) {
+        tool_report("error", &error);
+        return NULL;
+    }
+    tool_inputs inputs = {.archs = &arch, .arch_count = arch ? 1 : 0};
+    dwk_object *object = open_only_member(path, archive, &inputs);
+    dwk_archive_close(archive);
+    return object;
+}
