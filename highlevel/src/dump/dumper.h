@@ -17,18 +17,31 @@ typedef struct dwki_dumper {
     uint64_t offset;
     const struct dwk_object *unlinked; /* the file, if its addresses are made up */
     dwk_error first_problem;
+    struct {
+        const char *what;
+        const char *detail;
+    } missing[8]; /* companion files and sections that have been reported */
 } dwki_dumper;
 
 /* Prints one instance of a section, which is not empty, after the framework has written
  * "\nNAME contents:\n". A failure that it returns is reported for it; `error` is never NULL.
- * Problems that it can go on from go to dwki_dump_report. */
+ * Problems that it can go on from go to dwki_dump_report. The printer of exception tables runs
+ * once for a file, with a NULL `section`. */
 typedef dwk_status dwki_printer(dwki_dumper *dumper, const dwk_section *section, dwk_error *error);
 
 #define DWKI_PRINTER(id, function) dwki_printer function;
 #include "dump/printers.def"
 #undef DWKI_PRINTER
 
-/* Tells the caller of a problem, in order with the text so far. */
+/* Starts a dump into `buffer`. */
+void dwki_dump_begin(dwki_dumper *dumper, const dwk_context *context,
+                     const dwk_dump_options *options, dwk_sink sink, char *buffer, size_t capacity);
+
+/* Ends it, with what a public call returns: a failure of the sink, the first problem or `status`.
+ */
+dwk_status dwki_dump_finish(dwki_dumper *dumper, dwk_status status, dwk_error *error);
+
+/* Tells the caller of a problem, in order with the text so far. What is missing is told once. */
 void dwki_dump_report(dwki_dumper *dumper, const dwk_error *error);
 
 /* Reports `error` if `status` is a failure. True for DWK_OK alone. */
@@ -46,6 +59,38 @@ uint64_t dwki_dump_address(const dwki_dumper *dumper, uint64_t address);
 /* A string from the file as LLVM shows it between quotes, which are not written: `\\`, `\"`, `\t`
  * and `\n`, and three octal digits for any other byte that is not printable ASCII. */
 void dwki_put_escaped(dwki_text *text, const char *string);
+
+/* In a verbose dump of an unlinked object, writes ` ".text"` for the section of `address`. */
+void dwki_dump_section_of(dwki_dumper *dumper, uint64_t address);
+
+/* Writes `[0xbegin, 0xend)`, with numbers of `address_size` bytes. */
+void dwki_dump_range(dwki_dumper *dumper, dwk_range range, unsigned address_size);
+
+/* `label`, then `value` in hex with `0x` and at least that many digits. */
+void dwki_put_field(dwki_text *text, const char *label, uint64_t value, size_t digits);
+
+/* A constant's name or, failing that, `prefix` and its number in hex. */
+void dwki_put_constant(dwki_text *text, dwk_family family, const char *prefix, uint64_t value);
+
+/* dwki_put_escaped with the quotes. */
+void dwki_put_quoted(dwki_text *text, const char *string);
+
+/* Where a string of that form is stored, as in ` .debug_str[0x00000010] = `. */
+void dwki_put_string_origin(dwki_text *text, uint32_t form, uint64_t raw, unsigned offset_size);
+
+static inline void dwki_put_spaces(dwki_text *text, size_t count)
+{
+    static const char spaces[] = "                                ";
+    for (; count >= sizeof spaces; count -= sizeof spaces - 1)
+        dwki_put_chars(text, spaces, sizeof spaces - 1);
+    dwki_put_chars(text, spaces, count);
+}
+
+/* A split unit that was opened alone has no addresses, and that is no fault of the file. */
+static inline bool dwki_lacks_skeleton(const dwk_unit *unit)
+{
+    return dwk_unit_get_info(unit)->is_split && !dwk_unit_skeleton(unit);
+}
 
 /* "DWARF32" or "DWARF64". */
 static inline const char *dwki_format_name(unsigned offset_size)

@@ -32,6 +32,9 @@ typedef struct dwk_dump_options {
      * called from one thread at a time, which with several `jobs` may not be the caller's. */
     void (*report)(void *user, const dwk_error *error);
     void *user;
+    /* Optional, for the types in exception tables. Writes a symbol's readable name, or returns
+     * false with nothing written. */
+    bool (*demangle)(void *user, const char *symbol, dwk_sink sink);
 } dwk_dump_options;
 
 /* Writes a heading and the contents of every section of the context that has that id.

@@ -1,0 +1,33 @@
+/* Printing expressions and lists, in a DIE or in their own section. */
+#ifndef DWKI_DUMP_LIST_PRINTER_H
+#define DWKI_DUMP_LIST_PRINTER_H
+
+#include "dump/dumper.h"
+
+#include <dwarf/highlevel/lists.h>
+
+typedef struct dwki_list_style {
+    dwk_encoding encoding;
+    const dwk_unit *unit; /* NULL if the list was not reached from a DIE */
+    size_t column;        /* where each entry starts */
+    bool shows_stored;    /* show every entry as it is stored, before what it means */
+} dwki_list_style;
+
+/* `expression` lies in `section`. `unit` names base types, and may be NULL. */
+void dwki_dump_expression(dwki_dumper *dumper, const dwk_section *section, dwk_bytes expression,
+                          dwk_encoding encoding, const dwk_unit *unit);
+
+/* Each writes a newline before every entry, and none at the end. False if the list broke off. */
+bool dwki_dump_locations(dwki_dumper *dumper, dwk_list_iter *list, const dwki_list_style *style);
+bool dwki_dump_range_list(dwki_dumper *dumper, dwk_list_iter *list, const dwki_list_style *style);
+
+/* Reports an entry of a unit's list whose address cannot be read. */
+void dwki_dump_unresolved(dwki_dumper *dumper, const dwk_list_iter *list,
+                          const dwk_list_entry *entry, const dwk_unit *unit);
+
+/* tables.c: reads and writes the version 5 header at `offset`, with the offsets of its lists. As
+ * with dwk_table_header_read, `table->end_offset` says where to go on. */
+bool dwki_dump_table_header(dwki_dumper *dumper, const dwk_section *section, uint64_t offset,
+                            const char *title, dwk_table_header *table);
+
+#endif

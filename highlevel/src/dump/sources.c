@@ -1,0 +1,78 @@
+/* The list of source files. */
+#include "dump/dumper.h"
+#include "dump/file_names.h"
+
+#include <string.h>
+
+static int compare_paths(const void *left, const void *right)
+{
+    return strcmp(((const dwki_file_name *)left)->path, ((const dwki_file_name *)right)->path);
+}
+
+/* Returns whether they name any file. */
+static bool read_tables_of_units(dwki_dumper *dumper, dwki_file_names *names)
+{
+    const dwk_unit *unit = NULL;
+    dwk_line_table table, previous = {0};
+    dwk_error error;
+    dwk_status status;
+    dwk_unit_iter units = dwk_unit_begin(dumper->context);
+    while ((status = dwk_unit_next(&units, &unit, &error)) != DWK_END) {
+        if (!dwki_dump_check(dumper, status, &error) ||
+            !dwki_dump_check(dumper, dwk_unit_line_table(unit, &table, &error), &error))
+            continue;
+        /* A type unit shares the table of a compilation unit, which alone knows the directory. */
+        uint8_t type = dwk_unit_get_info(unit)->type;
+        if (type == DWK_UT_type ||
+            (table.section == previous.section && table.offset == previous.offset))
+            continue;
+        dwki_dump_check(dumper, dwki_file_names_read(names, &table, &error), &error);
+        previous = table;
+    }
+    return names->files.count > 0;
+}
+
+static dwk_status read_all_tables(dwki_dumper *dumper, dwki_file_names *names, dwk_error *error)
+{
+    const dwk_section *section;
+    DWKI_TRY(dwk_context_section(dumper->context, DWK_SECTION_LINE, 0, &section, error));
+    dwk_line_table table;
+    for (uint64_t offset = 0; offset < section->bytes.size; offset = table.end_offset) {
+        dwk_status status =
+            dwk_line_table_read(dumper->context, section, offset, NULL, &table, error);
+        if (dwki_dump_check(dumper, status, error))
+            dwki_dump_check(dumper, dwki_file_names_read(names, &table, error), error);
+    }
+    return DWK_OK;
+}
+
+static dwk_status print_sorted(dwki_dumper *dumper, dwki_file_names *names, dwk_error *error)
+{
+    const dwki_file_name *file, *files = names->files.items;
+    for (size_t i = 0; i < names->files.count; i++)
+        DWKI_TRY(dwki_file_names_get(names, names->first_index + i, &file, error));
+    DWKI_TRY(dwki_sort(names->arena.memory, names->files.items, names->files.count, sizeof *file,
+                       compare_paths, error));
+    for (size_t i = 0; i < names->files.count; i++) {
+        if (i > 0 && compare_paths(&files[i - 1], &files[i]) == 0)
+            continue;
+        dwki_put_chars(&dumper->text, files[i].path, files[i].path_size);
+        dwki_put_char(&dumper->text, '\n');
+    }
+    return DWK_OK;
+}
+
+dwk_status dwk_dump_sources(const dwk_context *context, const dwk_dump_options *options,
+                            dwk_sink sink, dwk_error *error)
+{
+    char buffer[4096];
+    dwki_dumper dumper;
+    dwki_dump_begin(&dumper, context, options, sink, buffer, sizeof buffer);
+    dwki_file_names names = {.arena = {.memory = dwki_context_memory(context)}};
+    dwk_error problem;
+    if (!read_tables_of_units(&dumper, &names))
+        dwki_dump_check(&dumper, read_all_tables(&dumper, &names, &problem), &problem);
+    dwki_dump_check(&dumper, print_sorted(&dumper, &names, &problem), &problem);
+    dwki_file_names_clear(&names);
+    return dwki_dump_finish(&dumper, DWK_OK, error);
+}

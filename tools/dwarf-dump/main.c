@@ -1,0 +1,216 @@
+/* dwarf-dump: prints DWARF as llvm-dwarfdump does. */
+#include "request.h"
+
+#include "common/inputs.h"
+#include "common/tool.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int exit_code_of(dwk_status status)
+{
+    return status >= 0                 ? TOOL_SUCCESS
+           : status == DWK_E_NO_MEMORY ? TOOL_CANNOT_RUN
+                                       : TOOL_BAD_INPUT;
+}
+
+static void report_problem(void *user, const dwk_error *error)
+{
+    (void)user;
+    tool_report("error", error);
+}
+
+static void print_uuid(FILE *output, const dwk_object_info *info)
+{
+    if (info->format != DWK_FORMAT_MACHO || info->build_id.size != 16)
+        return;
+    fputs("UUID: ", output);
+    for (size_t i = 0; i < 16; i++)
+        fprintf(output, i == 4 || i == 6 || i == 8 || i == 10 ? "-%02X" : "%02X",
+                info->build_id.data[i]);
+    fprintf(output, " (%s) ", info->arch_name ? info->arch_name : "unknown");
+    dwk_text_print(info->name, tool_sink(output));
+    fputc('\n', output);
+}
+
+static void start_note(const dwk_object_info *info)
+{
+    fflush(stdout);
+    fputs("dwarf-dump: note: ", stderr);
+    dwk_text_print(info->name, tool_sink(stderr));
+}
+
+/* Says where the DWARF of a stripped file is. */
+static void note_debug_file(const dwk_context *context, const dwk_object *object)
+{
+    const dwk_object_info *info = dwk_object_get_info(object);
+    const dwk_object *debug_file;
+    const dwk_debug_map_entry *mapped;
+    dwk_error error;
+    dwk_status status = dwk_context_debug_file(context, &debug_file, &error);
+    if (status == DWK_OK) {
+        start_note(info);
+        fputs(" is stripped; its debug information is in ", stderr);
+        dwk_text_print(dwk_object_get_info(debug_file)->name, tool_sink(stderr));
+        fputc('\n', stderr);
+    } else if (!info->has_dwarf && dwk_object_debug_map(object, 0, &mapped, NULL) == DWK_OK) {
+        start_note(info);
+        fputs(" leaves its debug information in its objects, such as ", stderr);
+        dwk_text_print(mapped->path, tool_sink(stderr));
+        fputc('\n', stderr);
+    } else if (status < 0) {
+        tool_report("note", &error);
+    }
+}
+
+static void note_unread_unwind(const dwk_object_info *info)
+{
+    for (uint32_t bit = 1; dwk_unread_unwind_name(bit); bit <<= 1) {
+        if (info->unread_unwind & bit) {
+            start_note(info);
+            fprintf(stderr, ": %s is not DWARF, and is not read\n", dwk_unread_unwind_name(bit));
+        }
+    }
+}
+
+static bool is_split_file(const char *name)
+{
+    const char *extension = strrchr(name, '.');
+    return extension && (strcmp(extension, ".dwo") == 0 || strcmp(extension, ".dwp") == 0);
+}
+
+/* Whether LLVM gives a section that was asked for by name a heading even when it is absent. */
+static bool always_has_heading(dwk_section_id id)
+{
+    return !is_split_file(dwk_section_name(id)) || id == DWK_SECTION_MACRO_DWO ||
+           id == DWK_SECTION_MACINFO_DWO;
+}
+
+static int dump_sections(const dump_request *request, const dwk_context *context,
+                         const dwk_object_info *info)
+{
+    int code = TOOL_SUCCESS;
+    dwk_sink sink = tool_sink(request->output);
+    for (size_t i = 0; section_options[i].name; i++) {
+        const section_choice *choice = &request->sections[i];
+        const dwk_section_id *ids = section_options[i].ids;
+        if (!choice->is_chosen &&
+            (!request->all_sections || ids[0] == DWK_SECTION_GCC_EXCEPT_TABLE))
+            continue;
+        for (size_t j = 0; j < 4 && ids[j] != DWK_SECTION_NONE; j++) {
+            dwk_dump_options options = request->dump;
+            if (!request->all_sections && !is_split_file(info->name) && always_has_heading(ids[j]))
+                options.flags |= DWK_DUMP_EMPTY_SECTIONS;
+            dwk_status status =
+                choice->has_offset
+                    ? dwk_dump_section_at(context, ids[j], choice->offset, &options, sink, NULL)
+                    : dwk_dump_section(context, ids[j], &options, sink, NULL);
+            code = tool_worse(code, exit_code_of(status));
+        }
+        if (ids[0] == DWK_SECTION_FRAME)
+            note_unread_unwind(info);
+    }
+    return code;
+}
+
+static int dump_context(const dump_request *request, const dwk_context *context,
+                        const dwk_object_info *info)
+{
+    FILE *output = request->output;
+    if (request->sources)
+        return exit_code_of(dwk_dump_sources(context, &request->dump, tool_sink(output), NULL));
+    if (!request->uuid || request->all_sections) {
+        dwk_text_print(info->name, tool_sink(output));
+        fprintf(output, ":\tfile format %s\n", info->format_name);
+    }
+    if (request->has_lookup)
+        return dump_by_address(request, context);
+    if (request->names.count > 0)
+        return dump_by_name(request, context);
+    if (request->finds.count > 0)
+        return dump_by_index(request, context);
+    if (request->uuid || request->all_sections)
+        print_uuid(output, info);
+    return dump_sections(request, context, info);
+}
+
+static int dump_object(void *user, const dwk_object *object)
+{
+    const dump_request *request = user;
+    if (request->section_sizes)
+        return print_section_sizes(request, object);
+    dwk_context_options options = {.struct_size = sizeof options,
+                                   .flags = DWK_CONTEXT_OWN_SECTIONS};
+    dwk_context *context;
+    dwk_error error;
+    if (dwk_context_open_object(object, &options, &context, &error) != DWK_OK) {
+        tool_report("error", &error);
+        return exit_code_of(error.status);
+    }
+    int code = dump_context(request, context, dwk_object_get_info(object));
+    if (!request->uuid)
+        note_debug_file(context, object);
+    dwk_context_close(context);
+    return code;
+}
+
+static bool output_is_an_input(const dump_request *request)
+{
+    struct stat output, input;
+    if (stat(request->output_path, &output) != 0 || !S_ISREG(output.st_mode))
+        return false;
+    for (size_t i = 0; i < request->files.count; i++) {
+        const char *path = request->files.words[i];
+        if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(path, &input)) == 0 &&
+            input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+            return true;
+    }
+    return false;
+}
+
+static FILE *open_output(const dump_request *request)
+{
+    const char *path = request->output_path;
+    if (!path || strcmp(path, "-") == 0)
+        return stdout;
+    bool is_input = output_is_an_input(request);
+    FILE *output = is_input ? NULL : fopen(path, "w");
+    if (!output)
+        tool_report("error", &(dwk_error){.status = DWK_E_IO,
+                                          .file = path,
+                                          .what = is_input ? "the output would overwrite an input"
+                                                           : "cannot write the file",
+                                          .system_error = is_input ? 0 : errno});
+    return output;
+}
+
+static int dump_files(dump_request *request)
+{
+    bool by_terminal = !request->colour || strcmp(request->colour, "auto") == 0;
+    if (by_terminal ? tool_wants_colour(request->output) : strcmp(request->colour, "always") == 0)
+        request->dump.flags |= DWK_DUMP_COLOUR;
+    request->dump.report = report_problem;
+    tool_inputs inputs = {.archs = request->archs.words,
+                          .arch_count = request->archs.count,
+                          .visit = dump_object,
+                          .user = request};
+    int code = TOOL_SUCCESS;
+    for (size_t i = 0; i < request->files.count; i++)
+        code = tool_worse(code, tool_visit_inputs(request->files.words[i], &inputs));
+    return tool_finish(request->output, code);
+}
+
+int main(int argc, char **argv)
+{
+    tool_begin("dwarf-dump");
+    dump_request request;
+    parse_request(argc, argv, &request);
+    request.output = open_output(&request);
+    int code = request.output ? dump_files(&request) : TOOL_CANNOT_RUN;
+    if (request.output && request.output != stdout)
+        fclose(request.output);
+    release_request(&request);
+    return code;
+}
