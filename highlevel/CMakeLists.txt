@@ -16,4 +16,10 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64
   set(links PkgConfig::dwarfkit_inflate_deps Threads::Threads)
   dwarfkit_objects(backtrace FOLDERS src/backtrace LAYERS lowlevel highlevel LINKS ${links})
   dwarfkit_library(backtrace OBJECTS backtrace query common USES inspect LINKS ${links})
+  if(DWARFKIT_SHARED)
+    # Its copy of sections and query is private, so a program can link highlevel beside it.
+    set(exports ${CMAKE_CURRENT_SOURCE_DIR}/src/backtrace/exports.map)
+    target_link_options(dwarfkit_backtrace_shared PRIVATE LINKER:--version-script=${exports})
+    set_target_properties(dwarfkit_backtrace_shared PROPERTIES LINK_DEPENDS ${exports})
+  endif()
 endif()

@@ -19,6 +19,7 @@ typedef struct dwk_backtrace dwk_backtrace;
 
 typedef struct dwk_backtrace_options {
     size_t struct_size;
+    const dwk_allocator *allocator; /* for the list of modules; by default, malloc */
 } dwk_backtrace_options;
 
 /* Lists the loaded modules. Reads no debug information. */
@@ -69,7 +70,8 @@ typedef struct dwk_backtrace_printer_options {
     uint64_t memory_limit;       /* in bytes, for each module; by default, none */
 } dwk_backtrace_printer_options;
 
-/* Makes the decompressors. Reads no debug information. */
+/* Makes the decompressors, and reads no debug information. A backtrace has one printer at a
+ * time: a second is DWK_E_ARGUMENT. */
 DWK_API dwk_status dwk_backtrace_printer_open(dwk_backtrace *backtrace,
                                               const dwk_backtrace_printer_options *options,
                                               dwk_backtrace_printer **printer, dwk_error *error);

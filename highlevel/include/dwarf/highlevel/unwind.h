@@ -25,13 +25,13 @@ typedef struct dwk_module {
 
 /* The known registers of one frame, by DWARF number. Starts zeroed, with none known. */
 typedef struct dwk_registers {
-    uint64_t values_[128][2];
-    uint8_t sizes_[128];
+    uint64_t values_[136][2];
+    uint8_t sizes_[136];
     uint64_t reserved_[4];
 } dwk_registers;
 
 /* Sets a register from a number. False if the register is not one that is kept: those kept
- * include the general, floating-point and 128-bit vector registers, and AArch64's VG. */
+ * include the general, floating-point and 128-bit vector registers, VG and vlenb. */
 DWK_API bool dwk_registers_set(dwk_registers *registers, uint32_t number, uint64_t value);
 
 /* The same from bytes, of which the 16 least significant are kept. No bytes make it unknown. */
@@ -50,7 +50,7 @@ enum {
     /* `pc` is a return address, so the frame is at the instruction before it. Not set in the
      * innermost frame, nor in one that a signal interrupted. */
     DWK_UNWIND_AFTER_CALL = 1,
-    /* Found through a frame pointer, for want of call frame information. It may be wrong. */
+    /* Found without call frame information, as through a frame pointer. It may be wrong. */
     DWK_UNWIND_GUESSED = 2,
     /* The return trampoline of a signal handler. Set by the step that leaves this frame. */
     DWK_UNWIND_SIGNAL_FRAME = 4,
