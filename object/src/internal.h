@@ -161,6 +161,9 @@ dwk_status dwki_name_section(dwk_object *object, dwk_object_section *section, dw
 dwk_status dwki_stored_bytes(const dwk_object *object, const dwk_object_section *section,
                              dwk_bytes *bytes, dwk_error *error);
 
+/* What the file holds from `address` to the end of its segment. */
+dwk_bytes dwki_segment_bytes_at(const dwk_object *object, uint64_t address);
+
 /* Fills all `size` bytes at `data`. */
 dwk_status dwki_inflate(dwki_compression compression, dwk_bytes packed, uint8_t *data, size_t size,
                         dwk_error *error);

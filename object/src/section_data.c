@@ -91,7 +91,7 @@ dwk_status dwk_object_section_data(const dwk_object *object, size_t index, dwk_b
     return status;
 }
 
-static dwk_bytes segment_bytes_at(const dwk_object *object, uint64_t address)
+dwk_bytes dwki_segment_bytes_at(const dwk_object *object, uint64_t address)
 {
     size_t count = dwki_count_up_to(object->segments.items, object->segments.count,
                                     sizeof(dwk_segment), offsetof(dwk_segment, address), address);
@@ -120,7 +120,7 @@ dwk_status dwk_object_bytes_at(const dwk_object *object, uint64_t address, dwk_b
         DWKI_TRY(dwk_object_section_data(object, section->index, &data, error));
         *bytes = dwki_clip(data, address - section->address, UINT64_MAX);
     } else if (has_own_code(object)) {
-        *bytes = segment_bytes_at(object, address);
+        *bytes = dwki_segment_bytes_at(object, address);
     }
     return bytes->size > 0 ? DWK_OK : DWK_NOT_FOUND;
 }

@@ -244,6 +244,10 @@ static const dwki_rule lanai_rules[] = {
     DWKI_RULE_SET(4, 4), /* R_LANAI_32 */
 };
 
+static const dwki_rule starcore_rules[] = {
+    DWKI_RULE_SET(3, 4), /* R_STARCORE_DIRECT_32 */
+};
+
 static const dwki_rule ve_rules[] = {
     DWKI_RULE_SET(1, 4),         /* R_VE_REFLONG */
     DWKI_RULE_SET(2, 8),         /* R_VE_REFQUAD */
@@ -363,6 +367,7 @@ static const dwki_elf_machine machines[] = {
      {DWK_ARCH_UNKNOWN},
      {ANY_ORDER("elf32-lanai"), NO_NAME},
      DWKI_RULES(lanai_rules)},
+    {EM_STARCORE, {DWK_ARCH_UNKNOWN}, {NO_NAME, NO_NAME}, DWKI_RULES(starcore_rules)},
     {MACHINE_VE, {DWK_ARCH_UNKNOWN}, {NO_NAME, ANY_ORDER("elf64-ve")}, DWKI_RULES(ve_rules)},
     {EM_XTENSA, {DWK_ARCH_UNKNOWN}, {ANY_ORDER("elf32-xtensa"), NO_NAME}, DWKI_RULES(xtensa_rules)},
 };

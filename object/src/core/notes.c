@@ -1,0 +1,194 @@
+/* Opening a core file, whose notes describe the process and then each thread. */
+#include "core/core.h"
+#include "elf/elf_file.h"
+
+enum {
+    /* In `elf_prpsinfo`, from its end: the fields before these differ between targets. */
+    PROCESS_ID_FROM_END = 112,
+    SVE_LENGTH_OFFSET = 8,
+};
+
+static dwk_reader note_reader(const dwk_core *core, dwk_bytes contents)
+{
+    return dwk_reader_begin(contents, core->object->info.big_endian);
+}
+
+/* `elf_prstatus`. The notes that follow belong to this thread. */
+static dwk_status read_thread(dwk_core *core, dwk_bytes contents, dwk_error *error)
+{
+    static const uint8_t zero[8] = {0};
+    unsigned word = core->layout->address_size;
+    dwki_core_thread thread = {0};
+    dwk_reader r = note_reader(core, contents);
+    dwk_reader_skip(&r, 12);
+    thread.public.signal = dwk_read_u16(&r);
+    dwk_reader_skip(&r, 2 + 2 * word); /* pending and held signals */
+    thread.public.id = dwk_read_u32(&r);
+    dwk_reader_skip(&r, 12 + 8 * word); /* other ids, and times */
+    thread.sets[DWKI_GENERAL_REGISTERS] = dwk_reader_rest(&r);
+    thread.sets[DWKI_ZERO_REGISTER] = (dwk_bytes){zero, sizeof zero};
+    dwk_reader_skip(&r, core->layout->pc.offset);
+    thread.public.pc = dwk_read_unsigned(&r, word);
+    if (!dwk_reader_ok(&r))
+        return dwki_fail(error, DWK_E_TRUNCATED, "a thread's note is cut short");
+    return DWKI_PUSH(core->object->memory, &core->threads, error, thread);
+}
+
+static void read_process(dwk_core *core, dwk_bytes contents)
+{
+    if (contents.size < PROCESS_ID_FROM_END)
+        return;
+    dwk_reader r = note_reader(core, dwki_clip(contents, contents.size - PROCESS_ID_FROM_END, 4));
+    core->info.process_id = dwk_read_u32(&r);
+    memcpy(core->command, contents.data + contents.size - DWKI_COMMAND_SIZE, DWKI_COMMAND_SIZE);
+    for (size_t size = strlen(core->command); size > 0 && core->command[size - 1] == ' '; size--)
+        core->command[size - 1] = '\0';
+}
+
+/* NT_FILE has a count, the page size, a range and a page number for each file, and their paths. */
+static dwk_status read_mappings(dwk_core *core, dwk_bytes contents, dwk_error *error)
+{
+    unsigned word = core->layout->address_size;
+    dwk_reader paths = note_reader(core, contents);
+    uint64_t count = dwk_read_unsigned(&paths, word);
+    uint64_t page_size = dwk_read_unsigned(&paths, word);
+    dwk_reader r = dwk_reader_split(&paths, count > contents.size ? UINT64_MAX : count * 3 * word);
+    while (dwk_reader_left(&r) > 0) {
+        dwk_core_mapping mapping;
+        mapping.range.begin = dwk_read_unsigned(&r, word);
+        mapping.range.end = dwk_read_unsigned(&r, word);
+        mapping.file_offset = dwk_read_unsigned(&r, word) * page_size;
+        mapping.path = dwk_read_string(&paths);
+        DWKI_TRY(DWKI_PUSH(core->object->memory, &core->mappings, error, mapping));
+    }
+    if (!dwk_reader_ok(&paths))
+        return dwki_fail(error, DWK_E_TRUNCATED, "the list of mapped files is cut short");
+    return DWK_OK;
+}
+
+/* The note gives the vector length in bytes, and VG counts 64-bit granules. */
+static dwk_status read_vector_length(dwk_core *core, dwki_core_thread *thread, dwk_bytes contents,
+                                     dwk_error *error)
+{
+    uint8_t *granules = dwki_arena_allocate(&core->arena, 8, 1, error);
+    if (!granules)
+        return DWK_E_NO_MEMORY;
+    dwk_reader r = note_reader(core, dwki_clip(contents, SVE_LENGTH_OFFSET, 2));
+    granules[core->object->info.big_endian ? 7 : 0] = (uint8_t)(dwk_read_u16(&r) / 8);
+    thread->sets[DWKI_VECTOR_GRANULES] = (dwk_bytes){granules, dwk_reader_ok(&r) ? 8 : 0};
+    return DWK_OK;
+}
+
+static dwk_status read_thread_note(dwk_core *core, const dwki_elf_note *note, dwk_error *error)
+{
+    if (core->threads.count == 0)
+        return DWK_OK;
+    dwki_core_thread *thread = &core->threads.items[core->threads.count - 1];
+    switch (note->type) {
+    case NT_FPREGSET: thread->sets[DWKI_FLOAT_REGISTERS] = note->contents; break;
+    case NT_PRXFPREG:
+    case NT_X86_XSTATE: thread->sets[DWKI_FXSAVE_REGISTERS] = note->contents; break;
+    case NT_ARM_TLS: thread->sets[DWKI_TLS_REGISTERS] = note->contents; break;
+    case NT_ARM_SVE: return read_vector_length(core, thread, note->contents, error);
+    case NT_ARM_PAC_MASK: {
+        dwk_reader code_mask = note_reader(core, dwki_clip(note->contents, 8, 8));
+        core->info.signature_mask = dwk_read_u64(&code_mask);
+        break;
+    }
+    default: break;
+    }
+    return DWK_OK;
+}
+
+static dwk_status read_note(dwk_core *core, const dwki_elf_note *note, dwk_error *error)
+{
+    if (!DWKI_BYTES_START(note->owner, "CORE") && !DWKI_BYTES_START(note->owner, "LINUX"))
+        return DWK_OK;
+    switch (note->type) {
+    case NT_PRSTATUS: return read_thread(core, note->contents, error);
+    case NT_FILE: return read_mappings(core, note->contents, error);
+    case NT_PRPSINFO: read_process(core, note->contents); return DWK_OK;
+    case NT_AUXV: core->auxv = note->contents; return DWK_OK;
+    default: return read_thread_note(core, note, error);
+    }
+}
+
+static int compare_mappings(const void *left, const void *right)
+{
+    return dwki_compare_u64(((const dwk_core_mapping *)left)->range.begin,
+                            ((const dwk_core_mapping *)right)->range.begin);
+}
+
+static void summarize(dwk_core *core)
+{
+    const dwk_object *object = core->object;
+    const dwki_register_run *pointer = &core->layout->thread_pointer;
+    core->info.command = core->command;
+    core->info.signal = core->threads.items[0].public.signal;
+    for (size_t i = 0; i < core->threads.count; i++) {
+        dwki_core_thread *thread = &core->threads.items[i];
+        dwk_reader r = note_reader(core, dwki_clip(thread->sets[pointer->set], pointer->offset, 8));
+        thread->public.thread_pointer = dwk_read_unsigned(&r, pointer->size);
+    }
+    for (size_t i = 0; i < object->segments.count; i++) {
+        const dwk_segment *segment = &object->segments.items[i];
+        if (dwki_clip(object->info.bytes, segment->file_offset, segment->file_size).size <
+            segment->file_size)
+            core->info.truncated = true;
+    }
+}
+
+static dwk_status read_core(dwk_core *core, dwk_error *error)
+{
+    const dwk_object *object = core->object;
+    for (size_t i = 0; i < object->notes.count; i++) {
+        dwk_reader notes = note_reader(core, object->notes.items[i].bytes);
+        dwki_elf_note note;
+        while (dwki_elf_next_note(&notes, 4, &note))
+            DWKI_TRY(read_note(core, &note, error));
+        core->info.truncated |= !dwk_reader_ok(&notes);
+    }
+    if (core->threads.count == 0)
+        return dwki_fail(error, DWK_E_MALFORMED,
+                         "the core file has no threads: it is cut short, or is not from Linux");
+    summarize(core);
+    return dwki_sort(object->memory, core->mappings.items, core->mappings.count,
+                     sizeof(dwk_core_mapping), compare_mappings, error);
+}
+
+static dwk_status open_core(const dwk_object *object, dwk_core **core, dwk_error *error)
+{
+    if (object->info.kind != DWK_KIND_CORE || object->info.format != DWK_FORMAT_ELF)
+        return dwki_fail(error, DWK_E_NOT_OBJECT, "not an ELF core file");
+    const dwki_core_layout *layout = dwki_core_layout_of(&object->info);
+    if (!layout)
+        return dwki_fail(error, DWK_E_UNSUPPORTED,
+                         "core files are read for x86-64, x86, AArch64 and RISC-V alone");
+    *core = dwki_allocate(object->memory, 1, sizeof **core, error);
+    if (!*core)
+        return DWK_E_NO_MEMORY;
+    **core = (dwk_core){.object = object, .layout = layout, .arena = {.memory = object->memory}};
+    return read_core(*core, error);
+}
+
+dwk_status dwk_core_open(const dwk_object *object, dwk_core **core, dwk_error *error)
+{
+    *core = NULL;
+    dwk_status status = open_core(object, core, error);
+    if (status != DWK_OK) {
+        dwk_core_close(*core);
+        *core = NULL;
+    }
+    return dwki_in_file(object->info.name, status, error);
+}
+
+void dwk_core_close(dwk_core *core)
+{
+    if (!core)
+        return;
+    dwki_memory *memory = core->object->memory;
+    dwki_arena_release(&core->arena);
+    dwki_release(memory, core->threads.items);
+    dwki_release(memory, core->mappings.items);
+    dwki_release(memory, core);
+}
