@@ -5,7 +5,8 @@
 #include <dwki/fail.h>
 
 enum {
-    FORMAT_BITS = 0x0f
+    FORMAT_BITS = 0x0f,
+    SHORTEST_SITE = 4,
 };
 
 static dwk_reader reader_between(const dwk_lsda *lsda, uint64_t begin, uint64_t end)
@@ -96,7 +97,9 @@ dwk_lsda_iter dwk_lsda_sites_begin(const dwk_lsda *lsda)
 dwk_status dwk_lsda_site_next(dwk_lsda_iter *iter, dwk_lsda_site *site, dwk_error *error)
 {
     const dwk_lsda *lsda = iter->lsda_;
-    if (iter->next_ >= lsda->sites_end)
+    /* Before the LSDA of a function's next part there may be padding, too short for a site. */
+    uint64_t padding = lsda->sites_end < lsda->actions_offset ? SHORTEST_SITE - 1 : 0;
+    if (iter->next_ + padding >= lsda->sites_end)
         return DWK_END;
     dwk_reader reader = reader_between(lsda, iter->next_, lsda->sites_end);
     uint64_t start = dwk_read_pointer(&reader, lsda->site_encoding, &lsda->bases_).value;
