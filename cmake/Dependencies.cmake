@@ -1,6 +1,8 @@
 # What the libraries above lowlevel link. The installed package reads this file too.
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(dwarfkit_object_deps REQUIRED QUIET IMPORTED_TARGET GLOBAL libelf)
-pkg_check_modules(dwarfkit_inflate_deps REQUIRED QUIET IMPORTED_TARGET GLOBAL
-                  libdeflate libzstd liblzma)
+set(dwarfkit_object_deps_modules libelf)
+set(dwarfkit_inflate_deps_modules libdeflate libzstd liblzma)
+foreach(dwarfkit_group dwarfkit_object_deps dwarfkit_inflate_deps)
+  pkg_check_modules(${dwarfkit_group} REQUIRED IMPORTED_TARGET GLOBAL ${${dwarfkit_group}_modules})
+endforeach()

@@ -9,8 +9,10 @@ dwarfkit_objects(query FOLDERS src/sections src/query LAYERS lowlevel highlevel)
 dwarfkit_objects(jobs FOLDERS src/open src/dump src/verify LAYERS lowlevel object highlevel)
 dwarfkit_library(highlevel OBJECTS query jobs common USES inspect object LINKS Threads::Threads)
 
-dwarfkit_objects(verify_code FOLDERS src/verify_code LAYERS lowlevel object highlevel)
-dwarfkit_library(verify_code OBJECTS verify_code common USES highlevel LINKS Zydis)
+if(DWARFKIT_VERIFY_CODE OR DWARFKIT_TOOLS OR DWARFKIT_TESTS)
+  dwarfkit_objects(verify_code FOLDERS src/verify_code LAYERS lowlevel object highlevel)
+  dwarfkit_library(verify_code OBJECTS verify_code common USES highlevel LINKS Zydis)
+endif()
 
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|aarch64|riscv64")
   set(links PkgConfig::dwarfkit_inflate_deps Threads::Threads)

@@ -46,4 +46,8 @@ file(GLOB_RECURSE modules CONFIGURE_DEPENDS tools/test_*.py cross/test_*.py proj
 foreach(module ${modules})
   cmake_path(GET module STEM name)
   dwarfkit_test(${name} ${Python3_EXECUTABLE} ${module})
+  # These look at the tree and at what is installed, and need a plain build with shared libraries.
+  if(module MATCHES "/project/[^/]+$")
+    set_tests_properties(${name} PROPERTIES LABELS project)
+  endif()
 endforeach()

@@ -1,8 +1,7 @@
-add_library(dwarfkit_tool_common STATIC common/tool.c)
+dwarfkit_sources(common_sources common)
+add_library(dwarfkit_tool_common STATIC ${common_sources})
 target_include_directories(dwarfkit_tool_common PUBLIC .)
 target_link_libraries(dwarfkit_tool_common PUBLIC dwarfkit::highlevel)
-dwarfkit_sources(common_sources common)
-target_sources(dwarfkit_tool_common PRIVATE ${common_sources})
 
 # A command made of the C files in the current folder; the arguments are what else it links.
 function(dwarfkit_tool name)

@@ -55,6 +55,13 @@ static dwk_status load_section(void *state, dwk_section_id id, uint32_t instance
     return keep_problem(state, &problem, &section->public, error);
 }
 
+static dwk_status give_symbol(const dwk_symbol *symbol, dwk_symbol_match *match)
+{
+    *match =
+        (dwk_symbol_match){.name = symbol->name, .address = symbol->address, .size = symbol->size};
+    return DWK_OK;
+}
+
 static dwk_status find_symbol(void *state, uint64_t address, dwk_symbol_match *match,
                               dwk_error *error)
 {
@@ -75,9 +82,21 @@ static dwk_status find_symbol(void *state, uint64_t address, dwk_symbol_match *m
         else if (status != DWK_OK)
             return own_status;
     }
-    *match =
-        (dwk_symbol_match){.name = symbol->name, .address = symbol->address, .size = symbol->size};
-    return DWK_OK;
+    return give_symbol(symbol, match);
+}
+
+static dwk_status find_symbol_named(void *state, const char *name, dwk_symbol_match *match,
+                                    dwk_error *error)
+{
+    dwki_file_source *file = state;
+    const dwk_object *other;
+    const dwk_symbol *symbol;
+    dwk_status status = dwk_object_symbol_named(file->object, name, &symbol, error);
+    if (status == DWK_NOT_FOUND && dwki_file_debug_file(file, &other, NULL) == DWK_OK)
+        status = dwk_object_symbol_named(other, name, &symbol, error);
+    if (status == DWK_NOT_FOUND && dwki_file_embedded(file, &other, NULL) == DWK_OK)
+        status = dwk_object_symbol_named(other, name, &symbol, error);
+    return status == DWK_OK ? give_symbol(symbol, match) : status;
 }
 
 static dwk_status find_bytes(void *state, uint64_t address, dwk_bytes *bytes, dwk_error *error)
@@ -130,6 +149,7 @@ static void close_source(void *state)
 static const dwki_source file_source = {
     .section = load_section,
     .symbol_at = find_symbol,
+    .symbol_named = find_symbol_named,
     .bytes_at = find_bytes,
     .follow = follow_relocation,
     .supplement = dwki_file_supplement,

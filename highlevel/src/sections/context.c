@@ -259,6 +259,14 @@ dwk_status dwk_context_symbol_at(const dwk_context *context, uint64_t address,
                              : DWK_NOT_FOUND;
 }
 
+dwk_status dwk_context_symbol_named(const dwk_context *context, const char *name,
+                                    dwk_symbol_match *symbol, dwk_error *error)
+{
+    const dwki_source *source = context->source;
+    return source->symbol_named ? source->symbol_named(context->state, name, symbol, error)
+                                : DWK_NOT_FOUND;
+}
+
 dwk_status dwki_context_bytes_at(const dwk_context *context, uint64_t address, dwk_bytes *bytes,
                                  dwk_error *error)
 {

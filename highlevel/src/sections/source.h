@@ -20,6 +20,8 @@ typedef struct dwki_source {
                           dwk_error *error);
     dwk_status (*symbol_at)(void *state, uint64_t address, dwk_symbol_match *symbol,
                             dwk_error *error);
+    dwk_status (*symbol_named)(void *state, const char *name, dwk_symbol_match *symbol,
+                               dwk_error *error);
     dwk_status (*bytes_at)(void *state, uint64_t address, dwk_bytes *bytes, dwk_error *error);
     /* The section that a relocation points into. */
     bool (*follow)(void *state, const dwki_section *section, uint64_t offset, dwk_section_id *id,

@@ -89,6 +89,10 @@ typedef struct dwk_symbol_match {
 DWK_API dwk_status dwk_context_symbol_at(const dwk_context *context, uint64_t address,
                                          dwk_symbol_match *symbol, dwk_error *error);
 
+/* A defined symbol by name, from the same tables. DWK_NOT_FOUND if there is none. */
+DWK_API dwk_status dwk_context_symbol_named(const dwk_context *context, const char *name,
+                                            dwk_symbol_match *symbol, dwk_error *error);
+
 /* A Mach-O program with no dSYM leaves its DWARF in the objects that its debug map names. This
  * opens the one at `index`; DWK_END past the last, which is at once for any other file. */
 DWK_API dwk_status dwk_context_mapped_object(const dwk_context *context, size_t index,

@@ -1,0 +1,36 @@
+# The CMake package and the archives. Each library adds its own targets and pkg-config file.
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/dwarfkit)
+
+install(DIRECTORY lowlevel/include/ TYPE INCLUDE)
+install(EXPORT dwarfkit-freestanding NAMESPACE dwarfkit:: DESTINATION ${package_folder})
+if(DWARFKIT_LOWLEVEL_ONLY)
+  install(DIRECTORY highlevel/include/ TYPE INCLUDE
+          FILES_MATCHING REGEX "/((expr|cfi)_(print|verify)|formula)\\.h$")
+else()
+  install(DIRECTORY object/include/ highlevel/include/ TYPE INCLUDE)
+  install(EXPORT dwarfkit-hosted NAMESPACE dwarfkit:: DESTINATION ${package_folder})
+  install(FILES cmake/Dependencies.cmake DESTINATION ${package_folder})
+endif()
+if(TARGET dwarf-verify)
+  install(DIRECTORY docs/man/ DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endif()
+install(FILES README.md LICENSE TYPE DOC)
+install(DIRECTORY docs/ TYPE DOC PATTERN man EXCLUDE)
+
+write_basic_package_version_file(dwarfkit-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/dwarfkit-config.cmake ${PROJECT_BINARY_DIR}/dwarfkit-config-version.cmake
+        DESTINATION ${package_folder})
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_PACKAGE_CONTACT "The dwarfkit authors")
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libelf-dev, libdeflate-dev, libzstd-dev, liblzma-dev")
+  set(CPACK_SOURCE_GENERATOR TGZ)
+  set(CPACK_SOURCE_PACKAGE_FILE_NAME dwarfkit-${PROJECT_VERSION})
+  set(CPACK_SOURCE_IGNORE_FILES "/\\.git/" "^${PROJECT_SOURCE_DIR}/build[^/]*/" "/__pycache__/")
+  set(CPACK_VERBATIM_VARIABLES ON)
+  include(CPack)
+endif()
