@@ -56,7 +56,8 @@ static dwk_status list_directories(const dwk_line_table *table, directory_list *
 {
     dwki_memory *memory = dwki_context_memory(table->context);
     *list = (directory_list){.of_unit = "", .first_is_of_unit = table->encoding.version >= 5};
-    dwk_status status = read_unit_directory(table->unit, &list->of_unit, error);
+    dwk_status status =
+        table->unit ? read_unit_directory(table->unit, &list->of_unit, error) : DWK_OK;
     if (status < 0)
         return status;
     if (!list->first_is_of_unit)
