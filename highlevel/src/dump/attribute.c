@@ -85,6 +85,18 @@ static void print_property_bits(dwki_die_printer *printer, const dwk_attr *attr)
     dwki_put(printer->text, attr->raw ? ")" : "");
 }
 
+static void print_language_version(dwki_die_printer *printer, const dwk_die *die, uint64_t version)
+{
+    dwk_attr language;
+    bool has_title = dwk_die_attr(die, DWK_AT_language_name, &language, NULL) == DWK_OK;
+    if (!has_title || printer->dumper->verbose)
+        dwki_put_unsigned(printer->text, version);
+    if (has_title) {
+        dwki_put(printer->text, printer->dumper->verbose ? " " : "");
+        dwki_put(printer->text, dwki_language_title(language.raw, version));
+    }
+}
+
 static bool is_tombstone(const dwki_die_printer *printer, uint64_t address)
 {
     return address == dwki_address_mask(printer->info->encoding.address_size);
@@ -114,8 +126,8 @@ static bool print_constant(dwki_die_printer *printer, const dwk_die *die, const 
     case DWK_AT_decl_line:
     case DWK_AT_decl_column:
     case DWK_AT_call_line:
-    case DWK_AT_call_column:
-    case DWK_AT_language_version: dwki_put_unsigned(printer->text, attr->raw); return true;
+    case DWK_AT_call_column: dwki_put_unsigned(printer->text, attr->raw); return true;
+    case DWK_AT_language_version: print_language_version(printer, die, attr->raw); return true;
     case DWK_AT_high_pc: return !printer->shows_forms && print_end_address(printer, die, attr->raw);
     case DWK_AT_APPLE_property_attribute: print_property_bits(printer, attr); return true;
     default: return print_named_constant(printer, attr);
@@ -226,8 +238,7 @@ static void print_ranges(dwki_die_printer *printer, const dwk_attr *attr, size_t
     if (!printer->shows_addresses || !begin_list(printer, attr, &list))
         return;
     if (attr->form == DWK_FORM_rnglistx)
-        dwki_put_hex(printer->text, dwk_list_iter_offset(&list),
-                     printer->info->encoding.offset_size * 2u);
+        dwki_put_hex(printer->text, dwk_list_iter_offset(&list), 8);
     dwki_list_style style = {
         .encoding = printer->info->encoding, .unit = attr->unit, .column = column + LIST_INDENT};
     dwki_dump_range_list(printer->dumper, &list, &style);

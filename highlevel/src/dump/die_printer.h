@@ -76,6 +76,9 @@ static inline uint32_t dwki_child_levels(const dwki_dumper *dumper)
     return dumper->options.child_levels ? dumper->options.child_levels : UINT32_MAX;
 }
 
+/* languages.c: such as "C++20". Never NULL. */
+const char *dwki_language_title(uint64_t language, uint64_t version);
+
 /* type_names.c: writes a type's name, which is remembered if `type_names` is set. */
 void dwki_print_type_name(dwki_die_printer *printer, const dwk_die *type, bool as_llvm);
 struct dwki_type_names *dwki_type_names_create(dwki_memory *memory);

@@ -126,6 +126,14 @@ static void print_location(dwki_dumper *dumper, const dwk_section *section,
     dwki_dump_expression(dumper, section, entry->expression, style->encoding, style->unit);
 }
 
+/* Offsets from a tombstone wrap around to what would look like real addresses. */
+static dwk_range unwrapped(dwk_range range, unsigned address_size)
+{
+    uint64_t mask = dwki_address_mask(address_size);
+    return (dwk_range){range.begin < mask - 1 ? range.begin + mask + 1 : range.begin,
+                       range.end < mask - 1 ? range.end + mask + 1 : range.end};
+}
+
 bool dwki_dump_locations(dwki_dumper *dumper, dwk_list_iter *list, const dwki_list_style *style)
 {
     const dwk_section *section = dwk_list_iter_section(list);
@@ -137,6 +145,8 @@ bool dwki_dump_locations(dwki_dumper *dumper, dwk_list_iter *list, const dwki_li
             (entry.role == DWK_LIST_BASE || entry.role == DWK_LIST_BOUNDED) && !entry.resolved;
         if (style->shows_stored || unresolved || entry.role == DWK_LIST_VIEWS)
             print_stored_entry(dumper, section, &entry, style);
+        if (entry.tombstone)
+            entry.range = unwrapped(entry.range, style->encoding.address_size);
         if (entry.role == DWK_LIST_BOUNDED || entry.role == DWK_LIST_DEFAULT)
             print_location(dumper, section, &entry, style);
         if (unresolved)

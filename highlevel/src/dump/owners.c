@@ -50,6 +50,21 @@ static dwk_status add_table(dwki_owners *owners, const dwk_unit *unit, dwk_secti
     return add_owner(owners, (dwki_owner){part.base, unit, 0}, error);
 }
 
+/* GCC gives no DW_AT_rnglists_base, so the root's own list has to show whose a table is. */
+static dwk_status add_root_ranges(dwki_owners *owners, const dwk_unit *unit,
+                                  const dwk_section *section, dwk_error *error)
+{
+    dwk_die root;
+    dwk_attr ranges;
+    const dwk_section *holder;
+    uint64_t offset;
+    if (dwk_unit_root(unit, &root, NULL) != DWK_OK ||
+        dwk_die_attr(&root, DWK_AT_ranges, &ranges, NULL) != DWK_OK ||
+        dwk_attr_section_offset(&ranges, &holder, &offset, NULL) != DWK_OK || holder != section)
+        return add_table(owners, unit, DWK_SECTION_RNGLISTS, section, error);
+    return add_owner(owners, (dwki_owner){offset, unit, 0}, error);
+}
+
 static dwk_status add_unit(dwki_owners *owners, const dwk_unit *unit, const dwk_section *section,
                            dwk_error *error)
 {
@@ -66,6 +81,7 @@ static dwk_status add_unit(dwki_owners *owners, const dwk_unit *unit, const dwk_
     case DWK_SECTION_LOCLISTS_DWO: return add_location_lists(owners, unit, section, error);
     case DWK_SECTION_STR_OFFSETS_DWO:
         return add_table(owners, unit, DWK_SECTION_STR_OFFSETS, section, error);
+    case DWK_SECTION_RNGLISTS: return add_root_ranges(owners, unit, section, error);
     case DWK_SECTION_RANGES:
     case DWK_SECTION_RNGLISTS_DWO: return DWK_OK;
     default: return add_table(owners, unit, section->id, section, error);

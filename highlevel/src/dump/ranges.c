@@ -139,7 +139,10 @@ static void print_stored_entry(dwki_dumper *dumper, const range_table *table,
     dwki_put_spaces(text, table->kind_width - strlen(name));
     dwki_put(text, entry->role == DWK_LIST_END ? "]" : "]: ");
     if (entry->role == DWK_LIST_BASE) {
-        dwki_put_field(text, " ", dwki_dump_address(dumper, table->base), digits);
+        dwki_put_field(text, " ",
+                       entry->kind == DWK_RLE_base_address ? dwki_dump_address(dumper, table->base)
+                                                           : entry->operands[0],
+                       digits);
     } else if (entry->role == DWK_LIST_BOUNDED && entry->kind != DWK_RLE_start_end) {
         uint64_t first = entry->operands[0];
         dwki_put_field(
@@ -177,7 +180,8 @@ static dwk_status print_rnglists(dwki_dumper *dumper, const dwk_section *section
          offset = table.header.end_offset) {
         if (!dwki_dump_table_header(dumper, section, offset, "range list", &table.header))
             continue;
-        table.unit = dwki_owner_at(owners, table.header.base);
+        const dwki_owner *owner = dwki_owner_before(owners, table.header.end_offset - 1);
+        table.unit = owner && owner->offset >= offset ? owner->unit : NULL;
         table.kind_width = dumper->verbose ? longest_kind(&table.header) : 0;
         table.base = 0;
         DWKI_PUT(&dumper->text, "ranges:\n");

@@ -197,11 +197,12 @@ static bool print_root(dwki_die_printer *printer, const dwk_unit *unit, uint32_t
     dwk_die root;
     dwk_error error;
     dwk_status status = dwk_unit_root(unit, &root, &error);
-    if (status == DWK_NOT_FOUND) {
-        const dwk_unit_info *info = dwk_unit_get_info(unit);
-        if (info->root_offset < info->end_offset)
-            dwki_print_tree(printer, &(dwk_die){.unit = unit, .offset = info->root_offset}, 0, 1);
-    }
+    const dwk_unit_info *info = dwk_unit_get_info(unit);
+    if (status == DWK_NOT_FOUND && info->root_offset < info->end_offset)
+        dwki_print_tree(printer, &(dwk_die){.unit = unit, .offset = info->root_offset}, 0, 1);
+    else if (status != DWK_OK)
+        dwki_put(printer->text, is_type_unit(info) ? "<type unit can't be parsed!>\n\n"
+                                                   : "<compile unit can't be parsed!>\n\n");
     if (!dwki_dump_check(printer->dumper, status, &error))
         return false;
     if (levels > 1)
