@@ -1,0 +1,169 @@
+/* dwarf-cfi table: a file's unwind rows as formulas. */
+#include <dwarf/highlevel/formula.h>
+#include <dwarf/highlevel/frames.h>
+#include <dwarf/highlevel/open.h>
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "commands.h"
+#include "common/inputs.h"
+#include "common/tool.h"
+
+typedef struct table {
+    const dwk_object *object;
+    const dwk_context *context;
+    bool marks_address;
+    uint64_t address;
+} table;
+
+static int fail(const table *t, const char *what, const char *detail)
+{
+    tool_report("error", &(dwk_error){.status = DWK_E_MISSING,
+                                      .what = what,
+                                      .detail = detail,
+                                      .file = dwk_object_get_info(t->object)->name});
+    return TOOL_BAD_INPUT;
+}
+
+/* Prints the FDE's heading, and returns the address that its rows are shown from. */
+static uint64_t print_heading(const table *t, const dwk_frame_record *record)
+{
+    dwk_range range = record->fde.range;
+    dwk_symbol_match symbol;
+    if (dwk_context_symbol_at(t->context, range.begin, &symbol, NULL) == DWK_OK) {
+        dwk_text_print(symbol.name, tool_sink(stdout));
+        if (symbol.address != range.begin)
+            printf("+0x%" PRIx64, range.begin - symbol.address);
+        fputs(": ", stdout);
+    }
+    const dwk_object_section *section = dwk_object_get_info(t->object)->made_up_addresses
+                                            ? dwk_object_locate(t->object, range.begin)
+                                            : NULL;
+    uint64_t base = section ? section->address : 0;
+    printf("0x%" PRIx64 " to 0x%" PRIx64, range.begin - base, range.end - base);
+    if (section) {
+        fputs(" in ", stdout);
+        dwk_text_print(section->name, tool_sink(stdout));
+    }
+    puts(record->cie->flags & DWK_CIE_SIGNAL_FRAME ? ", a signal frame" : "");
+    return base;
+}
+
+static void print_row(const table *t, const dwk_cfi_row *row, const dwk_cie *cie, uint64_t base)
+{
+    bool marked = t->marks_address && t->address >= row->range.begin && t->address < row->range.end;
+    printf("%c 0x%" PRIx64 "  ", marked ? '>' : ' ', row->range.begin - base);
+    (void)dwk_formula_print_row(row, &cie->params, tool_sink(stdout), NULL);
+    if (row->args_size != 0)
+        printf("  # %" PRIu64 " bytes of arguments", row->args_size);
+    putchar('\n');
+}
+
+static int print_function(const table *t, const dwk_frame_record *record)
+{
+    static dwk_cfi_rule storage[16 * DWK_CFI_RULES_ADVISED];
+    uint64_t base = print_heading(t, record);
+    dwk_cfi_rows rows;
+    const dwk_cfi_row *row;
+    dwk_error error;
+    dwk_status status = dwk_cfi_rows_begin(&rows, record->cie, &record->fde, storage,
+                                           sizeof storage / sizeof storage[0], &error);
+    while (status == DWK_OK && (status = dwk_cfi_rows_next(&rows, &row, &error)) == DWK_OK) {
+        if (row->range.begin < row->range.end)
+            print_row(t, row, record->cie, base);
+    }
+    if (status == DWK_END)
+        return TOOL_SUCCESS;
+    error.file = dwk_context_name(t->context);
+    error.section = record->section->name;
+    tool_report("error", &error);
+    return TOOL_BAD_INPUT;
+}
+
+static int print_all(const table *t)
+{
+    static const dwk_section_id sections[] = {DWK_SECTION_EH_FRAME, DWK_SECTION_FRAME};
+    int code = TOOL_SUCCESS;
+    size_t count = 0;
+    for (size_t i = 0; i < sizeof sections / sizeof sections[0]; i++) {
+        dwk_frames_iter iter = dwk_frames_begin(t->context, sections[i]);
+        dwk_frame_record record;
+        dwk_error error;
+        dwk_status status;
+        while (!ferror(stdout) && (status = dwk_frames_next(&iter, &record, &error)) != DWK_END) {
+            if (status != DWK_OK) {
+                tool_report("error", &error);
+                code = TOOL_BAD_INPUT;
+            } else if (record.entry.kind == DWK_FRAME_FDE &&
+                       dwk_frames_is_live(t->context, &record)) {
+                fputs(count++ > 0 ? "\n" : "", stdout);
+                code = tool_worse(code, print_function(t, &record));
+            }
+        }
+    }
+    if (count == 0 && code == TOOL_SUCCESS)
+        return fail(t, "no function has call frame information in .eh_frame or .debug_frame", NULL);
+    return code;
+}
+
+static bool find_symbol(table *t, const char *name)
+{
+    const dwk_symbol *symbol;
+    const dwk_object *debug_file;
+    if (dwk_object_symbol_named(t->object, name, &symbol, NULL) != DWK_OK &&
+        (dwk_context_debug_file(t->context, &debug_file, NULL) != DWK_OK ||
+         dwk_object_symbol_named(debug_file, name, &symbol, NULL) != DWK_OK))
+        return false;
+    t->address = symbol->address;
+    return true;
+}
+
+/* In hex. In an unlinked object, it counts from the start of `.text`. */
+static bool parse_address(table *t, const char *text)
+{
+    char *end;
+    errno = 0;
+    t->address = strtoull(text, &end, 16);
+    const dwk_object_section *code = dwk_object_find_section(t->object, ".text", 0);
+    if (code && dwk_object_get_info(t->object)->made_up_addresses)
+        t->address = t->address < code->size ? code->address + t->address : UINT64_MAX;
+    t->marks_address = true;
+    return isdigit((unsigned char)*text) && errno == 0 && *end == '\0';
+}
+
+static int print_one(table *t, const char *name)
+{
+    if (!find_symbol(t, name) && !parse_address(t, name))
+        return fail(t, "no such symbol", name);
+    dwk_frame_record record;
+    dwk_error error;
+    dwk_status status = dwk_frames_find(t->context, t->address, &record, &error);
+    if (status == DWK_OK)
+        return print_function(t, &record);
+    if (status == DWK_NOT_FOUND)
+        return fail(t, "no call frame information covers it", name);
+    tool_report("error", &error);
+    return TOOL_BAD_INPUT;
+}
+
+int run_table(const command_line *command)
+{
+    dwk_object *object = tool_open_input(command->arguments[0], command->arch_name, NULL);
+    if (!object)
+        return TOOL_CANNOT_RUN;
+    dwk_context *context = NULL;
+    dwk_error error;
+    int code = TOOL_CANNOT_RUN;
+    if (dwk_context_open_object(object, NULL, &context, &error) == DWK_OK) {
+        table t = {.object = object, .context = context};
+        code = command->argument_count == 1 ? print_all(&t) : print_one(&t, command->arguments[1]);
+    } else {
+        tool_report("error", &error);
+    }
+    dwk_context_close(context);
+    dwk_object_close(object);
+    return code;
+}
