@@ -5,6 +5,7 @@
 
 #include "sections/internal.h"
 
+#include <dwarf/highlevel/expr_verify.h>
 #include <dwarf/highlevel/verify.h>
 
 #include <inttypes.h>
@@ -68,6 +69,11 @@ void dwki_report(dwki_verifier *v, dwki_check check, const dwk_section *section,
  * Want of memory stops the run instead, and DWK_E_LIMIT is reported as `limit-reached`. */
 void dwki_report_error(dwki_verifier *v, dwki_check check, const dwk_section *section,
                        uint64_t offset, const dwk_error *error);
+
+/* Reports what a verifier of bytecode found, under the check with the same id. The finding's
+ * offset counts from the start of `section`. */
+void dwki_report_bytecode(dwki_verifier *v, const dwk_section *section,
+                          const dwk_bytecode_finding *finding);
 
 /* Stops the run for want of memory. */
 void dwki_verify_out_of_memory(dwki_verifier *v);

@@ -1,0 +1,215 @@
+/* Works through a run's tasks on any number of threads, and gives their findings in order. */
+#include "verify/run.h"
+
+#include <string.h>
+
+#define MAX_JOBS 256
+
+/* With this many findings held, a task that has another waits for its turn. */
+#define MAX_HELD_FINDINGS 16384
+
+static void stop(dwki_run *run, dwk_status status)
+{
+    if (run->status == DWK_OK)
+        run->status = status;
+    pthread_cond_broadcast(&run->turn_changed);
+}
+
+static void emit(dwki_run *run, const dwk_finding *finding)
+{
+    if (run->status != DWK_OK)
+        return;
+    run->summary.errors += finding->check->severity == DWK_CHECK_ERROR;
+    run->summary.warnings += finding->check->severity == DWK_CHECK_WARNING;
+    run->summary.notes += finding->check->severity == DWK_CHECK_NOTE;
+    if (run->options.report && !run->options.report(run->options.user, finding))
+        stop(run, DWK_END);
+}
+
+static void emit_held(dwki_run *run, dwki_task *task)
+{
+    while (task->first_held) {
+        dwki_held_finding *held = task->first_held;
+        task->first_held = held->next;
+        emit(run, &held->finding);
+        dwki_release(run->memory, held);
+        run->held_count--;
+    }
+}
+
+static void hold(dwki_run *run, dwki_task *task, const dwk_finding *finding)
+{
+    size_t size = strlen(finding->message) + 1;
+    dwki_held_finding *held = dwki_allocate(run->memory, 1, sizeof *held + size, NULL);
+    if (!held) {
+        stop(run, DWK_E_NO_MEMORY);
+        return;
+    }
+    held->finding = *finding;
+    held->finding.message = memcpy(held->message, finding->message, size);
+    *(task->first_held ? &task->last_held->next : &task->first_held) = held;
+    task->last_held = held;
+    run->held_count++;
+}
+
+void dwki_run_deliver(dwki_verifier *v, const dwk_finding *finding)
+{
+    dwki_run *run = v->worker->run;
+    size_t task = v->worker->task;
+    pthread_mutex_lock(&run->lock);
+    while (run->status == DWK_OK && run->turn != task && run->held_count >= MAX_HELD_FINDINGS)
+        pthread_cond_wait(&run->turn_changed, &run->lock);
+    if (run->turn == task)
+        emit(run, finding);
+    else if (run->status == DWK_OK)
+        hold(run, &run->tasks.items[task], finding);
+    v->stopped = run->status != DWK_OK;
+    pthread_mutex_unlock(&run->lock);
+}
+
+void dwki_verify_out_of_memory(dwki_verifier *v)
+{
+    dwki_run *run = v->worker->run;
+    pthread_mutex_lock(&run->lock);
+    stop(run, DWK_E_NO_MEMORY);
+    pthread_mutex_unlock(&run->lock);
+    v->stopped = true;
+}
+
+static void verify_units(dwki_verifier *v, const dwki_task *task)
+{
+    dwki_verified_file *file = task->file;
+    for (size_t i = task->first_unit; i < task->end_unit && !v->stopped; i++) {
+        const dwk_unit *unit = file->split_units ? file->split_units[i] : NULL;
+        dwk_error error;
+        v->unit = NULL;
+        v->die_offset = 0;
+        if (unit || dwk_unit_by_index(v->context, i, &unit, &error) == DWK_OK) {
+            dwki_verify_unit(v, unit);
+        } else {
+            file->lists_unknown = true;
+            dwki_report_error(v, DWKI_CHECK_UNIT_HEADER, NULL, 0, &error);
+        }
+    }
+}
+
+static void end_task(dwki_run *run, dwki_task *task, const dwk_verify_summary *seen)
+{
+    dwk_verify_summary *total = &run->summary;
+    total->sections |= seen->sections;
+    total->units += seen->units;
+    total->dies += seen->dies;
+    total->expressions += seen->expressions;
+    total->lists += seen->lists;
+    total->line_rows += seen->line_rows;
+    total->fdes += seen->fdes;
+    total->lsdas += seen->lsdas;
+    total->index_entries += seen->index_entries;
+
+    task->done = true;
+    while (run->turn < run->tasks.count && run->tasks.items[run->turn].done) {
+        if (++run->turn < run->tasks.count)
+            emit_held(run, &run->tasks.items[run->turn]);
+    }
+    pthread_cond_broadcast(&run->turn_changed);
+
+    run->done_weight += task->weight;
+    if (run->options.progress && run->status == DWK_OK)
+        run->options.progress(run->options.user, run->done_weight, run->total_weight);
+}
+
+static void *work(void *argument)
+{
+    dwki_run *run = argument;
+    pthread_mutex_lock(&run->lock);
+    while (run->status == DWK_OK && run->next_task < run->tasks.count) {
+        dwki_worker worker = {run, run->next_task++};
+        dwki_task *task = &run->tasks.items[worker.task];
+        while (run->status == DWK_OK && task->after_the_rest && run->turn != worker.task)
+            pthread_cond_wait(&run->turn_changed, &run->lock);
+        if (run->status != DWK_OK)
+            break;
+        pthread_mutex_unlock(&run->lock);
+
+        dwki_verifier v = {.context = task->file->context,
+                           .memory = run->memory,
+                           .arena = {.memory = run->memory},
+                           .enabled = run->enabled,
+                           .worker = &worker};
+        if (task->area)
+            task->area(&v);
+        else
+            verify_units(&v, task);
+        dwki_arena_release(&v.arena);
+
+        pthread_mutex_lock(&run->lock);
+        end_task(run, task, &v.summary);
+    }
+    pthread_mutex_unlock(&run->lock);
+    return NULL;
+}
+
+/* If a thread cannot be started, the others do its share. */
+static void work_in_parallel(dwki_run *run)
+{
+    pthread_t threads[MAX_JOBS];
+    size_t wanted = run->options.jobs < MAX_JOBS ? run->options.jobs : MAX_JOBS;
+    size_t count = 0;
+    while (count + 1 < wanted && count + 1 < run->tasks.count &&
+           pthread_create(&threads[count], NULL, work, run) == 0)
+        count++;
+    work(run);
+    while (count > 0)
+        pthread_join(threads[--count], NULL);
+}
+
+static dwk_status choose_checks(dwki_run *run, dwk_error *error)
+{
+    for (size_t i = 0; i < DWKI_CHECK_COUNT; i++) {
+        run->enabled[i] = dwk_check_by_index(i)->severity != DWK_CHECK_NOTE ||
+                          (run->options.flags & DWK_VERIFY_NOTES);
+    }
+    for (size_t i = 0; i < run->options.disabled_count; i++) {
+        const dwk_check *check = dwk_check_find(run->options.disabled[i]);
+        if (!check) {
+            dwki_fail(error, DWK_E_ARGUMENT, "no such check");
+            if (error)
+                error->detail = run->options.disabled[i];
+            return DWK_E_ARGUMENT;
+        }
+        run->enabled[check->index] = false;
+    }
+    return DWK_OK;
+}
+
+dwk_status dwk_verify(const dwk_context *context, const dwk_verify_options *options,
+                      dwk_verify_summary *summary, dwk_error *error)
+{
+    dwki_memory *memory = dwki_context_memory(context);
+    dwki_run run = {.context = context,
+                    .memory = memory,
+                    .arena = {.memory = memory},
+                    .lock = PTHREAD_MUTEX_INITIALIZER,
+                    .turn_changed = PTHREAD_COND_INITIALIZER};
+    dwki_options_copy(&run.options, sizeof run.options, options);
+
+    dwk_error failure;
+    run.status = choose_checks(&run, &failure);
+    if (run.status == DWK_OK)
+        run.status = dwki_run_plan(&run, &failure);
+    if (run.status == DWK_OK) {
+        work_in_parallel(&run);
+        dwki_fail(&failure, run.status, "out of memory");
+    }
+
+    /* After a stop, this only frees what was still held. */
+    for (size_t i = 0; i < run.tasks.count; i++)
+        emit_held(&run, &run.tasks.items[i]);
+    dwki_release(memory, run.tasks.items);
+    dwki_arena_release(&run.arena);
+    pthread_cond_destroy(&run.turn_changed);
+    pthread_mutex_destroy(&run.lock);
+    if (summary)
+        *summary = run.summary;
+    return run.status < 0 ? dwki_fail_again(error, &failure) : run.status;
+}

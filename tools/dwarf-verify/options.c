@@ -1,0 +1,152 @@
+#include "options.h"
+
+#include <argp.h>
+#include <ctype.h>
+#include <errno.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define DEFAULT_SHOWN 3
+
+enum {
+    OPTION_FORMAT = 256,
+    OPTION_SHOW,
+    OPTION_NOTES,
+    OPTION_DISABLE,
+    OPTION_WERROR,
+    OPTION_CODE,
+    OPTION_LIST_CHECKS,
+    OPTION_EXPLAIN,
+    OPTION_DEBUG_DIRECTORY,
+    OPTION_ARCH,
+};
+
+static const struct argp_option option_table[] = {
+    {NULL, 0, NULL, 0, "What to check:", 1},
+    {"code", OPTION_CODE, NULL, 0, "Also check unwind tables against the machine code", 0},
+    {"disable", OPTION_DISABLE, "ID[,ID...]", 0, "Leave out these checks", 0},
+    {"notes", OPTION_NOTES, NULL, 0, "Also report known habits of toolchains", 0},
+    {"werror", OPTION_WERROR, NULL, 0, "Treat warnings as errors", 0},
+    {"arch", OPTION_ARCH, "NAME", 0, "Check only this slice of a universal Mach-O file", 0},
+    {"debug-file-directory", OPTION_DEBUG_DIRECTORY, "DIR", 0,
+     "Also look for companion files in DIR", 0},
+    {"jobs", 'j', "N", 0, "Work on N threads (default: one for each processor)", 0},
+    {NULL, 0, NULL, 0, "Output:", 2},
+    {"format", OPTION_FORMAT, "FORMAT", 0, "text (the default), json or sarif", 0},
+    {"show", OPTION_SHOW, "N", 0, "In text, show N findings of each check, or all (default: 3)", 0},
+    {"quiet", 'q', NULL, 0, "Print no findings; the exit status tells", 0},
+    {NULL, 0, NULL, 0, "About the checks:", 3},
+    {"list-checks", OPTION_LIST_CHECKS, NULL, 0, "List every check", 0},
+    {"explain", OPTION_EXPLAIN, "ID", 0, "Explain one check", 0},
+    {0},
+};
+
+static void add_word(word_list *list, const char *word)
+{
+    list->items = must_have(reallocarray(list->items, list->count + 1, sizeof *list->items));
+    list->items[list->count++] = word;
+}
+
+/* Takes ids in any case, with commas or white space between them. */
+static void add_checks(struct argp_state *state, word_list *list, char *ids)
+{
+    for (char *c = ids; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    size_t before = list->count;
+    for (const char *id; (id = strsep(&ids, ", \t\r\n"));) {
+        const dwk_check *check = dwk_check_find(id);
+        if (check)
+            add_word(list, check->id);
+        else if (*id)
+            argp_error(state, "no check is named '%s'; --list-checks names them all", id);
+    }
+    if (list->count == before)
+        argp_error(state, "the id of a check is needed; --list-checks names them all");
+}
+
+static uint32_t parse_count(struct argp_state *state, const char *option, const char *text)
+{
+    char *end;
+    errno = 0;
+    long long count = strtoll(text, &end, 10);
+    if (errno != 0 || end == text || end[strspn(end, " \t\r\n")] || count < 1 || count > INT32_MAX)
+        argp_error(state, "%s takes a positive number, not '%s'", option, text);
+    return (uint32_t)count;
+}
+
+static const output_format *parse_format(struct argp_state *state, const char *name)
+{
+    if (strcasecmp(name, "json") == 0)
+        return &json_format;
+    if (strcasecmp(name, "sarif") == 0)
+        return &sarif_format;
+    if (strcasecmp(name, "text") != 0)
+        argp_error(state, "--format takes text, json or sarif, not '%s'", name);
+    return &text_format;
+}
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    command_options *options = state->input;
+    switch (key) {
+    case 'j': options->jobs = parse_count(state, "--jobs", argument); break;
+    case 'q': options->quiet = true; break;
+    case OPTION_FORMAT: options->format = parse_format(state, argument); break;
+    case OPTION_NOTES: options->notes = true; break;
+    case OPTION_CODE: options->code = true; break;
+    case OPTION_WERROR: options->output.warnings_are_errors = true; break;
+    case OPTION_LIST_CHECKS: options->list_checks = true; break;
+    case OPTION_DISABLE: add_checks(state, &options->disabled, argument); break;
+    case OPTION_EXPLAIN: add_checks(state, &options->explained, argument); break;
+    case OPTION_DEBUG_DIRECTORY: add_word(&options->debug_directories, argument); break;
+    case OPTION_ARCH: add_word(&options->archs, argument); break;
+    case ARGP_KEY_ARG: add_word(&options->paths, argument); break;
+    case OPTION_SHOW:
+        options->output.shown_per_check =
+            strcasecmp(argument, "all") == 0 ? UINT64_MAX : parse_count(state, "--show", argument);
+        break;
+    case ARGP_KEY_END: {
+        bool describes = options->list_checks || options->explained.count > 0;
+        if (describes && options->paths.count > 0)
+            argp_error(state, "--list-checks and --explain take no file");
+        if (!describes && options->paths.count == 0)
+            argp_error(state, "name a file or a directory");
+        break;
+    }
+    default: return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static uint32_t processor_count(void)
+{
+    cpu_set_t processors;
+    bool known = sched_getaffinity(0, sizeof processors, &processors) == 0;
+    return known ? (uint32_t)CPU_COUNT(&processors) : 1;
+}
+
+void parse_options(int argc, char **argv, command_options *options)
+{
+    static const struct argp parser = {
+        .options = option_table,
+        .parser = parse_option,
+        .args_doc = "FILE|DIR...",
+        .doc = "Check the DWARF debug and unwind information of object files and their companions."
+               "\vThe exit status is 0 with no errors, 1 with at least one, and 2 if a file could "
+               "not be read or the usage is wrong."};
+    *options = (command_options){.format = &text_format,
+                                 .output = {.shown_per_check = DEFAULT_SHOWN},
+                                 .jobs = processor_count()};
+    argp_parse(&parser, argc, argv, 0, NULL, options);
+}
+
+void release_options(command_options *options)
+{
+    free(options->paths.items);
+    free(options->disabled.items);
+    free(options->explained.items);
+    free(options->debug_directories.items);
+    free(options->archs.items);
+}
