@@ -306,5 +306,8 @@ dwk_status dwk_macro_import(const dwk_macro_list *list, const dwk_macro *macro,
         DWKI_TRY(dwk_unit_contribution(list->unit, DWK_SECTION_MACRO, &part, error));
         offset += part.offset;
     }
-    return read_header(context, section, offset, list->unit, imported, error);
+    DWKI_TRY(read_header(context, section, offset, list->unit, imported, error));
+    /* For a dropped copy of a list, lld writes 0, which is where the first unit's own list is. */
+    return offset == 0 && imported->has_line_offset && context == list->context ? DWK_NOT_FOUND
+                                                                                : DWK_OK;
 }

@@ -4,7 +4,8 @@
 
 enum {
     HEADER_SIZE = 16,
-    MAX_COLUMNS = 64
+    MAX_COLUMNS = 64,
+    MAX_PROBES = 1024
 };
 
 /* By the code in the file. DWARF 5, table 7.1, renumbered GNU's. */
@@ -107,7 +108,7 @@ uint32_t dwk_package_find(const dwk_package_index *index, uint64_t signature)
     uint32_t mask = index->slot_count - 1;
     uint32_t slot = (uint32_t)signature & mask;
     uint32_t step = ((uint32_t)(signature >> 32) & mask) | 1;
-    for (uint32_t probes = 0; probes < index->slot_count; probes++) {
+    for (uint32_t probes = 0; probes < index->slot_count && probes < MAX_PROBES; probes++) {
         uint64_t stored;
         uint32_t row = dwk_package_slot(index, slot, &stored);
         if (row == 0 || stored == signature)

@@ -62,8 +62,8 @@ DWK_API dwk_status dwk_macro_text(const dwk_macro_list *list, const dwk_macro *m
                                   const char **text, dwk_error *error);
 
 /* Starts on the list that an entry imports. Imports can form a cycle, so bound their depth.
- * DWK_NOT_FOUND if the entry is no import, or is one of those that GCC leaves without a target
- * in `.dwo` files. */
+ * DWK_NOT_FOUND if the entry is no import, or has no target: GCC leaves none in `.dwo` files,
+ * nor lld for a list that several units share. */
 DWK_API dwk_status dwk_macro_import(const dwk_macro_list *list, const dwk_macro *macro,
                                     dwk_macro_list *imported, dwk_error *error);
 

@@ -37,7 +37,8 @@ DWK_API dwk_section_id dwk_package_column(const dwk_package_index *index, uint32
 DWK_API uint32_t dwk_package_slot(const dwk_package_index *index, uint32_t slot,
                                   uint64_t *signature);
 
-/* The row of the unit with that id or type signature, or 0 if there is none. */
+/* The row of the unit with that id or type signature, or 0 if there is none. The search gives up
+ * after 1,024 collisions, which a table filled as the standard asks does not have. */
 DWK_API uint32_t dwk_package_find(const dwk_package_index *index, uint64_t signature);
 
 /* A row's part by column, or by a `.dwo` section's id. False if there is no such row or column. */
