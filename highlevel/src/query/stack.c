@@ -1,0 +1,109 @@
+#include "query/call_sites.h"
+
+#include "sections/internal.h"
+
+/* Finds the module and function of the machine frame. */
+static void locate(dwk_stack_frame *frame)
+{
+    uint64_t address = dwki_frame_address(frame);
+    dwki_routine routine = dwki_routine_at(frame->unwinder_, address);
+    frame->module = routine.module;
+    frame->address = address - routine.bias;
+    frame->function_ = routine.die;
+    frame->entry_ = routine.entry;
+}
+
+/* Only a step from a frame tells its CFA, and whether it is a signal's. */
+static void enter_machine_frame(dwk_stack_frame *frame)
+{
+    dwk_unwind_frame caller;
+    frame->flags = 0;
+    (void)dwk_unwind_step(frame->unwinder_, &frame->machine, &caller, NULL);
+    locate(frame);
+}
+
+static void read_source(dwk_stack_frame *frame)
+{
+    dwk_error *error = &frame->damage;
+    dwk_status status;
+    while ((status = dwk_source_frame_next(&frame->inlined_, &frame->source, error)) < 0)
+        error = NULL;
+    if (status != DWK_OK)
+        frame->source = (dwk_source_frame){0};
+}
+
+static void read_innermost_source(dwk_stack_frame *frame)
+{
+    frame->source = (dwk_source_frame){0};
+    frame->damage = (dwk_error){.what = ""};
+    if (!frame->module || !frame->module->context)
+        return;
+    frame->inlined_ = dwk_source_frame_begin(frame->module->context,
+                                             dwki_frame_address(frame) - frame->module->bias);
+    read_source(frame);
+}
+
+void dwk_stack_begin(dwk_unwinder *unwinder, const dwk_unwind_frame *innermost,
+                     const dwk_stack_options *options, dwk_stack_frame *frame)
+{
+    dwk_stack_options known;
+    dwki_options_copy(&known, sizeof known, options);
+    *frame = (dwk_stack_frame){.machine = *innermost,
+                               .unwinder_ = unwinder,
+                               .thread_local_address_ = known.thread_local_address,
+                               .user_ = known.user};
+    enter_machine_frame(frame);
+    read_innermost_source(frame);
+}
+
+/* `machine` holds the registers of the caller that the chain started from. Each function of a
+ * chain had the CFA of the last. */
+static void enter_next_of_chain(dwk_stack_frame *frame)
+{
+    dwki_call_site site;
+    dwk_unwind_frame *machine = &frame->machine;
+    if (dwki_tail_call_between(frame->unwinder_, frame->chain_return_, frame->chain_callee_,
+                               frame->chain_index_++, &site)) {
+        machine->pc = site.pc;
+        machine->flags &= ~(uint32_t)DWK_UNWIND_AFTER_CALL;
+        machine->flags |= site.pc_is_after_call ? DWK_UNWIND_AFTER_CALL : 0;
+        frame->flags = DWK_STACK_TAIL_CALL;
+        locate(frame);
+        return;
+    }
+    machine->pc = frame->chain_return_;
+    machine->flags = (machine->flags & ~(uint32_t)DWK_UNWIND_HAS_CFA) | DWK_UNWIND_AFTER_CALL;
+    enter_machine_frame(frame);
+}
+
+dwk_status dwki_stack_step_out(dwk_stack_frame *frame, dwk_error *error)
+{
+    dwk_unwind_frame *machine = &frame->machine;
+    if (!(frame->flags & DWK_STACK_TAIL_CALL)) {
+        uint64_t cfa = machine->cfa;
+        uint32_t has_cfa = machine->flags & DWK_UNWIND_HAS_CFA;
+        DWKI_TRY(dwk_unwind_step(frame->unwinder_, machine, machine, error));
+        if (!(machine->flags & DWK_UNWIND_AFTER_CALL)) {
+            enter_machine_frame(frame);
+            return DWK_OK;
+        }
+        machine->cfa = cfa;
+        machine->flags |= has_cfa;
+        frame->chain_callee_ = frame->entry_;
+        frame->chain_return_ = machine->pc;
+        frame->chain_index_ = 0;
+    }
+    enter_next_of_chain(frame);
+    return DWK_OK;
+}
+
+dwk_status dwk_stack_step(dwk_stack_frame *frame, dwk_error *error)
+{
+    if (frame->source.flags & DWK_SOURCE_INLINED) {
+        read_source(frame);
+        return DWK_OK;
+    }
+    DWKI_TRY(dwki_stack_step_out(frame, error));
+    read_innermost_source(frame);
+    return DWK_OK;
+}

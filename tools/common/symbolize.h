@@ -1,0 +1,22 @@
+/* What the commands that print frames share. Those that call this link libiberty. */
+#ifndef TOOL_SYMBOLIZE_H
+#define TOOL_SYMBOLIZE_H
+
+#include <dwarf/lowlevel/base.h>
+
+/* The readable form of a linkage name, to be freed, or NULL if it is not mangled. */
+char *tool_demangle(const char *name, bool with_parameters);
+
+/* The failures that were reported, so that one fault is not told for every address. Starts
+ * zeroed. */
+typedef struct tool_warnings {
+    void *seen;
+    bool any;
+} tool_warnings;
+
+void tool_warn_once(tool_warnings *warnings, const dwk_error *error);
+
+/* Frees `warnings`, and gives TOOL_BAD_INPUT if there were any. */
+int tool_warnings_finish(tool_warnings *warnings);
+
+#endif

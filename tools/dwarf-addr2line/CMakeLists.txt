@@ -1,0 +1,1 @@
+dwarfkit_tool(dwarf-addr2line iberty jansson)

@@ -1,0 +1,109 @@
+#include "output.h"
+
+#include "common/symbolize.h"
+#include "common/tool.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *file_of(const dwk_source_frame *frame, const output_style *style)
+{
+    const char *path = frame->position.file;
+    const char *slash = path && style->basenames ? strrchr(path, '/') : NULL;
+    return slash ? slash + 1 : path;
+}
+
+static void print_or_unknown(const char *text)
+{
+    dwk_text_print(text && *text ? text : "??", tool_sink(stdout));
+}
+
+static void print_frame(const dwk_source_frame *frame, const output_style *style)
+{
+    if (style->functions) {
+        const char *name = frame->linkage_name ? frame->linkage_name : frame->function;
+        char *demangled = name && style->demangle ? tool_demangle(name, true) : NULL;
+        print_or_unknown(demangled ? demangled : name);
+        free(demangled);
+        fputs(style->pretty ? " at " : "\n", stdout);
+    }
+    print_or_unknown(file_of(frame, style));
+    const dwk_source_position *position = &frame->position;
+    if (position->line == 0)
+        fputs(":?\n", stdout);
+    else if (position->discriminator == 0)
+        printf(":%" PRIu32 "\n", position->line);
+    else
+        printf(":%" PRIu32 " (discriminator %" PRIu32 ")\n", position->line,
+               position->discriminator);
+}
+
+void print_text(const answer *found, const output_style *style)
+{
+    if (style->addresses)
+        printf("0x%0*" PRIx64 "%s", style->address_size > 4 ? 16 : 8, found->address,
+               style->pretty ? ": " : "\n");
+    if (found->count == 0) {
+        if (style->functions)
+            fputs(style->pretty ? "?? " : "??\n", stdout);
+        fputs("??:0\n", stdout);
+    }
+    for (size_t i = 0; i < found->count; i++) {
+        if (i > 0 && style->pretty)
+            fputs(" (inlined by) ", stdout);
+        print_frame(&found->frames[i], style);
+    }
+}
+
+/* JSON cannot hold bytes that are not UTF-8, so text with any is escaped as for a terminal. */
+static json_t *json_text(const char *text)
+{
+    json_t *value = text ? json_string(text) : json_null();
+    char *escaped = NULL;
+    size_t size;
+    FILE *stream = value ? NULL : open_memstream(&escaped, &size);
+    if (stream) {
+        dwk_text_print(text, tool_sink(stream));
+        fclose(stream);
+        value = json_string(escaped);
+        free(escaped);
+    }
+    return value;
+}
+
+static json_t *json_frame(const dwk_source_frame *frame, const output_style *style)
+{
+    char *demangled =
+        frame->linkage_name && style->demangle ? tool_demangle(frame->linkage_name, true) : NULL;
+    json_t *function = json_text(demangled ? demangled : frame->function);
+    free(demangled);
+    const dwk_source_position *position = &frame->position;
+    return json_pack("{so so so sI sI sI sb sb}",                          //
+                     "function", function,                                 //
+                     "linkage_name", json_text(frame->linkage_name),       //
+                     "file", json_text(file_of(frame, style)),             //
+                     "line", (json_int_t)position->line,                   //
+                     "column", (json_int_t)position->column,               //
+                     "discriminator", (json_int_t)position->discriminator, //
+                     "inlined", (frame->flags & DWK_SOURCE_INLINED) != 0,  //
+                     "from_symbol", (frame->flags & DWK_SOURCE_FROM_SYMBOL) != 0);
+}
+
+bool print_json(const answer *found, const output_style *style)
+{
+    json_t *frames = json_array();
+    bool complete = true;
+    for (size_t i = 0; i < found->count && complete; i++)
+        complete = json_array_append_new(frames, json_frame(&found->frames[i], style)) == 0;
+    json_t *record = json_pack("{so so}", "address", json_sprintf("0x%" PRIx64, found->address),
+                               "frames", frames);
+    char *text = complete && record ? json_dumps(record, JSON_COMPACT | JSON_ENSURE_ASCII) : NULL;
+    complete = text != NULL;
+    if (complete)
+        puts(text);
+    free(text);
+    json_decref(record);
+    return complete;
+}

@@ -1,0 +1,27 @@
+/* The answer for one address, as GNU addr2line's text or as a line of JSON. */
+#ifndef ADDR2LINE_OUTPUT_H
+#define ADDR2LINE_OUTPUT_H
+
+#include <dwarf/highlevel/address.h>
+
+typedef struct output_style {
+    bool addresses;
+    bool functions;
+    bool pretty;
+    bool basenames;
+    bool demangle;
+    uint8_t address_size;
+} output_style;
+
+typedef struct answer {
+    uint64_t address; /* as it was asked */
+    const dwk_source_frame *frames;
+    size_t count;
+} answer;
+
+void print_text(const answer *found, const output_style *style);
+
+/* False if out of memory. */
+bool print_json(const answer *found, const output_style *style);
+
+#endif
