@@ -116,7 +116,6 @@ static dwk_status apply_and_go_on(void *user, const dwki_relocation *relocation,
 dwk_status dwki_relocate(const dwk_object *object, const dwki_object_section *section,
                          uint8_t *data, dwk_error *error)
 {
-    DWKI_TRY(dwki_load_symbols(object, error));
     pass p = {.object = object, .section = section, .data = data};
     DWKI_TRY(object->format->read_relocations(
         object, section, (dwki_relocation_visitor){apply_and_go_on, &p}, error));

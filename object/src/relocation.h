@@ -62,7 +62,8 @@ struct dwki_relocation {
     bool addend_in_place; /* the field holds it */
 };
 
-/* Applies all that it can to the section's bytes, and gives the first failure. */
+/* Applies all that it can to the section's bytes, and gives the first failure. The symbols have
+ * been read. */
 dwk_status dwki_relocate(const dwk_object *object, const dwki_object_section *section,
                          uint8_t *data, dwk_error *error);
 

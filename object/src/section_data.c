@@ -61,7 +61,9 @@ static dwk_status load(const dwk_object *object, const dwki_object_section *sect
                        dwk_error *error)
 {
     uint8_t *data = NULL;
-    dwk_status status = dwki_copy_section(object, section, &data, error);
+    dwk_status status = is_relocated(object, section) ? dwki_load_symbols(object, error) : DWK_OK;
+    if (status == DWK_OK)
+        status = dwki_copy_section(object, section, &data, error);
     bool usable = status == DWK_OK;
     if (usable && is_relocated(object, section))
         status = dwki_relocate(object, section, data, error);

@@ -42,6 +42,9 @@ dwk_status dwki_elf_add_frame_sections(dwk_object *object, const dwk_segment *he
 
 dwk_status dwki_elf_read_symbols(const dwk_object *object, dwk_error *error);
 
+/* Moves the function symbols that have just been read from `.opd` to their code. */
+dwk_status dwki_elf_follow_descriptors(const dwk_object *object, dwk_error *error);
+
 dwk_status dwki_elf_read_relocations(const dwk_object *object, const dwki_object_section *section,
                                      dwki_relocation_visitor visitor, dwk_error *error);
 

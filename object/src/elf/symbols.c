@@ -62,25 +62,6 @@ static uint8_t flags_of(const Elf64_Sym *entry)
                      (binding == STB_WEAK ? DWK_SYMBOL_WEAK : 0));
 }
 
-/* In the first 64-bit PowerPC ABI, a function's symbol names a descriptor that points to it. */
-static void follow_descriptor(const dwk_object *object, dwk_symbol *symbol)
-{
-    const dwk_object_section *descriptors = dwk_object_section_at(object, symbol->section);
-    if (!descriptors || strcmp(descriptors->name, ".opd") != 0)
-        return;
-    dwk_reader reader =
-        dwki_file_reader(object, descriptors->file_offset, descriptors->stored_size);
-    dwk_reader_skip(&reader, symbol->address - descriptors->address);
-    uint64_t address = dwk_read_u64(&reader);
-    const dwk_object_section *code = dwk_object_locate(object, address);
-    if (dwk_reader_ok(&reader) && code) {
-        symbol->address = address;
-        symbol->section = code->index;
-        /* Old compilers give the descriptor's size. */
-        symbol->size = symbol->size == 24 ? 0 : symbol->size;
-    }
-}
-
 static void place(const dwk_object *object, const Elf64_Sym *entry, dwk_symbol *symbol)
 {
     const dwk_object_info *info = &object->info;
@@ -89,12 +70,9 @@ static void place(const dwk_object *object, const Elf64_Sym *entry, dwk_symbol *
     if (function && (info->machine == EM_ARM ||
                      (info->machine == EM_MIPS && (entry->st_other & STO_MICROMIPS))))
         symbol->address &= ~(uint64_t)1;
-    if (info->kind != DWK_KIND_RELOCATABLE) {
-        if (function && info->machine == EM_PPC64)
-            follow_descriptor(object, symbol);
-    } else if (symbol->section != DWK_NO_SECTION && symbol->kind != DWK_SYMBOL_TLS) {
+    if (info->kind == DWK_KIND_RELOCATABLE && symbol->section != DWK_NO_SECTION &&
+        symbol->kind != DWK_SYMBOL_TLS)
         symbol->address += object->sections.items[symbol->section].public.address;
-    }
 }
 
 static dwk_symbol read_symbol(const dwk_object *object, symbol_tables *tables)
@@ -140,5 +118,5 @@ dwk_status dwki_elf_read_symbols(const dwk_object *object, dwk_error *error)
     DWKI_TRY(DWKI_RESERVE(object->memory, symbols, count, error));
     while (symbols->count < count)
         symbols->items[symbols->count++] = read_symbol(object, &tables);
-    return DWK_OK;
+    return object->info.machine == EM_PPC64 ? dwki_elf_follow_descriptors(object, error) : DWK_OK;
 }
