@@ -4,21 +4,24 @@ kind. Exits with 1 if one is not of a kind that docs/dump.md lists."""
 import argparse
 import difflib
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Iterator, Optional, Sequence
+from typing import Callable, Iterator, Sequence
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 from dump_differences import BLOCK_KINDS, LINE_KINDS, SECTION_KINDS, Place
+from dump_rewriting import FILE_KINDS, elf_machine, elf_type
 from support import run, tool
 
 LLVM = "llvm-dwarfdump-22"
 DEFAULT_FLAGS = ("--debug-info", "--debug-line", "--eh-frame")
 TIME_LIMIT = 120
+EM_S390 = 22  # LLVM calls its 31-bit form elf32-unknown
 
 
 @dataclass
@@ -28,14 +31,6 @@ class Outcome:
     listed: Counter = field(default_factory=Counter)  # lines, by kind
     unlisted: list[str] = field(default_factory=list)
     not_compared: str = ""  # why, if one of the two refused the file
-
-
-def elf_type(path: Path) -> Optional[int]:
-    with open(path, "rb") as file:
-        header = file.read(18)
-    if header[:4] != b"\x7fELF":
-        return None
-    return int.from_bytes(header[16:18], "big" if header[5] == 2 else "little")
 
 
 def is_linked_elf(path: Path) -> bool:
@@ -118,6 +113,11 @@ def paired_sections(theirs: str, ours: str) -> Iterator[tuple[str, str, str]]:
                         for (name, a), (_, b) in zip(left, right))
 
 
+def our_units(path: Path, section: str) -> str:
+    dump = run(tool("dwarf-dump"), path, status=None, timeout=TIME_LIMIT).stdout
+    return "".join(text for name, text in split_sections(dump) if name == section)
+
+
 def classify(theirs: subprocess.CompletedProcess, ours: subprocess.CompletedProcess,
              path: Path) -> Outcome:
     outcome = Outcome()
@@ -126,11 +126,13 @@ def classify(theirs: subprocess.CompletedProcess, ours: subprocess.CompletedProc
     for section, their_text, our_text in paired_sections(theirs.stdout, ours.stdout):
         if "\tfile format " in section:
             format_name = section.partition("\tfile format ")[2]
+            format_name += " s390" if contents and elf_machine(path) == EM_S390 else ""
         if their_text == our_text:
             continue
         place = Place(section, format_name, bool(contents) and is_unlinked(contents, path),
                       b".gnu_debugaltlink" in contents or b".debug_sup" in contents,
-                      theirs.stderr, ours.stderr, our_text, their_text)
+                      theirs.stderr, ours.stderr, our_text, their_text,
+                      lambda name: our_units(path, name))
         whole = [name for name, fits in SECTION_KINDS.items() if fits(place)]
         if whole:
             outcome.listed[whole[0]] += our_text.count("\n")
@@ -141,12 +143,11 @@ def classify(theirs: subprocess.CompletedProcess, ours: subprocess.CompletedProc
 
 
 def run_llvm_on_copy(path: Path, flags: Sequence[str],
-                     rewriter: Sequence[str]) -> Optional[subprocess.CompletedProcess]:
-    """LLVM's dump of what an elfutils command makes of the file, under the file's own name."""
+                     rewrite: Callable[[Path], None]) -> subprocess.CompletedProcess:
+    """LLVM's dump of a rewritten copy of the file, under the file's own name."""
     with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, path.name)
-        if run(*rewriter, "-o", copy, path, status=None).returncode != 0:
-            return None
+        copy = Path(shutil.copyfile(path, Path(folder, path.name)))
+        rewrite(copy)
         result = run(LLVM, *flags, copy, status=None, timeout=TIME_LIMIT)
     result.stdout = result.stdout.replace(str(copy), str(path))
     return result
@@ -169,16 +170,13 @@ def compare(path: Path, flags: Sequence[str] = DEFAULT_FLAGS) -> Outcome:
     if theirs.stdout == ours.stdout:
         return Outcome()
 
-    file_kind, copy = "", None
-    if "failed to compute relocation" in theirs.stderr:
-        file_kind = "unknown-relocations"
-        copy = run_llvm_on_copy(path, flags, ["eu-strip", "--reloc-debug-sections-only"])
-    elif path.is_file() and b".zdebug_" in path.read_bytes():
-        file_kind = "zdebug-sections"
-        copy = run_llvm_on_copy(path, flags, ["eu-elfcompress", "--force", "--type=none"])
-    outcome = classify(copy or theirs, ours, path)
-    if copy and copy.stdout != theirs.stdout:
-        outcome.listed[file_kind] += ours.stdout.count("\n")
+    outcome = classify(theirs, ours, path)
+    for name, (applies, rewrite) in FILE_KINDS.items():
+        if outcome.unlisted and applies(path):
+            on_copy = classify(run_llvm_on_copy(path, flags, rewrite), ours, path)
+            if len(on_copy.unlisted) < len(outcome.unlisted):
+                outcome = on_copy
+                outcome.listed[name] += len(ours.stdout.splitlines())
     return outcome
 
 

@@ -5,6 +5,7 @@ lines that do not pair up. Each accepts as little as it can, so that a real faul
 """
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Callable, Optional
 
 HEX = "0x[0-9a-f]+"
@@ -23,6 +24,15 @@ class Place:
     our_messages: str
     our_text: str  # all of the section
     llvm_text: str
+    dump_units: Callable[[str], str]  # our dump of the file's section of units of that name
+
+    @cached_property
+    def has_partial_units_only(self) -> bool:
+        return "DW_TAG_partial_unit" in self.our_text and "TAG_compile_unit" not in self.our_text
+
+    @cached_property
+    def has_repeated_units(self) -> bool:
+        return self.our_text.count("0x00000000: Compile Unit") > 1
 
 
 Pair = tuple[str, str]
@@ -31,8 +41,6 @@ BlockKind = Callable[[list[str], list[str], Place], bool]
 LINE_KINDS: dict[str, LineKind] = {}
 BLOCK_KINDS: dict[str, BlockKind] = {}
 SECTION_KINDS: dict[str, Callable[[Place], bool]] = {}
-# Told by running LLVM on a rewritten copy of the file; see compare_dump.py.
-FILE_KINDS = ("zdebug-sections", "unknown-relocations")
 
 
 def kind(table: dict, name: str) -> Callable:
@@ -64,6 +72,8 @@ REGISTER_NAMES: dict[str, list[tuple[str, Callable[[re.Match], str]]]] = {
                   (r"F(\d+)(_64)?", lambda m: LOONGARCH_FLOAT[int(m[1])])],
     "powerpc": [(r"X(\d+)", lambda m: f"R{m[1]}"), ("LR8", lambda m: "LR"),
                 ("CTR8", lambda m: "CTR"), (r"VF(\d+)", lambda m: f"V{m[1]}")],
+    "m68k": [(r"W([DA]\d)", lambda m: m[1]), ("WSP", lambda m: "A7")],
+    "bpf": [(r"W(\d+)", lambda m: f"R{m[1]}")],
     "s390": [(r"([RF]\d+)[DSH]", lambda m: m[1])],
     "mips": [(r"D(\d+)_64", lambda m: f"F{m[1]}"), (r"(\w+)_64", lambda m: m[1])],
 }
@@ -88,16 +98,27 @@ UNDECODED_BY_LLVM = {
     "f6": "GNU_deref_type", "f7": "GNU_convert", "f9": "GNU_reinterpret",
     "fa": "GNU_parameter_ref", "fd": "GNU_variable_value",
 }
+UNDECODED_WITH_NO_UNIT = {"9a": "call_ref", "a0": "implicit_pointer", "f2": "GNU_implicit_pointer"}
 
 
 @kind(LINE_KINDS, "undecoded-operations")
 def undecoded_operations(theirs: str, ours: str, place: Place) -> Optional[Pair]:
     """Ours must go on, where LLVM stops, with the operation that the next byte stands for."""
     stop = re.search(r"<decoding error> (..)", theirs)
-    if not stop or stop[1] not in UNDECODED_BY_LLVM or "<decoding error>" in ours:
+    names = UNDECODED_BY_LLVM | (UNDECODED_WITH_NO_UNIT if ".debug_loc" in place.section else {})
+    if not stop or stop[1] not in names or "<decoding error>" in ours:
         return None
-    start = re.search(rf"DW_OP_{UNDECODED_BY_LLVM[stop[1]]}\b", ours)
+    start = re.search(rf"DW_OP_{names[stop[1]]}\b", ours)
     return (theirs[:stop.start()], ours[:start.start()]) if start else None
+
+
+@kind(LINE_KINDS, "implicit-pointer-size")
+def implicit_pointer_size(theirs: str, ours: str, place: Place) -> Optional[Pair]:
+    """LLVM takes the top half of an 8-byte reference for the offset and for more operations."""
+    start = re.search(rf"DW_OP_GNU_implicit_pointer {HEX} ", theirs)
+    if not start or not theirs[start.end():].startswith("+0, <decoding error> 00 00 00"):
+        return None
+    return (theirs[:start.end()], ours[:start.end()]) if "decoding error" not in ours else None
 
 
 @kind(LINE_KINDS, "relocated-operands")
@@ -142,6 +163,33 @@ def supplementary_file(theirs: str, ours: str, place: Place) -> Optional[Pair]:
     return ("", "") if explained else None
 
 
+@kind(LINE_KINDS, "repeated-sections")
+def repeated_sections(theirs: str, ours: str, place: Place) -> Optional[Pair]:
+    """A reference into another `.debug_info` or `.debug_line` than the one LLVM looks in."""
+    if not place.is_unlinked or not place.has_repeated_units:
+        return None
+    if re.search("DW_AT_(decl|call)_file", theirs) and ours.endswith('")'):
+        return masked(r"\t\(.*", "", theirs, ours)
+    return masked(r'(\t\(0x[0-9a-f]{16})( ".*")?\)$', r"\1)", theirs, ours)
+
+
+@kind(SECTION_KINDS, "repeated-sections")
+def last_of_repeated_sections(place: Place) -> bool:
+    """LLVM shows one of the sections of a name, where we show each."""
+    shown = place.llvm_text.partition("\n")[2]
+    return (place.is_unlinked and place.section in (".debug_line", ".debug_frame", ".debug_macro",
+                                                    ".debug_macro.dwo", ".debug_macinfo")
+            and shown.strip() != "" and shown.strip() in place.our_text)
+
+
+@kind(LINE_KINDS, "files-unknown-to-llvm")
+def files_unknown_to_llvm(theirs: str, ours: str, place: Place) -> Optional[Pair]:
+    number = re.fullmatch(r"(.*DW_AT_(decl|call)_file.*\t\()(0x[0-9a-f]+|\d+)\)", theirs)
+    if not number or not (place.section.endswith(".dwo") or place.has_partial_units_only):
+        return None
+    return number[1], re.sub(r'".*"\)$', "", ours)
+
+
 @kind(LINE_KINDS, "vendor-names")
 def vendor_names(theirs: str, ours: str, place: Place) -> Optional[Pair]:
     if not re.search("DW_AT_unknown_210[89a-e]", theirs):
@@ -166,16 +214,41 @@ def range_list_bases(theirs: str, ours: str, place: Place) -> Optional[Pair]:
     return masked(RANGE.pattern, "", theirs, ours) if same_size else None
 
 
+@kind(LINE_KINDS, "no-base-address")
+def no_base_address(theirs: str, ours: str, place: Place) -> Optional[Pair]:
+    if not place.section.startswith(".debug_info"):
+        return None
+    return re.sub(rf"^( +)\(({HEX}, {HEX}\): )", r"\1[\2", theirs), ours
+
+
 @kind(BLOCK_KINDS, "dropped-ranges")
 def dropped_ranges(theirs: list[str], ours: list[str], place: Place) -> bool:
     live = [line for line in theirs if not re.match(r" +\[0xf{7}(f{8})?e, ", line)]
     return len(live) < len(theirs) and "".join(live).rstrip(")") == "".join(ours).rstrip(")")
 
 
+def location_lists(text: str) -> set[tuple[str, ...]]:
+    """Each list of a dump, as the names of its operations."""
+    lists = re.findall(rf"{HEX}: ((?:\n {{12,}}(?!DW_AT_)\S.*)+)", text)
+    return {tuple(re.findall(r"DW_OP_\w+", one)) for one in lists} - {()}
+
+
+def shows_the_lists_of_dies(place: Place, mark: str) -> bool:
+    """LLVM reads on from the wrong offsets, so the section is held to the lists that DIEs reach."""
+    if not place.section.startswith(".debug_loc") or mark not in place.our_text:
+        return False
+    units = ".debug_info.dwo" if place.section.endswith(".dwo") else ".debug_info"
+    return location_lists(place.dump_units(units)) <= location_lists(place.our_text)
+
+
 @kind(SECTION_KINDS, "location-views")
 def location_views(place: Place) -> bool:
-    """LLVM reads the views as entries, and what follows from the wrong offsets."""
-    return place.section.startswith(".debug_loc") and "DW_LLE_GNU_view_pair" in place.our_text
+    return shows_the_lists_of_dies(place, "DW_LLE_GNU_view_pair")
+
+
+@kind(SECTION_KINDS, "bytes-between-lists")
+def bytes_between_lists(place: Place) -> bool:
+    return shows_the_lists_of_dies(place, "bytes that no DIE refers to")
 
 
 @kind(LINE_KINDS, "split-unit-alone")
@@ -190,3 +263,24 @@ def split_unit_alone(theirs: str, ours: str, place: Place) -> Optional[Pair]:
 @kind(LINE_KINDS, "op-index")
 def op_index(theirs: str, ours: str, place: Place) -> Optional[Pair]:
     return theirs.replace("op-index += 4294967295", "op-index += -1"), ours
+
+
+@kind(BLOCK_KINDS, "small-opcode-base")
+def small_opcode_base(theirs: list[str], ours: list[str], place: Place) -> bool:
+    """With an opcode base of 8 or less, 8 is a special opcode. LLVM runs DW_LNS_const_add_pc."""
+    return (len(theirs) == len(ours) and all(re.match(" *0x", line) for line in theirs + ours)
+            and bool(re.search(r"opcode_base: [1-8]\n", place.our_text)))
+
+
+@kind(BLOCK_KINDS, "damaged-line-table")
+def damaged_line_table(theirs: list[str], ours: list[str], place: Place) -> bool:
+    """Both tools report a table, and recover in their own ways from there on."""
+    damage = re.search(rf"\.debug_line\+({HEX})", place.our_messages)
+    if not damage or "line table" not in place.llvm_messages:
+        return False
+    if place.section != ".debug_line":
+        return len(theirs) == len(ours) == 1 and bool(
+            re.fullmatch(rf"\s*DW_AT_(decl|call)_file.*\t\({HEX}\)", ours[0]))
+    starts = [found.start() for found in re.finditer(rf"debug_line\[({HEX})\]", place.our_text)
+              if int(found[1], 16) <= int(damage[1], 16)]
+    return place.our_text[:starts[-1]] == place.llvm_text[:starts[-1]]

@@ -1,1 +1,1 @@
-dwarfkit_tool(dwarf-dump)
+dwarfkit_tool(dwarf-dump iberty)

@@ -2,9 +2,11 @@
 #include "request.h"
 
 #include "common/inputs.h"
+#include "common/symbolize.h"
 #include "common/tool.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -20,6 +22,17 @@ static void report_problem(void *user, const dwk_error *error)
 {
     (void)user;
     tool_report("error", error);
+}
+
+static bool print_demangled(void *user, const char *symbol, dwk_sink sink)
+{
+    (void)user;
+    char *readable = tool_demangle(symbol, true);
+    if (!readable)
+        return false;
+    dwk_text_print(readable, sink);
+    free(readable);
+    return true;
 }
 
 static void print_uuid(FILE *output, const dwk_object_info *info)
@@ -192,6 +205,7 @@ static int dump_files(dump_request *request)
     if (by_terminal ? tool_wants_colour(request->output) : strcmp(request->colour, "always") == 0)
         request->dump.flags |= DWK_DUMP_COLOUR;
     request->dump.report = report_problem;
+    request->dump.demangle = print_demangled;
     tool_inputs inputs = {.archs = request->archs.words,
                           .arch_count = request->archs.count,
                           .visit = dump_object,

@@ -152,11 +152,22 @@ static void put_heading(dwki_dumper *dumper, dwk_section_id id)
     DWKI_PUT(&dumper->text, " contents:\n");
 }
 
+/* LLVM marks the lack of abbreviations, and of nothing else. */
+static void put_emptiness(dwki_dumper *dumper, dwk_section_id id)
+{
+    const dwk_section *section;
+    dwk_status status = dwk_context_section(dumper->context, id, 0, &section, NULL);
+    if (id == DWK_SECTION_ABBREV && (status > 0 || (status == DWK_OK && section->bytes.size == 0)))
+        DWKI_PUT(&dumper->text, "< EMPTY >\n");
+}
+
 static dwk_status dump_instances(dwki_dumper *dumper, dwk_section_id id, dwki_printer *print)
 {
     bool has_heading = dumper->options.flags & DWK_DUMP_EMPTY_SECTIONS;
-    if (has_heading)
+    if (has_heading) {
         put_heading(dumper, id);
+        put_emptiness(dumper, id);
+    }
     for (uint32_t instance = 0; !dumper->text.failed; instance++) {
         const dwk_section *section;
         dwk_error error;

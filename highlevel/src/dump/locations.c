@@ -36,6 +36,10 @@ static uint64_t shown_address(void *user, uint64_t address)
 void dwki_dump_expression(dwki_dumper *dumper, const dwk_section *section, dwk_bytes expression,
                           dwk_encoding encoding, const dwk_unit *unit)
 {
+    if (expression.size == 0) {
+        DWKI_PUT(&dumper->text, "<empty>");
+        return;
+    }
     dwk_expr_print_options options = {
         .struct_size = sizeof options,
         .arch = dwk_context_target(dumper->context)->arch,
@@ -169,11 +173,22 @@ static dwk_list_iter begin_at(const dwk_section *section, const dwki_owner *owne
     return dwk_list_begin(section, offset, encoding, NULL);
 }
 
+static bool ends_by(dwk_list_iter list, uint64_t limit)
+{
+    dwk_list_entry entry;
+    dwk_status status;
+    do
+        status = dwk_list_next(&list, &entry, NULL);
+    while (status == DWK_OK && entry.end_offset <= limit);
+    return status == DWK_END;
+}
+
 /* Returns where the next list starts. `table` is NULL before version 5. */
 static uint64_t print_list_at(dwki_dumper *dumper, const dwk_section *section,
                               const dwki_owners *owners, const dwk_table_header *table,
                               uint64_t offset)
 {
+    dwki_text *text = &dumper->text;
     const dwki_owner *owner = dwki_owner_before(owners, offset);
     dwki_list_style style = {
         .encoding = table   ? table->encoding
@@ -182,18 +197,24 @@ static uint64_t print_list_at(dwki_dumper *dumper, const dwk_section *section,
         .column = table && dumper->has_offset ? 0 : SECTION_COLUMN,
         .shows_stored = dumper->verbose,
     };
-    dwki_put_hex(&dumper->text, offset, 8);
-    DWKI_PUT(&dumper->text, ": ");
+    uint64_t end = table ? table->end_offset : section->bytes.size;
+    uint64_t next_owned = dwki_owner_after(owners, offset, end);
     dwk_list_iter list = begin_at(section, owner, offset, style.encoding);
+    dwki_put_hex(text, offset, 8);
+    DWKI_PUT(text, ": ");
+    /* GCC can leave bytes between lists that are no list, and they must not hide those after. */
+    if (!dumper->has_offset && next_owned < end && !dwki_owner_at(owners, offset) &&
+        !ends_by(list, next_owned)) {
+        dwki_put_char(text, '<');
+        dwki_put_unsigned(text, next_owned - offset);
+        DWKI_PUT(text, " bytes that no DIE refers to>\n");
+        return next_owned;
+    }
     bool is_whole = dwki_dump_locations(dumper, &list, &style);
     if (table || !dumper->has_offset)
-        dwki_put_char(&dumper->text, '\n');
-    /* Bytes that no DIE refers to must not hide the lists after them. */
-    uint64_t next =
-        dwki_owner_after(owners, offset, table ? table->end_offset : section->bytes.size);
-    uint64_t end = dwk_list_iter_offset(&list);
-    bool shares_tail = owner && owner->offset == offset;
-    return is_whole && end > offset && (end < next || shares_tail) ? end : next;
+        dwki_put_char(text, '\n');
+    uint64_t list_end = dwk_list_iter_offset(&list);
+    return is_whole && list_end > offset ? list_end : dwki_owner_after(owners, list_end, end);
 }
 
 static void print_lists(dwki_dumper *dumper, const dwk_section *section, const dwki_owners *owners,
