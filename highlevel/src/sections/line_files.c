@@ -186,6 +186,7 @@ static dwk_status find_file(const dwk_unit *unit, uint64_t index, found_file *fo
                             dwk_error *error)
 {
     file_list *list;
+    unit = dwki_line_owner(unit);
     DWKI_TRY(dwki_unit_cached(unit, &header_files, (void **)&list, error));
     if (list->first_index > 0 && index > list->count)
         DWKI_TRY(dwki_unit_cached(unit, &defined_files, (void **)&list, error));

@@ -69,13 +69,16 @@ dwk_status dwk_line_table_read(const dwk_context *context, const dwk_section *se
     return read_header(&body, table, error);
 }
 
+const dwk_unit *dwki_line_owner(const dwk_unit *unit)
+{
+    uint8_t type = dwk_unit_get_info(unit)->type;
+    const dwk_unit *skeleton = dwk_unit_skeleton(unit);
+    return skeleton && type != DWK_UT_type && type != DWK_UT_split_type ? skeleton : unit;
+}
+
 dwk_status dwk_unit_line_table(const dwk_unit *unit, dwk_line_table *table, dwk_error *error)
 {
-    const dwk_unit_info *info = dwk_unit_get_info(unit);
-    const dwk_unit *skeleton = dwk_unit_skeleton(unit);
-    if (skeleton && info->type != DWK_UT_type && info->type != DWK_UT_split_type)
-        unit = skeleton;
-
+    unit = dwki_line_owner(unit);
     dwk_die root;
     dwk_attr attr;
     const dwk_section *section;

@@ -16,6 +16,9 @@ static inline dwk_reader dwki_line_reader(const dwk_line_table *table, uint64_t 
     return reader;
 }
 
+/* The unit whose DW_AT_stmt_list serves `unit`: itself, or its skeleton. */
+const dwk_unit *dwki_line_owner(const dwk_unit *unit);
+
 /* The three numbers after a file's name, in an old header or a DW_LNE_define_file. */
 void dwki_line_read_file_numbers(dwk_reader *reader, dwk_line_entry *file);
 
