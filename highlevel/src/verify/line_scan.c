@@ -63,7 +63,9 @@ static void check_parameters(scanner *c)
     size_t known = table->encoding.version > 2 ? DWKI_COUNT(operand_counts) : 9;
     dwk_bytes stated = table->standard_opcode_lengths;
     for (size_t i = 0; i < stated.size && i < known; i++) {
-        if (stated.data[i] != operand_counts[i]) {
+        /* Some count only LEB128 operands, and so none for this one. */
+        bool counts_none = i + 1 == DWK_LNS_fixed_advance_pc && stated.data[i] == 0;
+        if (stated.data[i] != operand_counts[i] && !counts_none) {
             REPORT(c, LINE_OPCODE_LENGTH, table->offset, "%s is said to have %u operands, not %u",
                    dwk_constant_name(DWK_FAMILY_LNS, i + 1), stated.data[i], operand_counts[i]);
             return;
@@ -158,13 +160,14 @@ static void check_extended(scanner *c, const dwk_line_op *op)
     }
 }
 
+/* A range's end counts as inside it, since GCC leaves rows there. */
 static bool in_unit(scanner *c, uint64_t address)
 {
     if (c->scan->unit_range_count == 0 ||
-        (address >= c->unit_range.begin && address < c->unit_range.end))
+        (address >= c->unit_range.begin && address <= c->unit_range.end))
         return true;
     const dwki_owned_range *found = dwki_ranges_holding(
-        c->scan->unit_ranges, c->scan->unit_range_count, (dwk_range){address, address + 1});
+        c->scan->unit_ranges, c->scan->unit_range_count, (dwk_range){address, address});
     if (found)
         c->unit_range = found->range;
     return found;

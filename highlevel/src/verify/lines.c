@@ -121,7 +121,8 @@ static dwk_status scan_for_unit(dwki_unit_state *s, const dwk_line_table *table)
     dwki_line_scan scan = {s->v, table, !is_own || found->owner != s->info->index, NULL, 0};
     if (!scan.quiet) {
         dwki_count_section(s->v, table->section);
-        if (found->compile_units == 1) {
+        /* lld keeps the rows of a folded function, and drops its range from the unit. */
+        if (found->compile_units == 1 && !s->has_dropped_code) {
             scan.unit_ranges = s->ranges.items;
             scan.unit_range_count = s->scopes.items[0].end_range;
         }

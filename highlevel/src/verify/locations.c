@@ -11,6 +11,7 @@ typedef struct expression_site {
     dwki_unit_state *s;
     const dwk_die *die;
     const dwk_section *section;
+    dwk_bytes bytes; /* the one being checked */
     bool wants_size; /* the object's size is still to be looked up */
     dwk_expr_verify_options options;
 } expression_site;
@@ -63,10 +64,45 @@ static bool has_address(void *user, uint64_t index)
     return s->lacks_skeleton || dwk_unit_address(s->unit, index, &address, NULL) == DWK_OK;
 }
 
+static bool is_tls_offset(uint32_t opcode)
+{
+    return opcode == DWK_OP_const4u || opcode == DWK_OP_const8u || opcode == DWK_OP_constx;
+}
+
+/* Two bugs of GCC are in most large builds, and each costs a debugger one value at some addresses.
+ * They have checks of their own, so that a build can be gated on all other faults of their kind.
+ * Returns DWKI_CHECK_COUNT for any other finding. */
+static dwki_check known_compiler_bug(const expression_site *site,
+                                     const dwk_bytecode_finding *finding)
+{
+    uint64_t offset = finding->offset - site->options.base_offset;
+    if (offset >= site->bytes.size)
+        return DWKI_CHECK_COUNT;
+    dwk_bytes rest = {site->bytes.data + offset, site->bytes.size - (size_t)offset};
+    dwk_expr_iter iter = dwk_expr_begin(rest, site->s->info->encoding);
+    dwk_expr_op op;
+    if (!site->s->is_from_gcc || dwk_expr_next(&iter, &op, NULL) != DWK_OK)
+        return DWKI_CHECK_COUNT;
+
+    uint32_t opcode = dwk_expr_standard_opcode(op.opcode);
+    if (strcmp(finding->id, "expr-reference") == 0 && opcode == DWK_OP_implicit_pointer &&
+        op.operands[0] == 0 && site->s->info->is_split)
+        return DWKI_CHECK_EXPR_NULL_POINTEE;
+    if (strcmp(finding->id, "expr-stack-underflow") == 0 && opcode == DWK_OP_form_tls_address &&
+        dwk_expr_next(&iter, &op, NULL) == DWK_OK &&
+        is_tls_offset(dwk_expr_standard_opcode(op.opcode)))
+        return DWKI_CHECK_EXPR_TLS_ORDER;
+    return DWKI_CHECK_COUNT;
+}
+
 static void report_finding(void *user, const dwk_bytecode_finding *finding)
 {
     const expression_site *site = user;
-    dwki_report_bytecode(site->s->v, site->section, finding);
+    dwki_check check = known_compiler_bug(site, finding);
+    if (check != DWKI_CHECK_COUNT)
+        dwki_report(site->s->v, check, site->section, finding->offset, "%s", finding->message);
+    else
+        dwki_report_bytecode(site->s->v, site->section, finding);
 }
 
 static void set_purpose(dwk_expr_verify_options *options, const dwk_die *die, uint32_t name)
@@ -102,8 +138,10 @@ static void set_purpose(dwk_expr_verify_options *options, const dwk_die *die, ui
 static expression_site site_of(dwki_unit_state *s, const dwki_entry *entry, const dwki_scope *scope,
                                const dwk_attr *attr)
 {
-    /* A type or a procedure is evaluated in the frame of whatever uses it. */
-    bool in_own_frame = !(entry->kind & (DWKI_TYPE | DWKI_MEMBER | DWKI_OTHER));
+    /* A type, a procedure or an abstract instance is evaluated in the frame of what uses it. */
+    const dwki_scope *function = &s->scopes.items[scope->function];
+    bool in_own_frame = !(entry->kind & (DWKI_TYPE | DWKI_MEMBER | DWKI_OTHER)) &&
+                        (scope->function == 0 || function->end_range > function->first_range);
     expression_site site = {
         .s = s,
         .die = entry->die,
@@ -139,6 +177,7 @@ static void check_expression(expression_site *site, dwk_bytes bytes, const dwk_s
          memchr(bytes.data, DWK_OP_bit_piece, bytes.size)))
         find_object_size(site);
     site->section = section;
+    site->bytes = bytes;
     site->options.base_offset = offset;
     site->s->v->summary.expressions++;
     dwk_expr_verify(bytes, site->s->info->encoding, &site->options,
@@ -176,6 +215,11 @@ static void check_views(dwki_unit_state *s, const dwk_attr *attr, uint64_t pair_
         dwki_report_attribute(s, DWKI_CHECK_LIST_UNREADABLE, attr, &error);
         return;
     }
+    /* In a split file of version 5, GCC counts from just past the table's header. */
+    dwk_contribution part;
+    if (section->id == DWK_SECTION_LOCLISTS_DWO &&
+        dwk_unit_contribution(s->unit, DWK_SECTION_LOCLISTS, &part, NULL) == DWK_OK)
+        offset = part.base + attr->raw;
     dwk_reader reader = dwki_section_reader(section, offset);
     for (uint64_t i = 0; i < 2 * pair_count && dwk_reader_ok(&reader); i++)
         dwk_read_uleb128(&reader);

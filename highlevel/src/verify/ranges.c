@@ -113,7 +113,8 @@ static void report_own_overlap(dwki_unit_state *s, const dwki_owned_range *earli
 static void report_block_overlap(dwki_unit_state *s, const dwki_owned_range *earlier,
                                  const dwki_owned_range *later)
 {
-    report_overlap(s, DWKI_CHECK_BLOCK_OVERLAP, earlier, later);
+    report_overlap(s, s->is_from_gcc ? DWKI_CHECK_BLOCK_SHARED : DWKI_CHECK_BLOCK_OVERLAP, earlier,
+                   later);
 }
 
 static void report_function_overlap(dwki_unit_state *s, const dwki_owned_range *earlier,
@@ -212,11 +213,13 @@ void dwki_check_functions(dwki_unit_state *s)
         return;
     for (size_t i = 0; i < s->functions.count; i++) {
         const dwki_owned_range *function = &s->functions.items[i];
-        if (dwki_ranges_holding(lines->covered, lines->covered_count, function->range))
+        /* GCC often gives no row to the first instructions of a function's cold part. */
+        dwk_range last_byte = {function->range.end - 1, function->range.end};
+        if (dwki_ranges_holding(lines->covered, lines->covered_count, last_byte))
             continue;
         s->v->die_offset = function->owner;
         DWKI_UNIT_REPORT(s, LINE_MISSING_FOR_FUNCTION, function->owner,
-                         "the line table does not cover all of " RANGE, function->range.begin,
+                         "the line table does not reach the end of " RANGE, function->range.begin,
                          function->range.end);
     }
 }

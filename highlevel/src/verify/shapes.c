@@ -28,11 +28,12 @@ static uint32_t kinds_for_attribute(uint32_t name)
     case DWK_AT_frame_base:
     case DWK_AT_static_link:
     case DWK_AT_return_addr:
-    case DWK_AT_inline:
+
     case DWK_AT_call_all_calls:
     case DWK_AT_call_all_source_calls:
     case DWK_AT_call_all_tail_calls:
     case DWK_AT_vtable_elem_location: return DWKI_FUNCTION | DWKI_INLINED;
+    case DWK_AT_inline: return DWKI_FUNCTION | DWKI_INLINED | DWKI_DATA;
     case DWK_AT_prototyped: return DWKI_FUNCTION | DWKI_INLINED | DWKI_FUNCTION_TYPE;
     case DWK_AT_call_file:
     case DWK_AT_call_line:

@@ -31,8 +31,7 @@ static void check_split_unit(dwki_unit_state *s, const dwk_die *root)
     if (status == DWK_OK && full == s->unit)
         return;
     /* The split unit's lists may be in this file, but are not checked with it. */
-    if (s->info->encoding.version < 5)
-        dwki_verifier_file(s->v)->lists_unknown = true;
+    dwki_verifier_file(s->v)->lists_unknown = true;
     if (dwk_die_has_children(root))
         DWKI_UNIT_REPORT(s, SKELETON_CHILDREN, root->offset, "the skeleton unit has children");
     if (status != DWK_OK) {
@@ -77,6 +76,11 @@ static void check_root(dwki_unit_state *s, const dwk_die *root)
     check_split_unit(s, root);
     if (dwk_die_unsigned(root, DWK_AT_language, &s->language, NULL) != DWK_OK)
         s->language = 0;
+    dwk_attr attr;
+    const char *producer;
+    s->is_from_gcc = dwk_die_attr(root, DWK_AT_producer, &attr, NULL) == DWK_OK &&
+                     dwk_attr_string(&attr, &producer, NULL) == DWK_OK &&
+                     strncmp(producer, "GNU ", 4) == 0;
 }
 
 static bool is_first_of_its_shape(dwki_unit_state *s, const dwk_die *die)
@@ -176,13 +180,20 @@ static dwk_status check_batch(dwki_unit_state *s, const dwk_die_batch *batch, dw
     return DWK_OK;
 }
 
+/* How many zero bytes of the unit start at `offset`. */
+static uint64_t count_zeros(const dwki_unit_state *s, uint64_t offset)
+{
+    uint64_t end = offset;
+    while (end < s->info->end_offset && s->section->bytes.data[end] == 0)
+        end++;
+    return end - offset;
+}
+
 static void check_unit_end(dwki_unit_state *s, const dwk_die_iter *iter)
 {
     uint64_t offset = dwk_die_iter_offset(iter);
     uint64_t left = s->info->end_offset - offset;
-    uint64_t zeros = 0;
-    while (zeros < left && s->section->bytes.data[offset + zeros] == 0)
-        zeros++;
+    uint64_t zeros = count_zeros(s, offset);
 
     s->v->die_offset = s->info->root_offset;
     if (dwk_die_iter_depth(iter) > 0)
@@ -234,9 +245,13 @@ static void find_strings(dwki_unit_state *s)
 static dwk_status check_unit(dwki_unit_state *s, dwk_error *error)
 {
     const dwk_unit_info *info = s->info;
-    if (info->root_offset >= info->end_offset || s->section->bytes.data[info->root_offset] == 0) {
+    uint64_t size = info->end_offset - info->root_offset;
+    uint64_t zeros = count_zeros(s, info->root_offset);
+    if (size == 0 || zeros > 0) {
         dwki_verifier_file(s->v)->lists_unknown = true;
-        DWKI_UNIT_REPORT(s, UNIT_EMPTY, info->offset, "the unit has no root DIE");
+        dwki_report(s->v, zeros == size ? DWKI_CHECK_UNIT_EMPTY : DWKI_CHECK_UNIT_ENDS_EARLY,
+                    s->section, info->offset,
+                    "the unit has " DWKI_DEC " bytes after its header, and no root DIE", size);
         return DWK_OK;
     }
     dwk_die root;

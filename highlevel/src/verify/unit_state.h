@@ -84,6 +84,7 @@ typedef struct dwki_unit_state {
     const dwk_context *program; /* whose code the addresses are in */
     bool lacks_skeleton;        /* a split unit on its own, which has no addresses or lines */
     uint64_t language;
+    bool is_from_gcc;
     bool has_dropped_code;
     bool limit_reported;
     uint64_t list_budget; /* how many more list entries may be read */

@@ -10,7 +10,7 @@ fn main() {
     let mut shapes = BTreeMap::new();
     for (index, text) in std::env::args().enumerate() {
         let shape = match index % 3 {
-            0 => Shape::Label { text, size: u8::try_from(index).ok() },
+            0 => Shape::Label { text, size: (index as u8).checked_add(1) },
             1 => Shape::Circle(index as f64),
             _ => Shape::Dot,
         };
