@@ -1,6 +1,9 @@
 add_executable(dwarf-bench dwarf-bench.c)
 target_link_libraries(dwarf-bench PRIVATE dwarfkit::highlevel)
 
+# The peers are not ours to check for leaks.
+add_link_options(-fno-sanitize=all)
+add_compile_options(-fno-sanitize=all)
 add_executable(bench-libdw peers/libdw.c)
 target_link_libraries(bench-libdw PRIVATE dw elf)
 add_executable(bench-libdwarf peers/libdwarf.c)

@@ -18,7 +18,9 @@
 #define DWKI_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define DWKI_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define DWKI_ALWAYS_INLINE static inline __attribute__((always_inline))
+#define DWKI_NOINLINE __attribute__((noinline))
 #else
+#define DWKI_NOINLINE
 #define DWKI_LIKELY(condition) (condition)
 #define DWKI_UNLIKELY(condition) (condition)
 #define DWKI_ALWAYS_INLINE static inline

@@ -21,32 +21,40 @@ typedef struct dwki_spec {
 
 /* To skip a DIE: pass the fixed prefix, then for each step one value and a run of fixed ones. */
 typedef struct dwki_skip_step {
-    uint16_t spec;
     uint16_t fixed_after;
     dwki_layout layout;
 } dwki_skip_step;
 
-typedef struct dwki_abbrev {
+/* The shapes of DIE that a walk passes with no look at the abbreviation. */
+enum {
+    DWKI_SHAPE_FIXED,
+    DWKI_SHAPE_BLOCK,      /* fixed but for one block with a length of one byte */
+    DWKI_SHAPE_TWO_BLOCKS, /* the same with two in a row, as in a call site's parameter */
+    DWKI_SHAPE_STRING,     /* fixed but for one string */
+    DWKI_SHAPE_OTHER,
+};
+
+/* What a walk needs of an abbreviation, so that most DIEs cost one load. */
+typedef struct dwki_abbrev_entry {
+    const struct dwki_abbrev *abbrev; /* NULL for a code that the table lacks */
     uint32_t tag;
-    bool has_children;
+    uint8_t shape;
+    uint8_t size;     /* with a code of one byte, and an empty block or string */
+    uint8_t variable; /* where the block or string is in such a DIE */
+    int8_t depth_change;
+} dwki_abbrev_entry;
+
+typedef struct dwki_abbrev {
+    dwki_abbrev_entry entry;
     uint16_t spec_count;
     uint16_t prefix_count; /* of the fixed-size attributes at the start */
     uint16_t prefix_size;
     uint16_t step_count;
     const dwki_skip_step *steps;
-    dwk_encoding encoding;
+    uint32_t encoding_key;
     dwk_bytes declaration; /* its bytes after the code */
     dwki_spec specs[];
 } dwki_abbrev;
-
-/* What a walk needs of an abbreviation, so that most DIEs cost one load. */
-typedef struct dwki_abbrev_entry {
-    const dwki_abbrev *abbrev; /* NULL for a code that the table lacks */
-    uint32_t tag;
-    uint16_t prefix_size;
-    int8_t depth_change;
-    bool irregular; /* it has steps, or no abbreviation */
-} dwki_abbrev_entry;
 
 typedef struct dwki_sparse_abbrev {
     uint64_t code;
@@ -62,6 +70,19 @@ typedef struct dwki_abbrev_table {
     const uint8_t *start;
     dwk_encoding encoding;
 } dwki_abbrev_table;
+
+/* With the store's lock held: the compiled form of the abbreviation at the reader, which is moved
+ * past it. DWK_END at the table's end. */
+dwk_status dwki_abbrev_intern(dwki_abbrev_store *store, const dwk_section *section, dwk_reader *r,
+                              dwk_encoding encoding, uint64_t *code, const dwki_abbrev **abbrev,
+                              dwk_error *error);
+
+/* All of an encoding that the sizes of forms depend on. */
+static inline uint32_t dwki_encoding_key(dwk_encoding encoding)
+{
+    return (uint32_t)encoding.address_size << 16 | (uint32_t)encoding.offset_size << 8 |
+           (encoding.version <= 2);
+}
 
 dwk_status dwki_unit_load_abbrevs(const dwk_unit *unit, const dwki_abbrev_table **table,
                                   dwk_error *error);

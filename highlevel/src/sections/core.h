@@ -2,6 +2,7 @@
 #ifndef DWKI_SECTIONS_CORE_H
 #define DWKI_SECTIONS_CORE_H
 
+#include "sections/hash_set.h"
 #include "sections/source.h"
 
 #include <pthread.h>
@@ -9,13 +10,6 @@
 #define DWKI_SECTION_ID_COUNT (DWK_SECTION_MACINFO_DWO + 1)
 
 typedef _Atomic(struct dwki_cache_node *) dwki_cache_list;
-
-/* An open-addressed set of pointers, each with its hash. */
-typedef struct dwki_hash_set {
-    struct dwki_hash_slot *slots;
-    size_t capacity;
-    size_t count;
-} dwki_hash_set;
 
 /* The compiled abbreviations that a context's units share. */
 typedef struct dwki_abbrev_store {

@@ -3,7 +3,7 @@
 
 bool dwk_die_has_children(const dwk_die *die)
 {
-    return die->abbrev_->has_children;
+    return die->abbrev_->entry.depth_change > 0;
 }
 
 size_t dwk_die_attr_count(const dwk_die *die)
@@ -19,7 +19,7 @@ uint64_t dwk_die_abbrev_code(const dwk_die *die)
 
 static dwk_die handle(const dwk_unit *unit, uint64_t offset, const dwki_abbrev *abbrev)
 {
-    return (dwk_die){.unit = unit, .offset = offset, .tag = abbrev->tag, .abbrev_ = abbrev};
+    return (dwk_die){.unit = unit, .offset = offset, .tag = abbrev->entry.tag, .abbrev_ = abbrev};
 }
 
 static dwk_status read_code(const dwk_unit *unit, uint64_t offset, uint64_t *code, dwk_error *error)

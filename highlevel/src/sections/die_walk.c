@@ -33,6 +33,89 @@ static dwk_status read_code(const dwk_die_iter *iter, size_t *offset,
     return DWK_OK;
 }
 
+typedef struct run {
+    size_t offset;
+    int64_t depth;
+    dwk_die *die;
+} run;
+
+/* The size of what a DIE's blocks or string hold, or SIZE_MAX if that is not short. */
+DWKI_ALWAYS_INLINE size_t variable_size(unsigned shape, const uint8_t *value)
+{
+    size_t first = value[0];
+    if (shape == DWKI_SHAPE_BLOCK)
+        return first < 0x80 ? first : SIZE_MAX;
+    if (shape == DWKI_SHAPE_TWO_BLOCKS)
+        return first < 0x80 && value[1 + first] < 0x80 ? first + value[1 + first] : SIZE_MAX;
+    uint64_t zeros = dwki_zero_bytes(dwki_load_le64(value));
+    return shape == DWKI_SHAPE_STRING && zeros ? (unsigned)__builtin_ctzll(zeros) / 8 : SIZE_MAX;
+}
+
+/* Passes DIEs of the common shapes, in a loop small enough to stay in registers. It leaves to
+ * `walk` any other, the batch's last and the one that ends the walk. */
+DWKI_ALWAYS_INLINE void pass_common(const dwk_die_iter *iter, run *state, bool keeps,
+                                    int64_t stop_depth, const dwk_die *last)
+{
+    /* No DIE of these shapes takes as many bytes, so this one check bounds every read. */
+    enum {
+        MARGIN = 520
+    };
+    const dwk_unit *unit = iter->unit_;
+    if (unit->info.end_offset - state->offset <= MARGIN)
+        return;
+    const uint8_t *data = unit->info.section->bytes.data, *at = data + state->offset;
+    const uint8_t *limit = data + unit->info.end_offset - MARGIN;
+    const dwki_abbrev_entry *dense = iter->abbrevs_->dense;
+    const size_t dense_count = iter->abbrevs_->dense_count;
+    const uint32_t keeps_nulls = iter->flags_ & DWK_WALK_NULLS;
+    int64_t depth = state->depth;
+    dwk_die *die = state->die;
+
+    while (at < limit && (!keeps || die < last)) {
+        const uint8_t *start = at;
+        size_t code = *at;
+        if (DWKI_UNLIKELY(code >= 0x80)) {
+            if (*++start >= 0x80)
+                break;
+            code = (code & 0x7f) | (size_t)*start << 7;
+        }
+        if (DWKI_UNLIKELY(code >= dense_count))
+            break;
+        const dwki_abbrev_entry *entry = &dense[code];
+        const uint8_t *after = start + entry->size;
+        if (entry->shape != DWKI_SHAPE_FIXED) {
+            size_t extra = variable_size(entry->shape, start + entry->variable);
+            if (DWKI_UNLIKELY(extra == SIZE_MAX))
+                break;
+            after += extra;
+        }
+        if (DWKI_UNLIKELY(depth + entry->depth_change <= stop_depth))
+            break;
+        __builtin_prefetch(at + MARGIN);
+        if (keeps) {
+            die->unit = unit;
+            die->offset = (size_t)(at - data);
+            die->tag = entry->tag;
+            die->depth = (uint32_t)depth;
+            die->abbrev_ = entry->abbrev;
+            die += (entry->tag | keeps_nulls) != 0;
+        }
+        depth += entry->depth_change;
+        at = after;
+    }
+    *state = (run){(size_t)(at - data), depth, die};
+}
+
+static DWKI_NOINLINE void die_run(const dwk_die_iter *iter, run *state, const dwk_die *last)
+{
+    pass_common(iter, state, true, 0, last);
+}
+
+static DWKI_NOINLINE void skip_run(const dwk_die_iter *iter, run *state, uint32_t stop_depth)
+{
+    pass_common(iter, state, false, stop_depth, NULL);
+}
+
 /* What one call of `walk` does. The choices are constants, so each caller gets its own loop. */
 typedef struct walk_job {
     bool skips; /* keeps nothing, and stops on rising to `stop_depth` */
@@ -57,6 +140,16 @@ DWKI_ALWAYS_INLINE dwk_status walk(dwk_die_iter *iter, const walk_job job, dwk_e
     dwk_status status = DWK_OK;
 
     while (job.skips || die_count < batch.die_capacity) {
+        if (!job.decodes) {
+            run state = {offset, depth, job.skips ? NULL : batch.dies + die_count};
+            if (job.skips)
+                skip_run(iter, &state, job.stop_depth);
+            else if (batch.die_capacity > 1)
+                die_run(iter, &state, batch.dies + batch.die_capacity - 1);
+            offset = state.offset;
+            depth = state.depth;
+            die_count = job.skips ? 0 : (size_t)(state.die - batch.dies);
+        }
         if (DWKI_UNLIKELY(offset >= end)) {
             iter->flags_ |= FINISHED;
             break;
@@ -93,9 +186,7 @@ DWKI_ALWAYS_INLINE dwk_status walk(dwk_die_iter *iter, const walk_job job, dwk_e
             attr_count += count;
         } else {
             size_t values = after;
-            after = DWKI_LIKELY(!entry->irregular)
-                        ? values + entry->prefix_size
-                        : dwki_values_try_skip(data, values, end, abbrev);
+            after = dwki_values_try_skip(data, values, end, abbrev);
             if (DWKI_UNLIKELY(after > end)) {
                 size_t position = values;
                 status = dwki_values_skip(unit, abbrev, &position, error);

@@ -22,6 +22,12 @@ DWKI_ALWAYS_INLINE uint64_t dwki_load_le64(const uint8_t *p)
            (uint64_t)p[7] << 56;
 }
 
+/* The lowest bit that is set is the top bit of the word's first zero byte, if it has one. */
+DWKI_ALWAYS_INLINE uint64_t dwki_zero_bytes(uint64_t word)
+{
+    return (word - 0x0101010101010101) & ~word & 0x8080808080808080;
+}
+
 /* Decodes a value of variable size that starts before `end`, if it is short and plain. Returns
  * the offset after it, which may be past `end`, or else SIZE_MAX. */
 DWKI_ALWAYS_INLINE size_t dwki_value_try(const uint8_t *data, size_t offset, size_t end,
@@ -34,6 +40,11 @@ DWKI_ALWAYS_INLINE size_t dwki_value_try(const uint8_t *data, size_t offset, siz
                                                                       : SIZE_MAX;
     }
     if (layout.kind == DWKI_LAYOUT_STRING) {
+        uint64_t zeros = end - offset >= 8 ? dwki_zero_bytes(dwki_load_le64(data + offset)) : 0;
+        if (zeros) {
+            *raw = (unsigned)__builtin_ctzll(zeros) / 8;
+            return offset + (size_t)*raw + 1;
+        }
         const uint8_t *zero = memchr(data + offset, 0, end - offset);
         *raw = zero ? (size_t)(zero - data) - offset : 0;
         return zero ? (size_t)(zero - data) + 1 : SIZE_MAX;
