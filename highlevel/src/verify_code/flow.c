@@ -1,0 +1,231 @@
+/* Follows a function's control flow until every block's state is settled, then compares each
+ * instruction, and each way into a block, with the table. */
+#include "verify_code/function.h"
+
+/* Settling may run each instruction this many times, on average. */
+enum {
+    PASS_LIMIT = 200
+};
+
+typedef struct analysis {
+    dwki_function *f;
+    const dwki_machine *machine;
+    dwki_verdict *verdict; /* NULL while states are settling */
+    uint64_t budget;
+    bool switches_stacks;
+    dwki_mismatch last_wrong_cfa;
+} analysis;
+
+/* Blocks run in order of address, so a loop settles before the code after it runs. */
+static void schedule(dwki_function *f, uint32_t block)
+{
+    if (f->blocks.items[block].pending)
+        return;
+    f->blocks.items[block].pending = true;
+    uint32_t *heap = f->pending.items;
+    size_t at = f->pending.count++;
+    for (; at > 0 && heap[(at - 1) / 2] > block; at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = block;
+}
+
+static dwki_block *take_scheduled(dwki_function *f)
+{
+    uint32_t *heap = f->pending.items;
+    dwki_block *first = &f->blocks.items[heap[0]];
+    uint32_t last = heap[--f->pending.count];
+    size_t at = 0;
+    for (size_t child = 1; child < f->pending.count; child = 2 * at + 1) {
+        child += child + 1 < f->pending.count && heap[child + 1] < heap[child];
+        if (heap[child] >= last)
+            break;
+        heap[at] = heap[child];
+        at = child;
+    }
+    heap[at] = last;
+    first->pending = false;
+    return first;
+}
+
+static void record(analysis *a, dwki_mismatch mismatch, uint64_t address, bool checkpoint)
+{
+    dwki_verdict *verdict = a->verdict;
+    mismatch.address = address;
+    verdict->wrong_at_checkpoint |= checkpoint;
+    if (mismatch.reg == DWKI_THE_CFA) {
+        verdict->wrong_cfa_steps +=
+            verdict->wrong_cfa_steps == 0 ||
+            !dwki_same_cfa(a->last_wrong_cfa.actual_cfa, mismatch.actual_cfa);
+        a->last_wrong_cfa = mismatch;
+    }
+    if (!(verdict->mismatched & dwki_register_bit(mismatch.reg)))
+        verdict->mismatches[mismatch.reg] = mismatch;
+    verdict->mismatched |= dwki_register_bit(mismatch.reg);
+}
+
+static void compare_register(analysis *a, const dwki_state *state, const dwki_rules *rules,
+                             unsigned reg, uint64_t address, bool checkpoint)
+{
+    dwki_mismatch mismatch;
+    if (rules->cfa.reg != DWKI_UNTRACKED &&
+        !dwki_place_agrees(state, a->machine, reg, rules->places[reg], &mismatch))
+        record(a, mismatch, address, checkpoint);
+}
+
+/* Lets the state learn from the rules and, in the last pass, compares the two. True if the CFA
+ * could be compared. */
+static bool arrive(analysis *a, dwki_state *state, const dwki_rules *rules, uint64_t address,
+                   bool checkpoint)
+{
+    dwki_trust trust = dwki_state_trust(state, a->machine, rules, address);
+    if (!a->verdict)
+        return false;
+    a->switches_stacks |= trust == DWKI_STACK_SWITCH;
+    dwki_mismatch mismatch;
+    if (trust == DWKI_COMPARABLE && !dwki_cfa_agrees(state, a->machine, rules->cfa, &mismatch))
+        record(a, mismatch, address, checkpoint);
+    for (uint64_t bits = a->f->convention.preserved; bits != 0; bits &= bits - 1)
+        compare_register(a, state, rules, (unsigned)__builtin_ctzll(bits), address, checkpoint);
+    return trust == DWKI_COMPARABLE;
+}
+
+/* Takes a state to the block that starts at `step`. */
+static void enter(analysis *a, const dwki_state *state, const dwki_step *step, bool falling)
+{
+    dwki_function *f = a->f;
+    dwki_block *block = &f->blocks.items[step->block];
+    if (a->verdict) {
+        const dwki_rules *rules = &f->rules.items[step->rules];
+        dwki_state copy = *state;
+        arrive(a, &copy, rules, step->insn.address, falling && rules->begin == step->insn.address);
+    } else if (!block->reached) {
+        block->reached = true;
+        block->state = *state;
+        schedule(f, step->block);
+    } else if (dwki_state_merge(&block->state, state)) {
+        schedule(f, step->block);
+    }
+}
+
+/* A tail call, or a jump between the hot and cold parts of a function. */
+static void leave(analysis *a, const dwki_state *state, uint64_t target)
+{
+    dwki_function *f = a->f;
+    dwk_frame_record record;
+    dwk_cfi_row row;
+    if (dwk_frames_find(f->context, target, &record, NULL) != DWK_OK || !record.cie->initial_row)
+        return;
+    uint64_t cost = target == record.fde.range.begin ? 0 : record.fde.instructions.size;
+    if (cost > f->lookup_budget)
+        return;
+    f->lookup_budget -= cost;
+    if (dwk_cfi_row_at(record.cie, &record.fde, target, f->storage, DWKI_CODE_RULE_LIMIT, &row,
+                       NULL) != DWK_OK)
+        return;
+    dwki_rules rules;
+    dwki_rules_from_row(&rules, a->machine, record.cie, &row);
+    dwki_state copy = *state;
+    arrive(a, &copy, &rules, target, true);
+}
+
+/* Rules that were wrong from the function's start agree with its code, but not with returning. */
+static void check_return(analysis *a, const dwki_state *state, const dwki_step *step)
+{
+    dwki_cfa said = a->f->rules.items[step->rules].cfa, entry = dwki_entry_cfa(a->machine);
+    dwki_mismatch mismatch;
+    if (said.reg != entry.reg || said.offset == entry.offset ||
+        !dwki_cfa_agrees(state, a->machine, said, &mismatch))
+        return;
+    const dwki_instruction *before = step > a->f->steps.items ? &step[-1].insn : NULL;
+    if (before && before->effect_count > 0 && before->effects[0].kind == DWKI_STORE)
+        return; /* a push and a return make a jump */
+    record(a, (dwki_mismatch){.reg = DWKI_THE_CFA, .said_cfa = said, .actual_cfa = entry},
+           step->insn.address, true);
+}
+
+static void run_block(analysis *a, const dwki_block *block)
+{
+    dwki_function *f = a->f;
+    dwki_state state = block->state;
+    const dwki_step *first = &f->steps.items[block->first];
+    for (const dwki_step *step = first;; step++) {
+        const dwki_instruction *insn = &step->insn;
+        const dwki_rules *rules = &f->rules.items[step->rules];
+        bool checkpoint =
+            insn->flow == DWKI_CALL || (step != first && rules->begin == insn->address);
+        if (arrive(a, &state, rules, insn->address, checkpoint) && insn->flow != DWKI_PADDING)
+            a->verdict->checked++;
+        a->budget -= a->budget > 0;
+        dwki_state_execute(&state, &f->convention, insn);
+
+        /* While the callee runs, the call's own row applies, and the link register is lost. */
+        if (a->verdict && insn->flow == DWKI_CALL)
+            compare_register(a, &state, rules, a->machine->return_address, insn->address, true);
+        else if (a->verdict && insn->flow == DWKI_RETURN)
+            check_return(a, &state, step);
+        else if (step->target != DWKI_NO_INDEX)
+            enter(a, &state, &f->steps.items[step->target], false);
+        else if (a->verdict && insn->has_target && insn->flow != DWKI_HELPER_CALL &&
+                 (insn->target < f->range.begin || insn->target >= f->range.end))
+            leave(a, &state, insn->target);
+
+        if (!step->continues)
+            return;
+        if (step[1].block != DWKI_NO_INDEX) {
+            enter(a, &state, &step[1], true);
+            return;
+        }
+    }
+}
+
+/* Starts at the entry, and then at each block that is still unreached, such as a jump table's
+ * cases. Those start in the state that the table gives. False if that takes too long. */
+static bool settle(analysis *a)
+{
+    dwki_function *f = a->f;
+    size_t entries = f->has_hidden_entries && !f->has_data ? f->blocks.count : 1;
+    for (size_t i = 0; i < entries; i++) {
+        const dwki_step *step = &f->steps.items[f->blocks.items[i].first];
+        if (f->blocks.items[i].reached)
+            continue;
+        dwki_state state;
+        dwki_state_from_rules(&state, &f->convention, &f->rules.items[step->rules]);
+        enter(a, &state, step, false);
+        while (f->pending.count > 0) {
+            if (a->budget == 0)
+                return false;
+            run_block(a, take_scheduled(f));
+        }
+    }
+    return true;
+}
+
+static void describe_table(const dwki_function *f, dwki_verdict *verdict)
+{
+    dwki_cfa entry = dwki_entry_cfa(f->convention.machine);
+    for (size_t i = 0; i < f->rules.count; i++) {
+        bool as_on_entry = dwki_same_cfa(f->rules.items[i].cfa, entry);
+        verdict->describes_epilogue |= verdict->describes_prologue && as_on_entry;
+        verdict->describes_prologue |= !as_on_entry;
+    }
+}
+
+dwk_status dwki_function_check(dwki_function *f, dwki_verdict *verdict, dwk_error *error)
+{
+    *verdict = (dwki_verdict){0};
+    f->pending.count = 0;
+    DWKI_TRY(DWKI_RESERVE(f->memory, &f->pending, f->blocks.count, error));
+    analysis a = {
+        .f = f, .machine = f->convention.machine, .budget = (uint64_t)PASS_LIMIT * f->steps.count};
+    if (f->unconventional || !settle(&a))
+        return DWK_OK;
+    a.verdict = verdict;
+    for (size_t i = 0; i < f->blocks.count; i++)
+        if (f->blocks.items[i].reached)
+            run_block(&a, &f->blocks.items[i]);
+    if (a.switches_stacks)
+        *verdict = (dwki_verdict){0};
+    else
+        describe_table(f, verdict);
+    return DWK_OK;
+}

@@ -1,0 +1,80 @@
+/* One function's instructions and rows, and what following its control flow finds. */
+#ifndef DWKI_VERIFY_CODE_FUNCTION_H
+#define DWKI_VERIFY_CODE_FUNCTION_H
+
+#include "verify_code/rules.h"
+
+#include <dwarf/highlevel/frames.h>
+#include <dwki/memory.h>
+
+enum {
+    DWKI_CODE_RULE_LIMIT = 1024,
+    DWKI_FUNCTION_INSTRUCTION_LIMIT = 1 << 19,
+};
+
+#define DWKI_NO_INDEX UINT32_MAX
+
+typedef struct dwki_step {
+    dwki_instruction insn;
+    uint32_t rules;  /* an index of the function's */
+    uint32_t target; /* the step that it jumps or branches to, or DWKI_NO_INDEX */
+    uint32_t block;  /* the block that it starts, or DWKI_NO_INDEX */
+    bool continues;  /* control goes on to the next step */
+} dwki_step;
+
+typedef struct dwki_block {
+    dwki_state state; /* on entry */
+    uint32_t first;
+    bool reached;
+    bool pending;
+} dwki_block;
+
+/* Its arrays are reused from one function to the next. */
+typedef struct dwki_function {
+    const dwk_context *context;
+    dwki_memory *memory;
+    dwk_cfi_rule *storage;
+    uint64_t lookup_budget; /* bytes of other FDEs that may still be run, to check jumps to them */
+
+    dwki_convention convention;
+    dwk_range range;
+    DWKI_ARRAY(dwki_step) steps;
+    DWKI_ARRAY(dwki_rules) rules;
+    DWKI_ARRAY(dwki_block) blocks;
+    DWKI_ARRAY(uint32_t) pending; /* a heap of blocks to run again */
+    uint64_t instruction_count;   /* padding aside; counted past the limit too */
+    bool has_data;                /* some of its bytes are not instructions */
+    bool has_hidden_entries;      /* it may be entered where no direct branch leads */
+    bool unconventional;          /* it calls into itself, as retpolines do, or is too long */
+} dwki_function;
+
+typedef struct dwki_verdict {
+    uint64_t checked;
+    uint64_t mismatched;                          /* a bit for each of `mismatches` */
+    dwki_mismatch mismatches[DWKI_MAX_REGISTERS]; /* the first for each register, and the CFA */
+    uint32_t wrong_cfa_steps; /* how many directives it would take to mend the CFA */
+    bool wrong_at_checkpoint; /* at a call, or just where a row starts: never a habit */
+    bool describes_prologue;
+    bool describes_epilogue;
+} dwki_verdict;
+
+/* Decodes `code`, which is at `address`, from first byte to last. */
+dwk_status dwki_function_decode(dwki_function *f, uint64_t address, dwk_bytes code,
+                                dwk_error *error);
+
+/* Adds an FDE's rows to the decoded function, and divides it into blocks. DWK_NOT_FOUND if the
+ * rows cannot be read. */
+dwk_status dwki_function_prepare(dwki_function *f, const dwk_frame_record *record,
+                                 dwk_error *error);
+
+dwk_status dwki_function_check(dwki_function *f, dwki_verdict *verdict, dwk_error *error);
+
+void dwki_function_release(dwki_function *f);
+
+/* The CFA rule on entry to a function. */
+static inline dwki_cfa dwki_entry_cfa(const dwki_machine *machine)
+{
+    return (dwki_cfa){machine->stack_pointer, dwk_arch_abi(machine->arch)->initial_cfa_offset};
+}
+
+#endif

@@ -1,0 +1,365 @@
+/* RV64GC instructions (The RISC-V Instruction Set Manual, volume I). */
+#include "verify_code/machine.h"
+
+#include <dwarf/lowlevel/reader.h>
+
+enum {
+    RA = 1,
+    SP = 2,
+    S0 = 8,
+    A0 = 10,
+    FS0 = 32
+};
+
+enum {
+    LOAD = 0x03,
+    LOAD_FP = 0x07,
+    MISC_MEM = 0x0f,
+    OP_IMM = 0x13,
+    AUIPC = 0x17,
+    OP_IMM_32 = 0x1b,
+    STORE = 0x23,
+    STORE_FP = 0x27,
+    AMO = 0x2f,
+    OP = 0x33,
+    LUI = 0x37,
+    OP_32 = 0x3b,
+    MADD = 0x43,
+    MSUB = 0x47,
+    NMSUB = 0x4b,
+    NMADD = 0x4f,
+    OP_FP = 0x53,
+    OP_V = 0x57,
+    BRANCH = 0x63,
+    JALR = 0x67,
+    JAL = 0x6f,
+    SYSTEM = 0x73,
+    OP_VE = 0x77,
+};
+
+static const uint32_t nop = 0x00000013, ecall = 0x00000073, ebreak = 0x00100073, unimp = 0xc0001073;
+
+static unsigned integer(unsigned number)
+{
+    return number == 0 ? DWKI_ZERO : number;
+}
+
+/* fs0 and fs1 are f8 and f9, and fs2 to fs11 are f18 to f27. */
+static unsigned floating(unsigned number)
+{
+    if (number == 8 || number == 9)
+        return FS0 + number - 8;
+    return number >= 18 && number <= 27 ? FS0 + number - 16 : DWKI_UNTRACKED;
+}
+
+/* Bits `high` to `low` of the word, moved to bit `to` of an immediate. */
+static uint32_t field(uint32_t word, unsigned high, unsigned low, unsigned to)
+{
+    return dwki_bits(word, high, low) << to;
+}
+
+static int64_t i_immediate(uint32_t word)
+{
+    return dwki_sign_extend(dwki_bits(word, 31, 20), 12);
+}
+
+static int64_t u_immediate(uint32_t word)
+{
+    return dwki_sign_extend(word & 0xfffff000, 32);
+}
+
+static void jump_and_link(dwki_instruction *insn, unsigned link, int64_t distance)
+{
+    dwki_go(insn,
+            link == DWKI_ZERO ? DWKI_JUMP
+            : link == RA      ? DWKI_CALL
+                              : DWKI_HELPER_CALL,
+            distance);
+}
+
+static void jump_to_register(dwki_instruction *insn, unsigned link, unsigned base)
+{
+    if (link == DWKI_ZERO && base == RA)
+        insn->flow = DWKI_RETURN;
+    else
+        jump_and_link(insn, link, 0);
+}
+
+static void shift(dwki_instruction *insn, unsigned target, unsigned source, unsigned amount)
+{
+    dwki_add_effect(insn, DWKI_SHIFT, target, source, DWKI_UNTRACKED, amount, 0);
+}
+
+/* `addiw` is followed only where it completes a constant. */
+static void add_word(dwki_instruction *insn, unsigned target, unsigned source, int64_t addend)
+{
+    shift(insn, target, source, 0);
+    dwki_copy(insn, target, target, addend);
+}
+
+static void decode_memory(uint32_t word, dwki_instruction *insn)
+{
+    unsigned opcode = word & 0x7f, width = dwki_bits(word, 14, 12);
+    unsigned base = integer(dwki_bits(word, 19, 15));
+    bool is_float = opcode == LOAD_FP || opcode == STORE_FP;
+    bool is_store = opcode == STORE || opcode == STORE_FP;
+    if (is_float && (width == 0 || width > 4))
+        return; /* a vector */
+    unsigned number = is_store ? dwki_bits(word, 24, 20) : dwki_bits(word, 11, 7);
+    unsigned reg = is_float ? floating(number) : integer(number);
+    if (is_store)
+        dwki_store(insn, reg, base,
+                   dwki_sign_extend(field(word, 31, 25, 5) | field(word, 11, 7, 0), 12),
+                   1u << width);
+    else if (width == 3)
+        dwki_load(insn, reg, base, i_immediate(word));
+    else
+        dwki_overwrite(insn, reg);
+}
+
+static void decode_float(uint32_t word, dwki_instruction *insn)
+{
+    enum {
+        COMPARE = 0x14,
+        TO_INTEGER = 0x18,
+        MOVE_TO_INTEGER = 0x1c
+    };
+    unsigned operation = dwki_bits(word, 31, 27), target = dwki_bits(word, 11, 7);
+    bool to_integer =
+        operation == COMPARE || operation == TO_INTEGER || operation == MOVE_TO_INTEGER;
+    dwki_overwrite(insn, to_integer ? integer(target) : floating(target));
+}
+
+static void decode_vector(uint32_t word, dwki_instruction *insn)
+{
+    enum {
+        FLOAT_VECTORS = 1,
+        MASK_VECTORS = 2,
+        CONFIGURE = 7,
+        TO_SCALAR = 0x10
+    };
+    unsigned kind = dwki_bits(word, 14, 12), target = dwki_bits(word, 11, 7);
+    bool to_scalar = dwki_bits(word, 31, 26) == TO_SCALAR;
+    if (kind == CONFIGURE || (kind == MASK_VECTORS && to_scalar))
+        dwki_overwrite(insn, integer(target));
+    else if (kind == FLOAT_VECTORS && to_scalar)
+        dwki_overwrite(insn, floating(target));
+}
+
+/* `following` is the next word, since `auipc` and `jalr` make one far call or jump. */
+static void decode_full(uint32_t word, uint32_t following, dwki_instruction *insn)
+{
+    unsigned target = integer(dwki_bits(word, 11, 7)), source = integer(dwki_bits(word, 19, 15));
+    unsigned function = dwki_bits(word, 14, 12);
+    switch (word & 0x7f) {
+    case LOAD:
+    case LOAD_FP:
+    case STORE:
+    case STORE_FP: decode_memory(word, insn); break;
+    case LUI: dwki_copy(insn, target, DWKI_ZERO, u_immediate(word)); break;
+    case AUIPC:
+        dwki_overwrite(insn, target);
+        if ((following & 0x707f) == JALR && dwki_bits(following, 19, 15) == target) {
+            insn->size = 8;
+            jump_and_link(insn, integer(dwki_bits(following, 11, 7)),
+                          u_immediate(word) + i_immediate(following));
+        }
+        break;
+    case OP_IMM:
+        if (word == nop)
+            insn->flow = DWKI_PADDING;
+        else if (function == 0)
+            dwki_copy(insn, target, source, i_immediate(word));
+        else if (function == 1 && dwki_bits(word, 31, 26) == 0)
+            shift(insn, target, source, dwki_bits(word, 25, 20));
+        else
+            dwki_overwrite(insn, target);
+        break;
+    case OP_IMM_32:
+        if (function == 0)
+            add_word(insn, target, source, i_immediate(word));
+        else
+            dwki_overwrite(insn, target);
+        break;
+    case OP:
+        if ((word & 0xbe007000) == 0)
+            dwki_combine(insn, dwki_bits(word, 30, 30), target, source,
+                         integer(dwki_bits(word, 24, 20)));
+        else
+            dwki_overwrite(insn, target);
+        break;
+    case OP_32:
+    case AMO: dwki_overwrite(insn, target); break;
+    case MADD:
+    case MSUB:
+    case NMSUB:
+    case NMADD: dwki_overwrite(insn, floating(dwki_bits(word, 11, 7))); break;
+    case OP_FP: decode_float(word, insn); break;
+    case OP_V: decode_vector(word, insn); break;
+    case BRANCH:
+        dwki_go(insn, DWKI_BRANCH,
+                dwki_sign_extend(field(word, 31, 31, 12) | field(word, 7, 7, 11) |
+                                     field(word, 30, 25, 5) | field(word, 11, 8, 1),
+                                 13));
+        break;
+    case JAL:
+        jump_and_link(insn, target,
+                      dwki_sign_extend(field(word, 31, 31, 20) | field(word, 19, 12, 12) |
+                                           field(word, 20, 20, 11) | field(word, 30, 21, 1),
+                                       21));
+        break;
+    case JALR: jump_to_register(insn, target, source); break;
+    case SYSTEM:
+        if (word == ebreak || word == unimp)
+            insn->flow = DWKI_TRAP;
+        else
+            dwki_overwrite(insn, word == ecall ? A0 : target);
+        break;
+    case MISC_MEM:
+    case OP_VE: break;
+    default: insn->flow = DWKI_INVALID;
+    }
+}
+
+/* One of x8 to x15, in the three bits from `low`. */
+static unsigned popular(uint32_t half, unsigned low)
+{
+    return 8 + dwki_bits(half, low + 2, low);
+}
+
+static int64_t small_immediate(uint32_t half)
+{
+    return dwki_sign_extend(field(half, 12, 12, 5) | field(half, 6, 2, 0), 6);
+}
+
+static void decode_quadrant_0(uint32_t half, dwki_instruction *insn)
+{
+    unsigned reg = popular(half, 2), base = popular(half, 7);
+    uint32_t offset = field(half, 12, 10, 3) | field(half, 6, 5, 6);
+    switch (dwki_bits(half, 15, 13)) {
+    case 0: /* c.addi4spn */
+        dwki_copy(insn, reg, SP,
+                  field(half, 12, 11, 4) | field(half, 10, 7, 6) | field(half, 6, 6, 2) |
+                      field(half, 5, 5, 3));
+        break;
+    case 1: dwki_load(insn, floating(reg), base, offset); break;
+    case 2: dwki_overwrite(insn, reg); break;
+    case 3: dwki_load(insn, reg, base, offset); break;
+    case 4: /* Zcb's loads and stores of bytes and halves */
+        if (!dwki_bits(half, 11, 11))
+            dwki_overwrite(insn, reg);
+        break;
+    case 5: dwki_store(insn, floating(reg), base, offset, 8); break;
+    case 6:
+        dwki_store(insn, reg, base,
+                   field(half, 12, 10, 3) | field(half, 6, 6, 2) | field(half, 5, 5, 6), 4);
+        break;
+    default: dwki_store(insn, reg, base, offset, 8);
+    }
+}
+
+static void decode_quadrant_1(uint32_t half, dwki_instruction *insn)
+{
+    unsigned reg = integer(dwki_bits(half, 11, 7));
+    switch (dwki_bits(half, 15, 13)) {
+    case 0:
+        if (reg == DWKI_ZERO)
+            insn->flow = DWKI_PADDING;
+        else
+            dwki_copy(insn, reg, reg, small_immediate(half));
+        break;
+    case 1: add_word(insn, reg, reg, small_immediate(half)); break;
+    case 2: dwki_copy(insn, reg, DWKI_ZERO, small_immediate(half)); break;
+    case 3:
+        if (reg == SP) /* c.addi16sp */
+            dwki_copy(insn, SP, SP,
+                      dwki_sign_extend(field(half, 12, 12, 9) | field(half, 6, 6, 4) |
+                                           field(half, 5, 5, 6) | field(half, 4, 3, 7) |
+                                           field(half, 2, 2, 5),
+                                       10));
+        else if (small_immediate(half) != 0) /* c.lui; with zero, a shadow stack operation */
+            dwki_copy(insn, reg, DWKI_ZERO, small_immediate(half) * 4096);
+        break;
+    case 4:
+        if ((half & 0x1c60) == 0x0c00) /* c.sub */
+            dwki_combine(insn, true, popular(half, 7), popular(half, 7), popular(half, 2));
+        else
+            dwki_overwrite(insn, popular(half, 7));
+        break;
+    case 5:
+        dwki_go(insn, DWKI_JUMP,
+                dwki_sign_extend(field(half, 12, 12, 11) | field(half, 11, 11, 4) |
+                                     field(half, 10, 9, 8) | field(half, 8, 8, 10) |
+                                     field(half, 7, 7, 6) | field(half, 6, 6, 7) |
+                                     field(half, 5, 3, 1) | field(half, 2, 2, 5),
+                                 12));
+        break;
+    default:
+        dwki_go(insn, DWKI_BRANCH,
+                dwki_sign_extend(field(half, 12, 12, 8) | field(half, 11, 10, 3) |
+                                     field(half, 6, 5, 6) | field(half, 4, 3, 1) |
+                                     field(half, 2, 2, 5),
+                                 9));
+    }
+}
+
+static void decode_quadrant_2(uint32_t half, dwki_instruction *insn)
+{
+    unsigned first = dwki_bits(half, 11, 7), second = dwki_bits(half, 6, 2);
+    unsigned reg = integer(first);
+    bool high = dwki_bits(half, 12, 12);
+    uint32_t load_offset = field(half, 12, 12, 5) | field(half, 6, 5, 3) | field(half, 4, 2, 6);
+    uint32_t store_offset = field(half, 12, 10, 3) | field(half, 9, 7, 6);
+    switch (dwki_bits(half, 15, 13)) {
+    case 0: shift(insn, reg, reg, field(half, 12, 12, 5) | second); break;
+    case 1: dwki_load(insn, floating(first), SP, load_offset); break;
+    case 2: dwki_overwrite(insn, reg); break;
+    case 3: dwki_load(insn, reg, SP, load_offset); break;
+    case 4:
+        if (second != 0 && high)
+            dwki_combine(insn, false, reg, reg, second);
+        else if (second != 0)
+            dwki_copy(insn, reg, second, 0);
+        else if (first == 0) /* c.ebreak */
+            insn->flow = DWKI_TRAP;
+        else
+            jump_to_register(insn, high ? RA : DWKI_ZERO, reg);
+        break;
+    case 5: dwki_store(insn, floating(second), SP, store_offset, 8); break;
+    case 6: dwki_store(insn, second, SP, field(half, 12, 9, 2) | field(half, 8, 7, 6), 4); break;
+    default: dwki_store(insn, integer(second), SP, store_offset, 8);
+    }
+}
+
+static void decode(dwk_bytes code, dwki_instruction *insn)
+{
+    dwk_reader reader = dwk_reader_begin(code, false);
+    unsigned quadrant = code.data[0] & 3;
+    insn->size = quadrant == 3 ? 4 : 2;
+    uint32_t word = (uint32_t)dwk_read_unsigned(&reader, insn->size);
+    if (!dwk_reader_ok(&reader)) {
+        insn->size = (uint8_t)code.size;
+        insn->flow = DWKI_INVALID;
+    } else if (word == 0) {
+        insn->flow = DWKI_TRAP;
+    } else if (quadrant == 0) {
+        decode_quadrant_0(word, insn);
+    } else if (quadrant == 1) {
+        decode_quadrant_1(word, insn);
+    } else if (quadrant == 2) {
+        decode_quadrant_2(word, insn);
+    } else {
+        decode_full(word, dwk_read_u32(&reader), insn);
+    }
+}
+
+static const uint8_t float_columns[] = {40, 41, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59};
+
+const dwki_machine dwki_riscv64 = {.arch = DWK_ARCH_RISCV64,
+                                   .register_count = FS0 + DWKI_COUNT(float_columns),
+                                   .stack_pointer = SP,
+                                   .frame_pointer = S0,
+                                   .return_address = RA,
+                                   .first_float = FS0,
+                                   .float_columns = float_columns,
+                                   .decode = decode};
