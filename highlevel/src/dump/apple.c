@@ -19,7 +19,9 @@ static void print_header(dwki_text *text, const dwk_apple_table *table)
     dwk_apple_atom atom;
     for (uint32_t i = 0; dwk_apple_table_atom(table, i, &atom); i++) {
         dwki_outline_open(text, 1, "Atom ", i, " {\n    Type: ");
-        dwki_outline_constant(text, DWK_FAMILY_ATOM, "DW_ATOM_unknown_0x", atom.type);
+        /* LLVM shows both codes for flags under one name. */
+        uint16_t type = atom.type == DWK_ATOM_type_type_flags ? DWK_ATOM_type_flags : atom.type;
+        dwki_outline_constant(text, DWK_FAMILY_ATOM, "DW_ATOM_unknown_0x", type);
         DWKI_PUT(text, "\n    Form: ");
         dwki_outline_constant(text, DWK_FAMILY_FORM, "DW_FORM_unknown_", atom.form);
         DWKI_PUT(text, "\n  }\n");

@@ -9,7 +9,8 @@
 /* Offsets of units can pass 4 GiB, so their column is wider. */
 static size_t column_digits(const dwk_package_index *index, uint32_t column)
 {
-    return dwk_package_column(index, column, NULL) == DWK_SECTION_INFO_DWO ? 16 : 8;
+    dwk_section_id id = dwk_package_column(index, column, NULL);
+    return id == DWK_SECTION_INFO_DWO || id == DWK_SECTION_TYPES_DWO ? 16 : 8;
 }
 
 static size_t column_width(const dwk_package_index *index, uint32_t column)
@@ -34,7 +35,8 @@ static void print_column_title(dwki_text *text, const dwk_package_index *index, 
         for (size = strlen("Unknown: 0"); code >= 10; code /= 10)
             size++;
     }
-    dwki_put_repeated(text, ' ', column_width(index, column) - size);
+    /* LLVM widens the title of INFO alone. */
+    dwki_put_repeated(text, ' ', (id == DWK_SECTION_INFO_DWO ? 40 : 24) - size);
 }
 
 dwk_status dwki_print_package_index(dwki_dumper *dumper, const dwk_section *section,
