@@ -12,6 +12,13 @@ char *tool_demangle(const char *name, bool with_parameters)
     return cplus_demangle(name, DMGL_ANSI | (with_parameters ? DMGL_PARAMS : 0));
 }
 
+void tool_print_symbol(const char *name, bool with_parameters)
+{
+    char *demangled = tool_demangle(name, with_parameters);
+    dwk_text_print(demangled ? demangled : name, tool_sink(stdout));
+    free(demangled);
+}
+
 static int compare_messages(const void *left, const void *right)
 {
     return strcmp(left, right);

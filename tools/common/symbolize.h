@@ -7,6 +7,9 @@
 /* The readable form of a linkage name, to be freed, or NULL if it is not mangled. */
 char *tool_demangle(const char *name, bool with_parameters);
 
+/* Writes a name to standard output, demangled if it is mangled. */
+void tool_print_symbol(const char *name, bool with_parameters);
+
 /* The failures that were reported, so that one fault is not told for every address. Starts
  * zeroed. */
 typedef struct tool_warnings {

@@ -24,9 +24,10 @@ static void print_frame(const dwk_source_frame *frame, const output_style *style
 {
     if (style->functions) {
         const char *name = frame->linkage_name ? frame->linkage_name : frame->function;
-        char *demangled = name && style->demangle ? tool_demangle(name, true) : NULL;
-        print_or_unknown(demangled ? demangled : name);
-        free(demangled);
+        if (style->demangle && name && *name)
+            tool_print_symbol(name, true);
+        else
+            print_or_unknown(name);
         fputs(style->pretty ? " at " : "\n", stdout);
     }
     print_or_unknown(file_of(frame, style));

@@ -22,10 +22,7 @@ static void print_function(stack_printer *out, const dwk_source_frame *source)
             tool_warn_once(&out->warnings, &error);
         return;
     }
-    const char *name = source->linkage_name ? source->linkage_name : "??";
-    char *demangled = tool_demangle(name, false);
-    dwk_text_print(demangled ? demangled : name, tool_sink(stdout));
-    free(demangled);
+    tool_print_symbol(source->linkage_name ? source->linkage_name : "??", false);
 }
 
 static void print_marks(const dwk_stack_frame *frame)

@@ -55,7 +55,7 @@ const float_format *float_format_of(uint64_t size, const char *name, bool is_x86
 {
     static const float_format half = {5, 10, false, 5}, brain = {8, 7, false, 4},
                               single = {8, 23, false, 9}, twice = {11, 52, false, 17},
-                              x87 = {15, 63, true, 18}, quadruple = {15, 112, false, 18};
+                              x87 = {15, 63, true, 21}, quadruple = {15, 112, false, 18};
     switch (size) {
     case 2: return name && strstr(name, "bf16") ? &brain : &half;
     case 4: return &single;

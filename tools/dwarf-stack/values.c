@@ -20,11 +20,13 @@ enum {
 typedef struct printer {
     const dwk_stack_frame *frame;
     const dwk_target *target;
+    const dwk_unwinder *unwinder;
     dwk_memory memory;
     tool_warnings *warnings;
     unsigned parts_left;
     unsigned depth;
     bool in_reference;
+    bool may_be_stale;
     dwk_error error;
 } printer;
 
@@ -47,8 +49,11 @@ static place moved(place at, uint64_t bytes)
 static dwk_status read_bytes(printer *out, place at, dwk_variable_bytes *bytes)
 {
     bytes->offset = at.offset;
-    if (at.variable)
-        return dwk_variable_read(out->frame, at.variable, bytes, &out->error);
+    if (at.variable) {
+        dwk_status status = dwk_variable_read(out->frame, at.variable, bytes, &out->error);
+        out->may_be_stale |= bytes->may_be_stale && bytes->gaps == 0;
+        return status;
+    }
     bool was_read = out->memory.read(out->memory.user, at.offset, bytes->data, bytes->size);
     bytes->gaps = was_read ? 0 : DWK_GAP_UNAVAILABLE;
     if (bytes->known)
@@ -113,6 +118,19 @@ static void print_string_at(const printer *out, uint64_t address)
         fputs("<unavailable>", stdout);
 }
 
+static void print_symbol_at(const printer *out, uint64_t address)
+{
+    const dwk_module *module = dwk_unwinder_module_at(out->unwinder, address);
+    dwk_symbol_match symbol;
+    if (!module || !module->context ||
+        dwk_context_symbol_at(module->context, address - module->bias, &symbol, NULL) != DWK_OK ||
+        symbol.address != address - module->bias)
+        return;
+    fputs(" <", stdout);
+    tool_print_symbol(symbol.name, true);
+    putchar('>');
+}
+
 static void print_address(printer *out, uint64_t address, const dwk_die *type)
 {
     bool is_reference =
@@ -128,6 +146,9 @@ static void print_address(printer *out, uint64_t address, const dwk_die *type)
         out->in_reference = false;
     } else if (!is_reference && is_character(&pointee)) {
         print_string_at(out, address);
+    } else if (dwk_type_peel(&pointee, &pointee, NULL, NULL) == DWK_OK &&
+               pointee.tag == DWK_TAG_subroutine_type) {
+        print_symbol_at(out, address);
     }
 }
 
@@ -163,12 +184,13 @@ static dwk_status print_enumeration(printer *out, scalar value, bool is_signed, 
     uint64_t number = value.low;
     if (is_signed && value.width < 64 && number >> (value.width - 1))
         number |= UINT64_MAX << value.width;
+    uint32_t name_flags = dwk_die_has_attr(type, DWK_AT_enum_class) ? DWK_NAME_QUALIFIED : 0;
     uint64_t size = 8;
     (void)dwk_type_size(type, &size, NULL);
     while (status == DWK_OK &&
            (status = dwk_enumerator_next(&iter, &enumerator, &out->error)) == DWK_OK) {
         if (low_bits(enumerator.value ^ number, size < 8 ? (unsigned)size * 8 : 64) == 0)
-            return dwk_text_print(enumerator.name, tool_sink(stdout));
+            return dwk_die_name_print(&enumerator.die, name_flags, tool_sink(stdout), &out->error);
         are_single_bits = are_single_bits && (enumerator.value & (enumerator.value - 1)) == 0;
         are_flags = are_single_bits;
     }
@@ -451,6 +473,7 @@ void print_variable(const dwk_unwinder *unwinder, const dwk_stack_frame *frame,
 {
     printer out = {.frame = frame,
                    .target = dwk_unwinder_target(unwinder),
+                   .unwinder = unwinder,
                    .memory = dwk_unwinder_memory(unwinder),
                    .warnings = warnings,
                    .parts_left = MAX_PARTS};
@@ -462,4 +485,6 @@ void print_variable(const dwk_unwinder *unwinder, const dwk_stack_frame *frame,
         fputs("<optimized out>", stdout);
     else
         print_value(&out, (place){.variable = variable}, &type);
+    if (out.may_be_stale)
+        fputs(" [may be stale]", stdout);
 }

@@ -9,8 +9,16 @@ enum {
     MAX_DEPENDENCIES = 1000,
 };
 
-size_t dwki_frame_register(const dwk_stack_frame *frame, uint64_t number, uint8_t bytes[16])
+/* A location that still holds once the call has returned shows that the call preserves it. */
+static bool outlasts_call(const dwki_frame_eval *run)
 {
+    return !(run->frame->flags & DWK_STACK_TAIL_CALL) &&
+           run->location.range.end > run->frame->address + 1;
+}
+
+size_t dwki_frame_register(dwki_frame_eval *run, uint64_t number, uint8_t bytes[16])
+{
+    const dwk_stack_frame *frame = run->frame;
     const dwk_target *target = dwk_unwinder_target(frame->unwinder_);
     const dwk_abi *abi = dwk_arch_abi(target->arch);
     if (frame->flags & DWK_STACK_TAIL_CALL && number == abi->stack_pointer) {
@@ -22,8 +30,15 @@ size_t dwki_frame_register(const dwk_stack_frame *frame, uint64_t number, uint8_
     }
     if (number > UINT32_MAX)
         return 0;
-    return dwk_registers_get_bytes(&frame->machine.registers, (uint32_t)number, bytes, 16,
+    size_t size = dwk_registers_get_bytes(&frame->machine.registers, (uint32_t)number, bytes, 16,
+                                          target->big_endian);
+    if (size > 0 || dwk_register_is_callee_saved(target->arch, number))
+        return size;
+    size = dwk_registers_get_bytes(&frame->inherited_, (uint32_t)number, bytes, 16,
                                    target->big_endian);
+    if (size > 0 && !outlasts_call(run))
+        run->budget->may_be_stale = true;
+    return size;
 }
 
 static dwk_status answer_memory(dwki_frame_eval *run, const dwk_eval_request *request,
@@ -122,8 +137,8 @@ static dwk_status answer_request(dwki_frame_eval *run, const dwk_eval_request *r
     dwk_die die;
     switch (request->kind) {
     case DWK_REQUEST_REGISTER:
-        answer->bytes = (dwk_bytes){answer->buffer,
-                                    dwki_frame_register(frame, request->number, answer->buffer)};
+        answer->bytes =
+            (dwk_bytes){answer->buffer, dwki_frame_register(run, request->number, answer->buffer)};
         return found_if(answer->bytes.size > 0);
     case DWK_REQUEST_MEMORY: return answer_memory(run, request, answer);
     case DWK_REQUEST_FRAME_BASE: return answer_frame_base(run, answer, error);

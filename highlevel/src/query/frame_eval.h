@@ -12,6 +12,7 @@
 typedef struct dwki_eval_budget {
     unsigned depth;
     unsigned started;
+    bool may_be_stale;  /* as in dwk_variable_bytes */
     bool memory_failed; /* a read was refused, which explains a later DWK_E_UNAVAILABLE */
 } dwki_eval_budget;
 
@@ -41,7 +42,7 @@ dwk_status dwki_frame_value(const dwk_stack_frame *frame, const dwk_attr *attr,
                             dwk_error *error);
 
 /* A register's bytes in the target's order, and how many there are: 0 if it is unknown. */
-size_t dwki_frame_register(const dwk_stack_frame *frame, uint64_t number, uint8_t bytes[16]);
+size_t dwki_frame_register(dwki_frame_eval *run, uint64_t number, uint8_t bytes[16]);
 
 /* Answers DWK_REQUEST_ENTRY_VALUE or DWK_REQUEST_PARAMETER, or gives DWK_NOT_FOUND. */
 dwk_status dwki_entry_value(const dwk_stack_frame *frame, const dwk_unit *unit,

@@ -76,12 +76,23 @@ static void enter_next_of_chain(dwk_stack_frame *frame)
     enter_machine_frame(frame);
 }
 
+/* No rule recovers a register that calls may change. But a callee may have left it alone, as GCC's
+ * -fipa-ra arranges, so the last value seen is worth keeping. */
+static void inherit_registers(dwk_stack_frame *frame, const dwk_unwind_frame *callee)
+{
+    if (callee->flags & DWK_UNWIND_SIGNAL_FRAME)
+        frame->inherited_ = (dwk_registers){0};
+    else if (!(callee->flags & DWK_UNWIND_AFTER_CALL))
+        frame->inherited_ = callee->registers;
+}
+
 dwk_status dwki_stack_step_out(dwk_stack_frame *frame, dwk_error *error)
 {
     dwk_unwind_frame *machine = &frame->machine;
     if (!(frame->flags & DWK_STACK_TAIL_CALL)) {
         uint64_t cfa = machine->cfa;
         uint32_t has_cfa = machine->flags & DWK_UNWIND_HAS_CFA;
+        inherit_registers(frame, machine);
         DWKI_TRY(dwk_unwind_step(frame->unwinder_, machine, machine, error));
         if (!(machine->flags & DWK_UNWIND_AFTER_CALL)) {
             enter_machine_frame(frame);

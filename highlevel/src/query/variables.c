@@ -18,6 +18,7 @@ typedef struct assembly {
     const dwk_die *variable;
     dwk_variable_bytes *out;
     bool big_endian;
+    dwki_frame_eval *run; /* of its location, if it has one */
 } assembly;
 
 /* The part of a piece that was asked for. */
@@ -117,7 +118,7 @@ static size_t narrow_x87(uint8_t bytes[16], uint8_t size)
 static void copy_from_register(const assembly *value, const dwk_piece *piece, span part)
 {
     uint8_t bytes[16] = {0};
-    size_t size = dwki_frame_register(value->frame, piece->number, bytes);
+    size_t size = dwki_frame_register(value->run, piece->number, bytes);
     if (size == X87_REGISTER_SIZE)
         size = part.piece_bits == 32 || part.piece_bits == 64
                    ? narrow_x87(bytes, (uint8_t)(part.piece_bits / 8))
@@ -125,20 +126,17 @@ static void copy_from_register(const assembly *value, const dwk_piece *piece, sp
     copy_from_number(value, (dwk_bytes){bytes, size}, piece->bit_offset, part);
 }
 
-static dwk_status note_pointer(const assembly *value, const dwk_unit *unit, const dwk_piece *piece,
-                               dwk_error *error)
+/* In a split unit, GCC leaves the offset of the pointee at 0. */
+static void note_pointer(const assembly *value, const dwk_piece *piece)
 {
     dwk_variable_bytes *out = value->out;
     if (out->gaps & DWK_GAP_IMPLICIT_POINTER)
-        return DWK_OK;
+        return;
     out->gaps |= DWK_GAP_IMPLICIT_POINTER;
     out->pointee_offset = piece->pointer_offset;
-    dwk_status status =
-        dwk_die_at(dwk_unit_get_info(unit)->context, piece->number, &out->pointee, error);
-    if (status > 0)
-        return dwki_die_fail(value->variable, DWK_E_MALFORMED, "implicit pointer names no DIE",
-                             error);
-    return status;
+    const dwk_context *context = dwk_unit_get_info(value->run->unit)->context;
+    if (dwk_die_at(context, piece->number, &out->pointee, NULL) != DWK_OK)
+        out->pointee = (dwk_die){0};
 }
 
 static void copy_piece(const assembly *value, const dwk_piece *piece, span part)
@@ -147,6 +145,7 @@ static void copy_piece(const assembly *value, const dwk_piece *piece, span part)
     switch (piece->kind) {
     case DWK_PIECE_MEMORY: copy_from_memory(value, piece, part); break;
     case DWK_PIECE_REGISTER: copy_from_register(value, piece, part); break;
+    case DWK_PIECE_POINTER: note_pointer(value, piece); break;
     case DWK_PIECE_BYTES: copy_from_bytes(value, piece->bytes, piece->bit_offset, part); break;
     case DWK_PIECE_VALUE:
         dwk_value_to_bytes(&piece->value, value->big_endian, bytes);
@@ -183,13 +182,12 @@ static dwk_status read_location(const assembly *value, const dwk_attr *location,
                                 dwki_eval_budget *budget, dwk_error *error)
 {
     dwk_variable_bytes *out = value->out;
-    dwki_frame_eval run;
-    DWKI_TRY(dwki_frame_eval_begin(&run, value->frame, location, false, budget, error));
+    DWKI_TRY(dwki_frame_eval_begin(value->run, value->frame, location, false, budget, error));
     uint64_t start = 0, end = (out->offset + out->size) * 8;
     do {
         dwk_piece piece;
         budget->memory_failed = false;
-        DWKI_TRY(dwki_frame_eval_next(&run, &piece, error));
+        DWKI_TRY(dwki_frame_eval_next(value->run, &piece, error));
         if (piece.is_whole && piece.kind == DWK_PIECE_MEMORY) {
             out->has_address = true;
             out->address = piece.number;
@@ -199,9 +197,7 @@ static dwk_status read_location(const assembly *value, const dwk_attr *location,
         start = piece.is_whole || piece.bit_size > end ? end : start + piece.bit_size;
         if (part.count == 0)
             continue;
-        if (piece.kind == DWK_PIECE_POINTER)
-            DWKI_TRY(note_pointer(value, location->unit, &piece, error));
-        else if (piece.kind == DWK_PIECE_UNAVAILABLE && budget->memory_failed)
+        if (piece.kind == DWK_PIECE_UNAVAILABLE && budget->memory_failed)
             out->gaps |= DWK_GAP_UNAVAILABLE;
         else
             copy_piece(value, &piece, part);
@@ -249,7 +245,9 @@ static dwk_status read_variable(const dwk_stack_frame *frame, const dwk_die *var
     if (bytes->known)
         memset(bytes->known, 0, bytes->size);
 
-    assembly value = {frame, variable, bytes, dwk_unwinder_target(frame->unwinder_)->big_endian};
+    dwki_frame_eval run;
+    assembly value = {frame, variable, bytes, dwk_unwinder_target(frame->unwinder_)->big_endian,
+                      &run};
     dwk_attr attr;
     dwk_status status = dwk_die_attr_inherited(variable, DWK_AT_location, &attr, error);
     if (status == DWK_OK)
@@ -257,6 +255,7 @@ static dwk_status read_variable(const dwk_stack_frame *frame, const dwk_die *var
     else if (status == DWK_NOT_FOUND && (status = dwk_die_attr_inherited(
                                              variable, DWK_AT_const_value, &attr, error)) == DWK_OK)
         status = read_constant(&value, &attr, error);
+    bytes->may_be_stale = budget->may_be_stale;
     if (status > 0)
         bytes->gaps |= DWK_GAP_OPTIMIZED_OUT;
     return status < 0 ? status : DWK_OK;

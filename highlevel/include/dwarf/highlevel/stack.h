@@ -34,6 +34,7 @@ typedef struct dwk_stack_frame {
     /* Inlined calls share their function's. A tail call has its own `pc`, and its caller's
      * registers. */
     dwk_unwind_frame machine;
+    dwk_registers inherited_;
     dwk_unwinder *unwinder_;
     bool (*thread_local_address_)(void *, const dwk_module *, uint64_t, uint64_t *);
     void *user_;

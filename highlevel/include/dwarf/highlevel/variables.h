@@ -41,9 +41,11 @@ typedef struct dwk_variable_bytes {
     uint64_t offset; /* in the variable */
     uint8_t *known;  /* NULL, or `size` bytes that get a 1 for each bit that has a value */
     uint32_t gaps;   /* DWK_GAP_*, or 0 if every bit has a value */
+    /* Some bits come from a register that a later call was free to change, and may be wrong. */
+    bool may_be_stale;
     bool has_address;
     uint64_t address;       /* of the variable's start, if all of it is in one place in memory */
-    dwk_die pointee;        /* the variable that the first implicit pointer would point into... */
+    dwk_die pointee;        /* what the first implicit pointer points into, if that is known... */
     int64_t pointee_offset; /* ...and where */
     uint64_t reserved_[4];
 } dwk_variable_bytes;
