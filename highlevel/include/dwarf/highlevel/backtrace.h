@@ -11,7 +11,7 @@
 DWK_BEGIN_DECLS
 
 /* Bytes of stack that the calls need, beyond the kernel's signal frame and the handler's own. */
-#define DWK_BACKTRACE_CAPTURE_STACK 8192
+#define DWK_BACKTRACE_CAPTURE_STACK 16384
 #define DWK_BACKTRACE_PRINT_STACK 65536
 
 /* The program's modules, and a cache of their unwind rules. */

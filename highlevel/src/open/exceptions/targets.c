@@ -25,6 +25,16 @@ static dwk_status name_address(const dwk_context *context, uint64_t address, con
     dwk_status status = dwki_import_at(context, address, symbol, error);
     if (status != DWK_NOT_FOUND)
         return status;
+
+    /* A program's copy of a library's object is named here without the version of its symbol. */
+    dwki_relocated_pointer copy;
+    status = dwki_relocated_pointer_in(context, (dwk_range){address, address + 1}, &copy, error);
+    if (status == DWK_OK && copy.symbol && copy.target == address) {
+        *symbol = copy.symbol;
+        return DWK_OK;
+    }
+    DWKI_TRY(only_fatal(status));
+
     dwk_symbol_match match;
     status = dwk_context_symbol_at(context, address, &match, error);
     if (status == DWK_OK && match.address == address)

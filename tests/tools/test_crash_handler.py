@@ -1,0 +1,161 @@
+"""The example crash handler, and backtraces under a profiler's signals."""
+import functools
+import random
+import re
+import resource
+import shutil
+import signal
+import tempfile
+import unittest
+from pathlib import Path
+
+from planted import elf_sections, patch
+from support import BUILD, SANITIZE, SOURCE, driver, fixture, run
+
+EXAMPLE = SOURCE / "docs/examples/crash_handler.c"
+SCRATCH = tempfile.TemporaryDirectory()
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def at(function, text, inlined=""):
+    """How a frame of the example reads, at the line that holds `text`."""
+    line = next(n for n, line in enumerate(EXAMPLE.read_text().splitlines(), 1) if text in line)
+    return f"{function} at crash_handler.c:{line}{inlined}"
+
+
+NULL_TRACE = [at("load", "*pointer + 1", " (inlined)"), at("follow_null", "load(nowhere)"),
+              at("main", "follow_null();")]
+
+
+@functools.cache
+def build(name, compiler, *flags, link=()):
+    """A program in a folder of its own. It uses the C library's malloc, under a sanitizer too."""
+    folder = Path(SCRATCH.name) / name
+    folder.mkdir()
+    run(compiler, "-g", "-O2", *flags, "-Dmalloc=__libc_malloc", "-Dfree=__libc_free", "-D_GNU_SOURCE",
+        f"-I{SOURCE}/lowlevel/include", f"-I{SOURCE}/highlevel/include", "-c", EXAMPLE,
+        "-o", "program.o", cwd=folder)
+    linker = re.search(r"CMAKE_C_COMPILER:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text())[1]
+    run(linker, "program.o", *link, *([f"-fsanitize={SANITIZE}"] if SANITIZE else []),
+        *(BUILD / f"lib/libdwarfkit-{part}.a" for part in ["backtrace", "inspect", "lowlevel"]),
+        "-ldeflate", "-lzstd", "-o", "program", cwd=folder)
+    return folder / "program"
+
+
+def copy(name):
+    folder = Path(SCRATCH.name) / name
+    folder.mkdir()
+    return Path(shutil.copy(build("plain", "gcc"), folder))
+
+
+def crash(program, how="null"):
+    """The frames with no numbers, addresses or folders, and the notes."""
+    program.chmod(0o755)
+    lines = run(program, how, status=-signal.SIGSEGV).stderr.splitlines()
+    frames = [re.sub(r"^#\d+ +0x[0-9a-f]{16} (in )?|[^ (]*/|\+0x[0-9a-f]+", "", line)
+              for line in lines if not line.startswith("note: ")]
+    return frames, [line for line in lines if line.startswith("note: ")]
+
+
+class CrashHandler(unittest.TestCase):
+    def expect_whole_trace(self, program):
+        frames, notes = crash(program)
+        self.assertEqual(frames[:3], NULL_TRACE)
+        self.assertRegex(frames[-1], "^_start ")
+        self.assertEqual(notes, [])
+
+    def expect_symbols(self, program, cause):
+        frames, notes = crash(program)
+        self.assertEqual([frame.split()[0] for frame in frames[:2]], ["follow_null", "main"])
+        self.assertIn("libc_start_call_main.h:", frames[2])
+        self.assertEqual(len(notes), 1, notes)
+        self.assertIn(cause, notes[0])
+
+    def test_null_dereference(self):
+        self.expect_whole_trace(build("plain", "gcc"))
+        self.expect_whole_trace(build("clang", "clang-22"))
+        self.expect_whole_trace(build("old", "gcc", "-gdwarf-4", link=("-no-pie",)))
+
+    def test_stack_overflow(self):
+        frames, _ = crash(build("plain", "gcc"), "overflow")
+        self.assertRegex(frames[0], "^overflow at crash_handler.c:")
+        self.assertEqual(frames[1:], [at("overflow", "overflow(depth + 1)")] * 63)
+
+    def test_signal_inside_malloc(self):
+        frames, _ = crash(build("plain", "gcc"), "malloc")
+        self.assertRegex(frames[0], r"^_int_malloc at malloc.c:\d+")
+        self.assertEqual(frames[2:4], [at("break_malloc", "malloc(6000)"),
+                                       at("main", "break_malloc();")])
+
+    def test_noise_in_debug_info(self):
+        program = build("plain", "gcc")
+        size = elf_sections(program)[".debug_info"][1]
+        for seed in range(3):
+            noise = random.Random(seed).randbytes(size)
+            self.expect_symbols(patch(program, ".debug_info", 0, noise), ".debug_info")
+
+    def test_unknown_version(self):
+        self.expect_symbols(patch(build("plain", "gcc"), ".debug_info", 4, b"\x63\0"), "version")
+
+    def test_scattered_damage_leaves_every_machine_frame(self):
+        program = build("plain", "gcc")
+        seeded = random.Random(6)
+        for section in [".debug_info", ".debug_abbrev", ".debug_line", ".debug_rnglists"] * 2:
+            with self.subTest(section):
+                damaged = patch(program, section, seeded.randrange(40), seeded.randbytes(8))
+                frames, notes = crash(damaged)
+                self.assertEqual(len([f for f in frames if not f.endswith("(inlined)")]), 5)
+                self.assertLessEqual(len(notes), 1)
+
+    def test_stripped_programs(self):
+        program = copy("stripped")
+        run("strip", "--strip-debug", program)
+        self.expect_symbols(program, "no debug information")
+        run("strip", program)
+        self.assertEqual(crash(program)[0][:2], ["(program)"] * 2)
+
+    def test_compressed_sections(self):
+        for method in ["zlib", "zstd"]:
+            with self.subTest(method):
+                program = copy(method)
+                run("llvm-objcopy-22", f"--compress-debug-sections={method}", program)
+                self.expect_whole_trace(program)
+                self.expect_symbols(patch(program, ".debug_info", 24, bytes(8)), "compressed")
+
+    def test_debug_link(self):
+        program = copy("linked")
+        debug = program.with_suffix(".debug")
+        run("objcopy", "--only-keep-debug", program, debug)
+        run("objcopy", "--strip-debug", f"--add-gnu-debuglink={debug}",
+            "--remove-section=.note.gnu.build-id", program)
+        self.expect_whole_trace(program)
+        shutil.copy(build("clang", "clang-22"), debug)
+        self.expect_symbols(program, "missing or stale: program.debug")
+
+    def test_split_dwarf(self):
+        program = build("split", "gcc", "-gsplit-dwarf", "-gdwarf-4")
+        self.expect_whole_trace(program)
+        run("llvm-dwp-22", "program.dwo", "-o", "program.dwp", cwd=program.parent)
+        program.with_suffix(".dwo").unlink()
+        self.expect_whole_trace(program)
+        program.with_suffix(".dwp").unlink()
+        self.expect_symbols(program, "program.dwo")
+
+    def test_supplementary_file(self):
+        program = copy("dwz")
+        shutil.copy(program, program.with_name("twin"))
+        run("dwz", "-m", "common", "program", "twin", cwd=program.parent)
+        self.expect_whole_trace(program)
+
+
+class Profiling(unittest.TestCase):
+    def test_traces_reach_the_threads_start(self):
+        output = run(driver("profile_signals"), fixture("inputs/runtime") / "plugin.so").stdout
+        taken, complete, from_vdso = map(int, output.split())
+        self.assertGreaterEqual(taken, 100_000)
+        self.assertGreaterEqual(complete, 0.999 * taken)
+        self.assertGreater(from_vdso, 100)
+
+
+if __name__ == "__main__":
+    unittest.main()
