@@ -161,7 +161,7 @@ dwk_status dwki_image_open_regular(const char *path, const dwki_settings *settin
 dwk_status dwki_image_open(const char **path, char *inner, const dwki_settings *settings,
                            dwki_image **image, dwk_error *error)
 {
-    if (!dwki_bundle_file(*path, inner, PATH_MAX))
+    if (!dwki_bundle_file(*path, "", inner, PATH_MAX))
         return open_file(*path, 0, settings, image, error);
     *path = inner;
     return dwki_image_open_regular(inner, settings, image, error);
@@ -181,7 +181,7 @@ bool dwki_join_path(char *path, size_t size, const char *const *parts)
     return true;
 }
 
-bool dwki_bundle_file(const char *path, char *file, size_t size)
+bool dwki_bundle_file(const char *path, const char *preferred, char *file, size_t size)
 {
     const char *separator = *path && path[strlen(path) - 1] == '/' ? "" : "/";
     if (!dwki_join_path(file, size, DWKI_PARTS(path, separator, "Contents/Resources/DWARF/")))
@@ -191,8 +191,12 @@ bool dwki_bundle_file(const char *path, char *file, size_t size)
         return false;
     char first[NAME_MAX + 1] = "";
     for (const struct dirent *entry; (entry = readdir(directory));) {
-        if (entry->d_name[0] != '.' && (!first[0] || strcmp(entry->d_name, first) < 0))
+        bool is_preferred = strcmp(entry->d_name, preferred) == 0;
+        if (entry->d_name[0] != '.' &&
+            (is_preferred || !first[0] || strcmp(entry->d_name, first) < 0))
             dwki_join_path(first, sizeof first, DWKI_PARTS(entry->d_name));
+        if (is_preferred)
+            break;
     }
     closedir(directory);
     size_t used = strlen(file);

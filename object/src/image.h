@@ -49,8 +49,9 @@ dwki_image *dwki_image_share(dwki_image *image);
 /* Accepts NULL. */
 void dwki_image_release(dwki_image *image);
 
-/* Writes the path of the first file in a `.dSYM` bundle. False if `path` is no such bundle. */
-bool dwki_bundle_file(const char *path, char *file, size_t size);
+/* Writes the path of a file in a `.dSYM` bundle: the one named `preferred`, or else the first.
+ * False if `path` is no such bundle. */
+bool dwki_bundle_file(const char *path, const char *preferred, char *file, size_t size);
 
 /* Writes the strings of a NULL-terminated list, joined. False if they do not fit. */
 bool dwki_join_path(char *path, size_t size, const char *const *parts);

@@ -72,6 +72,10 @@ typedef struct dwki_object_caches {
     DWKI_ARRAY(dwk_debug_map_entry) map;
     DWKI_ARRAY(dwk_debug_map_symbol) map_symbols;
 
+    /* A debug map names one archive's members in a row, so the last archive stays listed. */
+    pthread_mutex_t archive_lock;
+    struct dwk_archive *mapped_archive;
+
     pthread_mutex_t kept_lock;
     void *kept_names; /* those that errors point to */
 } dwki_object_caches;
@@ -123,6 +127,7 @@ struct dwk_object {
     DWKI_ARRAY(dwk_segment) segments;
     DWKI_ARRAY(dwk_range) code;
     DWKI_ARRAY(dwki_note_segment) notes;
+    uint64_t note_bytes; /* in the sections and segments seen so far */
 
     /* Mach-O and COFF keep their symbols outside the sections. */
     struct {
@@ -249,6 +254,12 @@ static inline bool dwki_bytes_start(dwk_bytes bytes, const char *prefix, size_t 
 static inline bool dwki_starts_with(const char *string, const char *prefix)
 {
     return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+/* Orders names by their starts alone, so that sorting long ones that overlap takes bounded time. */
+static inline int dwki_compare_names(const char *left, const char *right)
+{
+    return strncmp(left, right, 1024);
 }
 
 /* Cuts a table of strings after its last terminator, so that each one left has an end. */

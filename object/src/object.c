@@ -2,6 +2,8 @@
 #include "archive/universal.h"
 #include "internal.h"
 
+#include <dwarf/object/archive.h>
+
 #include <limits.h>
 
 /* An object and its caches are one allocation. */
@@ -17,6 +19,7 @@ static dwk_object *create(const dwki_origin *origin, const dwki_settings *settin
         return NULL;
     dwki_object_caches *caches = &whole->caches;
     *caches = (dwki_object_caches){.symbol_names = {.memory = &caches->memory},
+                                   .archive_lock = PTHREAD_MUTEX_INITIALIZER,
                                    .kept_lock = PTHREAD_MUTEX_INITIALIZER};
     caches->symbols_once = DWKI_OBJECT_ONCE_INIT;
     caches->spans_once = DWKI_OBJECT_ONCE_INIT;
@@ -55,6 +58,7 @@ void dwk_object_close(dwk_object *object)
     };
     for (size_t i = 0; i < DWKI_COUNT(arrays); i++)
         dwki_release(memory, arrays[i]);
+    dwk_archive_close(caches->mapped_archive);
     dwki_release_kept_names(caches);
     dwki_arena_release(&caches->symbol_names);
     dwki_arena_release(&object->arena);

@@ -6,6 +6,7 @@ enum {
     FIRST_MADE_UP_ADDRESS = 0x10000000,
     FIRST_MADE_UP_SHORT_ADDRESS = 0x100,
     LARGEST_ALIGNMENT = 4096,
+    LARGEST_OVERLAP = 4,
     GNU_COMPRESSION_HEADER_SIZE = 12,
 };
 
@@ -110,8 +111,8 @@ static void place_sections(dwk_object *object)
 
 static int compare_names(const void *left, const void *right)
 {
-    return strcmp((*(const dwk_object_section *const *)left)->canonical_name,
-                  (*(const dwk_object_section *const *)right)->canonical_name);
+    return dwki_compare_names((*(const dwk_object_section *const *)left)->canonical_name,
+                              (*(const dwk_object_section *const *)right)->canonical_name);
 }
 
 static dwk_status index_names(dwk_object *object, dwk_error *error)
@@ -126,7 +127,7 @@ static dwk_status index_names(dwk_object *object, dwk_error *error)
     DWKI_TRY(
         dwki_sort(object->memory, (void *)sorted, count, sizeof(void *), compare_names, error));
     for (size_t i = 1; i < count; i++) {
-        if (strcmp(sorted[i - 1]->canonical_name, sorted[i]->canonical_name) == 0)
+        if (dwki_compare_names(sorted[i - 1]->canonical_name, sorted[i]->canonical_name) == 0)
             sorted[i]->instance = sorted[i - 1]->instance + 1;
     }
     object->by_name = (const dwk_object_section **)sorted;
@@ -196,10 +197,30 @@ static dwk_status find_code(dwk_object *object, dwk_error *error)
     return DWK_OK;
 }
 
+/* Many headers for the same bytes would multiply the work of copying and relocating. */
+static dwk_status check_overlap(const dwk_object *object, dwk_error *error)
+{
+    dwk_bytes file = object->info.bytes;
+    bool unlinked = object->info.kind == DWK_KIND_RELOCATABLE;
+    uint64_t total = 0;
+    for (size_t i = 0; i < object->sections.count; i++) {
+        const dwki_object_section *section = &object->sections.items[i];
+        if (unlinked || section->copy)
+            total += dwki_clip(file, section->public.file_offset, section->public.stored_size).size;
+        if (section->relocatable && object->info.format != DWK_FORMAT_ELF)
+            total += dwki_clip(file, section->relocations.offset, section->relocations.count).size;
+        if (total / LARGEST_OVERLAP > file.size)
+            return dwki_fail(error, DWK_E_LIMIT,
+                             "the sections overlap, and add up to over 4 times the file's size");
+    }
+    return DWK_OK;
+}
+
 dwk_status dwki_finish_sections(dwk_object *object, dwk_error *error)
 {
     for (size_t i = 0; i < object->sections.count; i++)
         DWKI_TRY(finish_section(object, &object->sections.items[i], error));
+    DWKI_TRY(check_overlap(object, error));
     place_sections(object);
     DWKI_TRY(index_names(object, error));
     DWKI_TRY(index_addresses(object, error));
@@ -224,7 +245,7 @@ const dwk_object_section *dwk_object_find_section(const dwk_object *object,
     while (low < high) {
         size_t middle = low + (high - low) / 2;
         const dwk_object_section *section = object->by_name[middle];
-        int order = strcmp(section->canonical_name, canonical_name);
+        int order = dwki_compare_names(section->canonical_name, canonical_name);
         if (order == 0)
             order = dwki_compare_u64(section->instance, instance);
         if (order == 0)

@@ -41,7 +41,7 @@ static int compare_names(const void *left, const void *right)
 {
     const dwk_symbol *a = *(const dwk_symbol *const *)left;
     const dwk_symbol *b = *(const dwk_symbol *const *)right;
-    int order = a->name == b->name ? 0 : strcmp(a->name, b->name);
+    int order = dwki_compare_names(a->name, b->name);
     return order ? order : (b->flags & DWK_SYMBOL_GLOBAL) - (a->flags & DWK_SYMBOL_GLOBAL);
 }
 
@@ -69,15 +69,21 @@ dwk_status dwk_object_symbol_named(const dwk_object *object, const char *name,
     size_t high = caches->by_name.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (strcmp(caches->by_name.items[middle]->name, name) < 0)
+        if (dwki_compare_names(caches->by_name.items[middle]->name, name) < 0)
             low = middle + 1;
         else
             high = middle;
     }
-    if (low == caches->by_name.count || strcmp(caches->by_name.items[low]->name, name) != 0)
-        return DWK_NOT_FOUND;
-    *symbol = caches->by_name.items[low];
-    return DWK_OK;
+    for (; low < caches->by_name.count; low++) {
+        const dwk_symbol *candidate = caches->by_name.items[low];
+        if (strcmp(candidate->name, name) == 0) {
+            *symbol = candidate;
+            return DWK_OK;
+        }
+        if (dwki_compare_names(candidate->name, name) != 0)
+            break;
+    }
+    return DWK_NOT_FOUND;
 }
 
 static bool covers_addresses(const dwk_object *object, const dwk_symbol *symbol)

@@ -47,9 +47,11 @@ class Inputs(unittest.TestCase):
                              ["universal.a(arm64)(arm64.o)"])
         self.assertIn("arm64e", dump("--arch=arm64e", "universal", status=2).stderr)
 
-    def test_a_bundle_stands_for_its_file(self):
+    def test_a_bundle_stands_for_its_files(self):
         for path in ("arm64.dSYM", "arm64.dSYM/"):
             self.assertEqual(visited(dump(path)), ["arm64.dSYM/Contents/Resources/DWARF/arm64"])
+        self.assertEqual([name.rpartition("/")[2] for name in visited(dump("two/x86_64.dSYM"))],
+                         ["arm64", "x86_64"])
 
     def test_other_files_are_refused_by_kind(self):
         self.assertIn("LLVM bitcode", dump("bitcode.o", status=2).stderr)

@@ -67,6 +67,7 @@ START_TEST(debug_links_are_followed)
     assert_found(debug_file(FILES, "hidden/no-id", NULL), "hidden/.debug/no-id.debug");
     assert_found(debug_file(FILES, "linked/another-name", NULL), "hidden/.debug/no-id.debug");
     assert_found(debug_file(FILES, "stripped.wasm", NULL), "/full.wasm");
+    assert_found(debug_file(FILES, "two/x86_64", NULL), "DWARF/x86_64");
 }
 END_TEST
 

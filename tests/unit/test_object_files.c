@@ -129,6 +129,25 @@ START_TEST(a_wrong_inflated_size_is_an_error)
 }
 END_TEST
 
+START_TEST(many_headers_for_the_same_bytes_are_refused)
+{
+    dwk_object *sound = open_path(input("unit.o"));
+    dwk_bytes file = dwk_object_get_info(sound)->bytes;
+    Elf64_Ehdr *header = (Elf64_Ehdr *)copy_of(file);
+    Elf64_Shdr *sections = (Elf64_Shdr *)((uint8_t *)header + header->e_shoff);
+    for (size_t i = 1; i < header->e_shnum; i++) {
+        sections[i].sh_offset = 0;
+        sections[i].sh_size = file.size;
+    }
+    dwk_object *object;
+    assert_status(dwk_object_open_memory((dwk_bytes){(uint8_t *)header, file.size}, NULL, NULL,
+                                         &object, &error),
+                  DWK_E_LIMIT);
+    dwk_object_close(sound);
+    free(header);
+}
+END_TEST
+
 static void *load_strings(void *object)
 {
     dwk_bytes data;
@@ -520,6 +539,7 @@ int main(void)
     tcase_add_loop_test(tests, every_compression_gives_the_plain_bytes, 0, 3);
     tcase_add_loop_test(tests, limits_cost_only_the_large_section, 0, 2);
     tcase_add_loop_test(tests, a_wrong_inflated_size_is_an_error, 0, 3);
+    tcase_add_test(tests, many_headers_for_the_same_bytes_are_refused);
     tcase_add_test(tests, threads_share_one_inflated_copy);
     tcase_add_loop_test(tests, relocations_give_names_and_addresses, 0, COUNT(relocated));
     tcase_add_test(tests, riscv_pairs_give_differences);

@@ -3,6 +3,9 @@
 
 #include <dwarf/object/archive.h>
 
+#include <dirent.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -81,7 +84,7 @@ static int visit_members(const char *path, const dwk_archive *archive, const too
     return index > 0 && passed_over == index ? report_no_slice(path, inputs) : code;
 }
 
-int tool_visit_inputs(const char *path, const tool_inputs *inputs)
+static int visit_file(const char *path, const tool_inputs *inputs)
 {
     dwk_archive *archive;
     dwk_error error;
@@ -89,6 +92,29 @@ int tool_visit_inputs(const char *path, const tool_inputs *inputs)
         return report(inputs, &error, false);
     int code = visit_members(path, archive, inputs);
     dwk_archive_close(archive);
+    return code;
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+int tool_visit_inputs(const char *path, const tool_inputs *inputs)
+{
+    char folder[PATH_MAX];
+    const char *separator = *path && path[strlen(path) - 1] == '/' ? "" : "/";
+    int size = snprintf(folder, sizeof folder, "%s%sContents/Resources/DWARF", path, separator);
+    struct dirent **entries = NULL;
+    int count = size < PATH_MAX ? scandir(folder, &entries, is_visible, alphasort) : 0;
+    int code = count > 0 ? TOOL_SUCCESS : visit_file(path, inputs);
+    for (int i = 0; i < count; i++) {
+        char file[PATH_MAX + NAME_MAX + 1];
+        snprintf(file, sizeof file, "%s/%s", folder, entries[i]->d_name);
+        code = tool_worse(code, visit_file(file, inputs));
+        free(entries[i]);
+    }
+    free((void *)entries);
     return code;
 }
 

@@ -16,7 +16,7 @@ typedef struct tool_inputs {
     void *user;
 } tool_inputs;
 
-/* Visits a file, each member of an archive, each slice of a universal file, or the file in a
+/* Visits a file, each member of an archive, each slice of a universal file, or each file in a
  * `.dSYM` bundle. "-" is standard input. Returns the worst exit code. */
 int tool_visit_inputs(const char *path, const tool_inputs *inputs);
 

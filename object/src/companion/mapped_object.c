@@ -60,15 +60,28 @@ static dwk_status open_member(const dwki_search *search, const dwk_archive *arch
     return status;
 }
 
+/* The caller holds the lock. */
+static dwk_status list_archive(const dwk_object *object, const dwki_origin *origin,
+                               dwk_error *error)
+{
+    dwk_archive **archive = &object->caches->mapped_archive;
+    if (*archive && strcmp((*archive)->name, origin->name) == 0)
+        return DWK_OK;
+    dwk_archive_close(*archive);
+    *archive = NULL;
+    return dwki_archive_open(origin, &object->settings, archive, error);
+}
+
 static dwk_status open_mapped(const dwki_search *search, const dwki_origin *origin,
                               dwk_object **companion, dwk_error *error)
 {
-    dwk_archive *archive = NULL;
-    DWKI_TRY(dwki_archive_open(origin, &search->request.object->settings, &archive, error));
-    dwk_status status = DWK_NOT_FOUND;
-    for (size_t i = 0; status == DWK_NOT_FOUND && i < archive->members.count; i++)
-        status = open_member(search, archive, i, companion, error);
-    dwk_archive_close(archive);
+    dwki_object_caches *caches = search->request.object->caches;
+    pthread_mutex_lock(&caches->archive_lock);
+    dwk_status status = list_archive(search->request.object, origin, error);
+    status = status == DWK_OK ? DWK_NOT_FOUND : status;
+    for (size_t i = 0; status == DWK_NOT_FOUND && i < caches->mapped_archive->members.count; i++)
+        status = open_member(search, caches->mapped_archive, i, companion, error);
+    pthread_mutex_unlock(&caches->archive_lock);
     return status;
 }
 

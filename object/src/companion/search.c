@@ -130,7 +130,7 @@ void dwki_search_try(dwki_search *search, const char *const *parts)
     if (is_over(search) || !dwki_join_path(path, sizeof path, parts))
         return;
     bool bundle = search->request.object->info.format == DWK_FORMAT_MACHO &&
-                  dwki_bundle_file(path, inner, sizeof inner);
+                  dwki_bundle_file(path, search->real_name, inner, sizeof inner);
     try_path(search, bundle ? inner : path);
 }
 

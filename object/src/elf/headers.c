@@ -71,6 +71,15 @@ static void read_compression_header(const dwk_object *object, dwki_object_sectio
         section->compression = type == COMPRESS_ZSTD ? DWKI_ZSTD : DWKI_ZLIB;
 }
 
+/* Notes are held by a section and by a segment. Beyond that, overlapping ones are left out, since
+ * they would multiply the work of reading. */
+static dwk_bytes take_notes(dwk_object *object, uint64_t offset, uint64_t size)
+{
+    dwk_bytes notes = dwki_clip(object->info.bytes, offset, size);
+    object->note_bytes += notes.size;
+    return object->note_bytes / 2 <= object->info.bytes.size ? notes : (dwk_bytes){NULL, 0};
+}
+
 static dwk_status add_section(dwk_object *object, const GElf_Shdr *header, dwk_bytes names,
                               dwk_error *error)
 {
@@ -88,7 +97,7 @@ static dwk_status add_section(dwk_object *object, const GElf_Shdr *header, dwk_b
         read_compression_header(object, &section);
     if (header->sh_type == SHT_NOTE && object->info.build_id.size == 0)
         object->info.build_id =
-            dwki_elf_build_id(dwki_clip(object->info.bytes, header->sh_offset, header->sh_size),
+            dwki_elf_build_id(take_notes(object, header->sh_offset, header->sh_size),
                               header->sh_addralign, object->info.big_endian);
     return dwki_add_section(object, section, error);
 }
@@ -132,7 +141,7 @@ static dwk_status read_sections(dwk_object *object, Elf *elf, const GElf_Ehdr *f
     if (elf_getshdrnum(elf, &count) != 0)
         return fail_libelf(error, "cannot count the sections");
     /* libelf counts none if they are cut off. A core file is of use without them. */
-    if (count == 0 && file->e_shnum != 0 && file->e_type != ET_CORE)
+    if (count == 0 && (file->e_shnum != 0 || file->e_type == ET_REL) && file->e_type != ET_CORE)
         return dwki_fail_at(error, DWK_E_TRUNCATED,
                             "the section headers run past the end of the file", file->e_shoff);
     if (count == 0)
@@ -154,7 +163,7 @@ static dwk_status read_sections(dwk_object *object, Elf *elf, const GElf_Ehdr *f
 
 static dwk_status add_notes(dwk_object *object, const GElf_Phdr *header, dwk_error *error)
 {
-    dwki_note_segment notes = {dwki_clip(object->info.bytes, header->p_offset, header->p_filesz),
+    dwki_note_segment notes = {take_notes(object, header->p_offset, header->p_filesz),
                                header->p_align};
     if (object->sections.count == 0 && object->info.build_id.size == 0)
         object->info.build_id =

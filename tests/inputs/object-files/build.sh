@@ -50,6 +50,7 @@ for arch in x86_64 arm64; do dsymutil-22 $arch; done
 mkdir -p universal.dSYM/Contents/Resources/DWARF
 llvm-lipo-22 -create x86_64.dSYM/Contents/Resources/DWARF/x86_64 \
     arm64.dSYM/Contents/Resources/DWARF/arm64 -output universal.dSYM/Contents/Resources/DWARF/universal
+mkdir two && cp x86_64 two && cp -r arm64.dSYM two/x86_64.dSYM && cp -r x86_64.dSYM two
 link_macho arm64 arm64.a -o from-archive
 
 # PE and WebAssembly

@@ -37,7 +37,7 @@ typedef struct dwk_object_options {
     uint64_t inflated_limit;        /* on one section's inflated size; by default, 16 GiB */
 } dwk_object_options;
 
-/* Opens a file, or the file in a `.dSYM` bundle. Another kind of file, an archive included, gives
+/* Opens a file, or the first in a `.dSYM` bundle. Another kind of file, an archive included, gives
  * DWK_E_NOT_OBJECT and says what it appears to be; <dwarf/object/archive.h> reads archives. */
 DWK_API dwk_status dwk_object_open(const char *path, const dwk_object_options *options,
                                    dwk_object **object, dwk_error *error);
