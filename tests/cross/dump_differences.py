@@ -27,6 +27,15 @@ class Place:
     dump_units: Callable[[str], str]  # our dump of the file's section of units of that name
 
     @cached_property
+    def has_split_units(self) -> bool:
+        return self.section.endswith(".dwo") or "dwo_name" in self.our_text
+
+    @cached_property
+    def llvm_misreads_strings(self) -> bool:
+        """In names that it follows, LLVM takes DW_FORM_strp_sup for DW_FORM_strp."""
+        return "(DW_FORM(0x001d))" in self.llvm_text
+
+    @cached_property
     def has_partial_units_only(self) -> bool:
         return "DW_TAG_partial_unit" in self.our_text and "TAG_compile_unit" not in self.our_text
 
@@ -157,10 +166,16 @@ def supplementary_file(theirs: str, ours: str, place: Place) -> Optional[Pair]:
         lacks_a_part = not name or re.search(
             r'void|(structure|union|class|enumeration|base|unspecified) |anonymous|::|^[ *&[("]|'
             r'(const|volatile) [ *&["]|[(,] ?[ *,)]', name)
-        explained = lacks_a_part and re.fullmatch(rf'{re.escape(reference)} ".*"\)', our_value)
+        explained = (lacks_a_part or place.llvm_misreads_strings) and \
+            re.fullmatch(rf'{re.escape(reference)} ".*"\)', our_value)
     else:
         explained = False
     return ("", "") if explained else None
+
+
+@kind(SECTION_KINDS, "debug-sup")
+def debug_sup(place: Place) -> bool:
+    return place.section == ".debug_sup" and not place.llvm_text
 
 
 @kind(LINE_KINDS, "repeated-sections")
@@ -185,7 +200,7 @@ def last_of_repeated_sections(place: Place) -> bool:
 @kind(LINE_KINDS, "files-unknown-to-llvm")
 def files_unknown_to_llvm(theirs: str, ours: str, place: Place) -> Optional[Pair]:
     number = re.fullmatch(r"(.*DW_AT_(decl|call)_file.*\t\()(0x[0-9a-f]+|\d+)\)", theirs)
-    if not number or not (place.section.endswith(".dwo") or place.has_partial_units_only):
+    if not number or not (place.has_split_units or place.has_partial_units_only):
         return None
     return number[1], re.sub(r'".*"\)$', "", ours)
 

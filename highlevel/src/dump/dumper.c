@@ -152,13 +152,17 @@ static void put_heading(dwki_dumper *dumper, dwk_section_id id)
     DWKI_PUT(&dumper->text, " contents:\n");
 }
 
-/* LLVM marks the lack of abbreviations, and of nothing else. */
+/* What LLVM writes under the heading of a section that is absent or empty. */
 static void put_emptiness(dwki_dumper *dumper, dwk_section_id id)
 {
     const dwk_section *section;
     dwk_status status = dwk_context_section(dumper->context, id, 0, &section, NULL);
-    if (id == DWK_SECTION_ABBREV && (status > 0 || (status == DWK_OK && section->bytes.size == 0)))
+    if (status < 0 || (status == DWK_OK && section->bytes.size > 0))
+        return;
+    if (id == DWK_SECTION_ABBREV)
         DWKI_PUT(&dumper->text, "< EMPTY >\n");
+    if ((id == DWK_SECTION_FRAME || id == DWK_SECTION_EH_FRAME) && !dumper->has_offset)
+        dwki_put_char(&dumper->text, '\n');
 }
 
 static dwk_status dump_instances(dwki_dumper *dumper, dwk_section_id id, dwki_printer *print)

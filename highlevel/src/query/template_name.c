@@ -159,11 +159,17 @@ static void spell_arguments(dwki_speller *speller, const dwk_die *owner, argumen
     speller->depth--;
 }
 
+static const char mark[] = "_STN|";
+
+static bool is_marked(const char *name)
+{
+    return strncmp(name, mark, sizeof mark - 1) == 0;
+}
+
 /* The `base` of `_STN|base|<arguments>`, cut to fit. */
 static const char *base_of_marked_name(const char *name, char *buffer, size_t capacity)
 {
-    static const char mark[] = "_STN|";
-    if (strncmp(name, mark, sizeof mark - 1) != 0)
+    if (!is_marked(name))
         return name;
     name += sizeof mark - 1;
     const char *end = strstr(name, "|<");
@@ -192,7 +198,8 @@ static bool may_be_template(uint32_t tag)
 void dwki_spell_name(dwki_speller *speller, const dwk_die *die, const char *name)
 {
     speller->after_angle = put_base_name(speller->text, name);
-    argument_list list = {0};
+    /* Clang gives a declaration no DIE for an empty pack, so only the mark tells of it. */
+    argument_list list = {.is_template = is_marked(name) && !speller->as_llvm};
     if (!speller->after_angle && may_be_template(die->tag))
         spell_arguments(speller, die, &list);
     if (list.is_template) {
