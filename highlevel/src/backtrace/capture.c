@@ -9,6 +9,7 @@
 
 enum {
     WORD = sizeof(uintptr_t),
+    SLOT_BIAS = DWKI_RULE_SLOT_BIAS * WORD,
     RULE_STORAGE = 96,
     HAS_LINK_REGISTER = DWKI_RETURN_COLUMN < DWKI_GENERAL_REGISTERS,
 };
@@ -31,37 +32,38 @@ typedef struct walk {
     dwk_unwind_frame *frame; /* for full steps */
 } walk;
 
-/* A slot as the cache holds it, if the register is saved in one or has no rule. */
-static bool quick_slot(const dwk_cfi_rule *rule, uint32_t *slot)
+/* A register's slot from the CFA, or 0 if it is unchanged. False for any other rule. */
+static bool slot_of(const dwk_cfi_rule *rule, uint64_t *offset)
 {
-    *slot = 0;
-    if (!rule || rule->kind == DWK_RULE_SAME_VALUE)
-        return true;
-    if (rule->kind != DWK_RULE_OFFSET || rule->offset >= 0 || rule->offset < INT32_MIN ||
-        rule->offset % WORD != 0)
-        return false;
-    *slot = (uint32_t)(rule->offset / -WORD);
-    return true;
+    bool saved = rule && rule->kind == DWK_RULE_OFFSET;
+    *offset = saved ? (uint64_t)rule->offset : 0;
+    return saved ? rule->offset < 0 && rule->offset % WORD == 0
+                 : !rule || rule->kind == DWK_RULE_SAME_VALUE;
 }
 
+/* A distance that comes out negative is too large for the cache, which refuses it. */
 static bool make_quick(const dwki_unwind_rules *rules, dwki_quick_rule *quick)
 {
     const dwk_cfi_row *row = &rules->row;
     const dwk_cfi_rule *return_rule = dwk_cfi_row_rule(row, rules->return_column);
-    if (return_rule && return_rule->kind == DWK_RULE_UNDEFINED) {
-        *quick = (dwki_quick_rule){.flags = DWKI_RULE_OUTERMOST};
+    *quick = (dwki_quick_rule){0};
+    if (return_rule && return_rule->kind == DWK_RULE_UNDEFINED)
         return true;
-    }
-    bool from_frame_pointer = row->cfa.reg == DWKI_FRAME_POINTER;
-    *quick = (dwki_quick_rule){.flags = (from_frame_pointer ? DWKI_RULE_FROM_FRAME_POINTER : 0) |
-                                        (row->ra_state != 0 ? DWKI_RULE_SIGNED : 0),
-                               .cfa_offset = (uint32_t)row->cfa.offset};
-    return !rules->signal_frame && rules->return_column == DWKI_RETURN_COLUMN &&
-           row->cfa.kind == DWK_CFA_RULE_REGISTER && quick->cfa_offset == row->cfa.offset &&
-           (from_frame_pointer || row->cfa.reg == DWKI_STACK_POINTER) &&
-           !dwk_cfi_row_rule(row, DWKI_STACK_POINTER) &&
-           quick_slot(return_rule, &quick->return_slot) &&
-           quick_slot(dwk_cfi_row_rule(row, DWKI_FRAME_POINTER), &quick->frame_slot);
+
+    uint64_t return_offset;
+    uint64_t frame_offset;
+    if (rules->signal_frame || rules->return_column != DWKI_RETURN_COLUMN ||
+        row->cfa.kind != DWK_CFA_RULE_REGISTER || row->cfa.offset < 0 ||
+        row->cfa.offset % WORD != 0 || dwk_cfi_row_rule(row, DWKI_STACK_POINTER) ||
+        !slot_of(return_rule, &return_offset) ||
+        !slot_of(dwk_cfi_row_rule(row, DWKI_FRAME_POINTER), &frame_offset))
+        return false;
+    *quick = (dwki_quick_rule){
+        .return_slot = ((uint64_t)row->cfa.offset + return_offset + SLOT_BIAS) / WORD,
+        .cfa_above = -return_offset / WORD,
+        .frame_below = frame_offset != 0 ? (return_offset - frame_offset) / WORD : 0,
+        .from_frame_pointer = row->cfa.reg == DWKI_FRAME_POINTER};
+    return quick->from_frame_pointer || row->cfa.reg == DWKI_STACK_POINTER;
 }
 
 static bool rules_at(dwk_backtrace *backtrace, uint64_t address, dwk_cfi_rule *storage,
@@ -74,12 +76,12 @@ static bool rules_at(dwk_backtrace *backtrace, uint64_t address, dwk_cfi_rule *s
     rules->bias = module->bias;
 
     dwki_quick_rule quick;
-    if (dwki_rule_find(&backtrace->rules, address, &quick) || !make_quick(rules, &quick))
+    if (dwki_rule_find(&backtrace->rules, address + 1) != 0 || !make_quick(rules, &quick))
         return true;
     /* A removal that this check misses has yet to forget the module's rules. */
-    dwki_rule_slot *slot = dwki_rule_store(&backtrace->rules, address, quick);
+    dwki_rule_slot *slot = dwki_rule_store(&backtrace->rules, address + 1, quick);
     if (slot && module->removed)
-        dwki_rule_slot_clear(slot);
+        *slot = 0;
     return true;
 }
 
@@ -154,95 +156,135 @@ static outcome walk_fully(walk *w)
 
 /* What the quick walk follows. */
 typedef struct position {
-    uintptr_t address; /* to look up */
+    uintptr_t entry; /* as a trace holds it */
     uintptr_t stack_pointer;
     uintptr_t frame_pointer;
-    uintptr_t link; /* 0 if it is not known */
 } position;
 
-/* Where the last full step left off, which has more registers if nothing has moved since. */
-typedef struct last_step {
-    bool taken;
+/* What it keeps for the frames that its inner loop leaves. */
+typedef struct quick_walk {
     position at;
-} last_step;
+    /* The start, or where the last full step led. More registers are known there. */
+    position resumed;
+    uintptr_t link; /* the link register there, or 0 */
+    bool frame_is_loaded;
+} quick_walk;
 
-__attribute__((noinline)) static outcome step_from(walk *w, last_step *last, position at)
+static bool has_moved(const quick_walk *q)
+{
+    return q->at.entry != q->resumed.entry || q->at.stack_pointer != q->resumed.stack_pointer;
+}
+
+static uintptr_t register_or_zero(const dwk_unwind_frame *frame, uint32_t number)
+{
+    uint64_t value = 0;
+    dwk_registers_get(&frame->registers, number, &value);
+    return value;
+}
+
+static outcome step_by_row(walk *w, quick_walk *q)
 {
     dwk_unwind_frame *frame = w->frame;
-    if (!last->taken)
+    if (!q->frame_is_loaded)
         load_start(w);
-    last->taken = true;
-    if (at.address != last->at.address || at.stack_pointer != last->at.stack_pointer) {
-        frame->pc = at.address + 1;
+    q->frame_is_loaded = true;
+    if (has_moved(q)) {
+        frame->pc = q->at.entry;
         frame->flags = DWK_UNWIND_AFTER_CALL;
         frame->registers = (dwk_registers){0};
-        dwk_registers_set(&frame->registers, DWKI_STACK_POINTER, at.stack_pointer);
-        dwk_registers_set(&frame->registers, DWKI_FRAME_POINTER, at.frame_pointer);
+        dwk_registers_set(&frame->registers, DWKI_STACK_POINTER, q->at.stack_pointer);
+        dwk_registers_set(&frame->registers, DWKI_FRAME_POINTER, q->at.frame_pointer);
     }
     outcome result = step_fully(w);
-
-    uint64_t values[3] = {0};
-    dwk_registers_get(&frame->registers, DWKI_STACK_POINTER, &values[0]);
-    dwk_registers_get(&frame->registers, DWKI_FRAME_POINTER, &values[1]);
-    if (HAS_LINK_REGISTER)
-        dwk_registers_get(&frame->registers, DWKI_RETURN_COLUMN, &values[2]);
-    last->at = (position){dwk_unwind_frame_address(frame), values[0], values[1], values[2]};
+    q->at =
+        (position){dwk_unwind_frame_address(frame) + 1, register_or_zero(frame, DWKI_STACK_POINTER),
+                   register_or_zero(frame, DWKI_FRAME_POINTER)};
+    q->resumed = q->at;
+    q->link = HAS_LINK_REGISTER ? register_or_zero(frame, DWKI_RETURN_COLUMN) : 0;
     return result;
 }
 
-/* False if the frame is in any way unusual, which leaves it to a full step. */
-DWKI_ALWAYS_INLINE bool step_quickly(dwki_quick_rule rule, dwki_window *window, position *at)
+static inline uintptr_t return_slot_of(dwki_quick_rule rule, position at)
 {
-    uintptr_t base =
-        rule.flags & DWKI_RULE_FROM_FRAME_POINTER ? at->frame_pointer : at->stack_pointer;
-    uintptr_t cfa = base + rule.cfa_offset;
-    uintptr_t pc = at->link;
-    uintptr_t frame_pointer = at->frame_pointer;
-    if (DWKI_LIKELY(rule.return_slot != 0) &&
-        (cfa <= at->stack_pointer ||
-         !dwki_read_word(window, cfa - (uintptr_t)rule.return_slot * WORD, &pc)))
+    uintptr_t base = rule.from_frame_pointer ? at.frame_pointer : at.stack_pointer;
+    return base - SLOT_BIAS + rule.return_slot * WORD;
+}
+
+/* The usual step: the return address is on the stack above, and in the window. A return address
+ * of 0 is left to a full step, as is all else that this refuses. */
+DWKI_ALWAYS_INLINE bool step_in_window(uint64_t packed, dwki_window window, position *at)
+{
+    dwki_quick_rule rule = dwki_rule_unpack(packed);
+    uintptr_t slot = return_slot_of(rule, *at);
+    if (DWKI_UNLIKELY(rule.cfa_above == 0 || slot < at->stack_pointer ||
+                      !dwki_window_holds(window, slot)))
         return false;
-    if (rule.frame_slot != 0 &&
-        !dwki_read_word(window, cfa - (uintptr_t)rule.frame_slot * WORD, &frame_pointer))
+    uintptr_t entry = dwki_strip_signature(dwki_load_word(slot));
+    if (DWKI_UNLIKELY(entry == 0))
         return false;
-    if (rule.flags & DWKI_RULE_SIGNED)
-        pc = dwki_strip_signature(pc);
-    if (DWKI_UNLIKELY(pc == 0))
-        return false;
-    *at = (position){pc - 1, cfa, frame_pointer, 0};
+    if (rule.frame_below != 0) {
+        uintptr_t frame_slot = slot - rule.frame_below * WORD;
+        if (DWKI_UNLIKELY(!dwki_window_holds(window, frame_slot)))
+            return false;
+        at->frame_pointer = dwki_load_word(frame_slot);
+    }
+    at->entry = entry;
+    at->stack_pointer = slot + rule.cfa_above * WORD;
     return true;
+}
+
+/* Any step, by the cheapest means that will do. */
+__attribute__((noinline)) static outcome step_once(walk *w, quick_walk *q)
+{
+    uint64_t packed = dwki_rule_find(&w->backtrace->rules, q->at.entry);
+    if (packed == 0)
+        return step_by_row(w, q);
+    dwki_quick_rule rule = dwki_rule_unpack(packed);
+    uintptr_t slot = return_slot_of(rule, q->at);
+    if (rule.cfa_above != 0) {
+        if (!dwki_window_holds(w->window, slot))
+            w->window = dwki_window_around(slot);
+        return step_in_window(packed, w->window, &q->at) ? STEPPED : step_by_row(w, q);
+    }
+    if (rule.return_slot == 0)
+        return DWK_BACKTRACE_COMPLETE;
+    if (q->link == 0 || rule.frame_below != 0 || has_moved(q))
+        return step_by_row(w, q);
+    q->at.entry = dwki_strip_signature(q->link);
+    q->at.stack_pointer = slot;
+    q->link = 0;
+    return STEPPED;
+}
+
+/* Stores the present entry and those that usual steps lead to, while there is room. */
+static inline void run_in_window(walk *w, position *from)
+{
+    dwki_rule_cache *cache = &w->backtrace->rules;
+    dwki_window window = w->window;
+    position at = *from;
+    uintptr_t *next = w->addresses + w->count;
+    uintptr_t *end = w->addresses + w->capacity;
+    do
+        *next++ = at.entry;
+    while (next != end && step_in_window(dwki_rule_find(cache, at.entry), window, &at));
+    w->count = (size_t)(next - w->addresses);
+    *from = at;
 }
 
 static outcome walk_quickly(walk *w)
 {
     const uintptr_t *general = w->start->general;
-    position at = {w->start->pc, general[DWKI_STACK_POINTER], general[DWKI_FRAME_POINTER],
-                   HAS_LINK_REGISTER ? general[DWKI_RETURN_COLUMN % DWKI_GENERAL_REGISTERS] : 0};
-    last_step last = {.at = at};
-    dwki_rule_cache *cache = &w->backtrace->rules;
-    dwki_window window = {0};
-    uintptr_t *addresses = w->addresses;
-    size_t capacity = w->capacity;
-    size_t count = 0;
-    outcome result = STEPPED;
-    for (bool wanted = w->from_signal; result == STEPPED; wanted = true) {
-        if (DWKI_LIKELY(wanted)) {
-            if (DWKI_UNLIKELY(count == capacity)) {
-                result = DWK_BACKTRACE_FULL;
-                break;
-            }
-            addresses[count++] = at.address + 1;
-        }
-        dwki_quick_rule rule;
-        bool cached = dwki_rule_find(cache, at.address, &rule);
-        if (DWKI_UNLIKELY(cached && rule.flags & DWKI_RULE_OUTERMOST)) {
-            result = DWK_BACKTRACE_COMPLETE;
-        } else if (DWKI_UNLIKELY(!cached || !step_quickly(rule, &window, &at))) {
-            result = step_from(w, &last, at);
-            at = last.at;
-        }
+    position start = {w->start->pc + 1, general[DWKI_STACK_POINTER], general[DWKI_FRAME_POINTER]};
+    quick_walk q = {.at = start,
+                    .resumed = start,
+                    .link = HAS_LINK_REGISTER ? general[DWKI_RETURN_COLUMN % DWKI_GENERAL_REGISTERS]
+                                              : 0};
+    outcome result = w->from_signal ? STEPPED : step_once(w, &q);
+    for (; result == STEPPED; result = step_once(w, &q)) {
+        if (w->count == w->capacity)
+            return DWK_BACKTRACE_FULL;
+        run_in_window(w, &q.at);
     }
-    w->count = count;
     return result;
 }
 

@@ -1,42 +1,37 @@
 #include "backtrace/rule_cache.h"
 
-dwki_rule_slot *dwki_rule_store(dwki_rule_cache *cache, uint64_t address, dwki_quick_rule rule)
+dwki_rule_slot *dwki_rule_store(dwki_rule_cache *cache, uint64_t entry, dwki_quick_rule rule)
 {
-    if (address >> DWKI_RULE_ADDRESS_BITS || rule.cfa_offset >> DWKI_RULE_OFFSET_BITS ||
-        (rule.return_slot | rule.frame_slot) >> DWKI_RULE_SLOT_BITS)
+    uint64_t word = dwki_rule_tag(entry) << DWKI_RULE_TAG_SHIFT |
+                    (uint64_t)rule.from_frame_pointer << DWKI_RULE_BASE_SHIFT |
+                    rule.frame_below << DWKI_RULE_BELOW_SHIFT |
+                    rule.cfa_above << DWKI_RULE_ABOVE_SHIFT | rule.return_slot;
+    dwki_quick_rule kept = dwki_rule_unpack(word);
+    if (entry >> DWKI_RULE_ADDRESS_BITS || kept.return_slot != rule.return_slot ||
+        kept.cfa_above != rule.cfa_above || kept.frame_below != rule.frame_below)
         return NULL;
 
-    dwki_rule_slot *bucket = cache->buckets[dwki_rule_bucket(address)];
-    size_t way = bucket[0].cfa == 0   ? 0
-                 : bucket[1].cfa == 0 ? 1
-                                      : cache->evictions++ % DWKI_RULE_WAYS;
-
-    uint64_t tag = dwki_rule_tag(address) << DWKI_RULE_TAG_SHIFT;
-    bucket[way].cfa = tag | rule.flags << DWKI_RULE_OFFSET_BITS | rule.cfa_offset;
-    bucket[way].saves = tag | rule.frame_slot << DWKI_RULE_SLOT_BITS | rule.return_slot;
-    return &bucket[way];
-}
-
-void dwki_rule_slot_clear(dwki_rule_slot *slot)
-{
-    slot->cfa = 0;
-    slot->saves = 0;
+    size_t bucket = dwki_rule_bucket(entry);
+    size_t way = 0;
+    while (way < DWKI_RULE_WAYS && cache->ways[way][bucket] != 0)
+        way++;
+    if (way == DWKI_RULE_WAYS)
+        way = cache->evictions++ % DWKI_RULE_WAYS;
+    cache->ways[way][bucket] = word;
+    return &cache->ways[way][bucket];
 }
 
 void dwki_rules_forget(dwki_rule_cache *cache, dwk_range code)
 {
-    uint64_t highest_tag = dwki_rule_tag(code.begin);
-    uint64_t lowest_tag = dwki_rule_tag(code.end - 1);
+    uint64_t first = code.begin + 1;
     bool small = code.end - code.begin < DWKI_RULE_BUCKETS;
     size_t count = small ? code.end - code.begin : DWKI_RULE_BUCKETS;
-    for (size_t i = 0; i < count; i++) {
-        dwki_rule_slot *bucket = cache->buckets[small ? dwki_rule_bucket(code.begin + i) : i];
-        for (size_t way = 0; way < DWKI_RULE_WAYS; way++) {
-            uint64_t first = bucket[way].cfa >> DWKI_RULE_TAG_SHIFT;
-            uint64_t second = bucket[way].saves >> DWKI_RULE_TAG_SHIFT;
-            if ((first >= lowest_tag && first <= highest_tag) ||
-                (second >= lowest_tag && second <= highest_tag))
-                dwki_rule_slot_clear(&bucket[way]);
+    for (size_t way = 0; way < DWKI_RULE_WAYS; way++) {
+        for (size_t i = 0; i < count; i++) {
+            dwki_rule_slot *slot = &cache->ways[way][small ? dwki_rule_bucket(first + i) : i];
+            uint64_t tag = *slot >> DWKI_RULE_TAG_SHIFT;
+            if (tag >= dwki_rule_tag(first) && tag <= dwki_rule_tag(code.end))
+                *slot = 0;
         }
     }
 }

@@ -1,93 +1,89 @@
-/* The unwind rules of return addresses, shared by all threads and handlers with no lock.
+/* The unwind rules of a trace's entries, shared by all threads and handlers with no lock. A rule
+ * and its tag are one word, so a reader sees the whole of it or none.
  *
- * A rule takes two words, and each carries the whole tag. So a reader that meets a half-written
- * slot sees a miss, or else two halves of the same rule. */
+ * Each frame's look-up waits for the one before, so what counts is the time from an entry to the
+ * place of the next: the index is the entry's low bits, and that place is the rule's low bits. */
 #ifndef DWKI_BACKTRACE_RULE_CACHE_H
 #define DWKI_BACKTRACE_RULE_CACHE_H
+
+#include "backtrace/machine.h"
 
 #include <dwki/fail.h>
 
 #include <stdatomic.h>
 
-enum {
-    DWKI_RULE_FROM_FRAME_POINTER = 1, /* the CFA's base; otherwise it is the stack pointer */
-    DWKI_RULE_OUTERMOST = 2,
-    DWKI_RULE_SIGNED = 4, /* the return address is */
-};
-
-/* What nearly every row comes to when only the return address is wanted. */
+/* What nearly every row comes to when only the return address is wanted. Distances are in words.
+ * All zeros stand for the outermost frame. */
 typedef struct dwki_quick_rule {
-    uint32_t flags;
-    uint32_t cfa_offset;
-    uint32_t return_slot; /* in words below the CFA; 0 if it is still in the link register */
-    uint32_t frame_slot;  /* the same for the frame pointer; 0 if it is unchanged */
+    uint64_t return_slot;    /* from the base, plus DWKI_RULE_SLOT_BIAS */
+    uint64_t cfa_above;      /* from that slot; 0 if the return address is in the link register */
+    uint64_t frame_below;    /* from that slot to the frame pointer's; 0 if that is unchanged */
+    bool from_frame_pointer; /* otherwise the base is the stack pointer */
 } dwki_quick_rule;
 
 enum {
-    DWKI_RULE_INDEX_BITS = 12,
+    DWKI_RULE_SLOT_BIAS = 16, /* RISC-V saves its return address below the frame pointer */
+    DWKI_RULE_INDEX_BITS = 13,
     DWKI_RULE_BUCKETS = 1 << DWKI_RULE_INDEX_BITS,
     DWKI_RULE_WAYS = 2,
     DWKI_RULE_ADDRESS_BITS = 48,
-    DWKI_RULE_TAG_SHIFT = 64 - DWKI_RULE_ADDRESS_BITS + DWKI_RULE_INDEX_BITS,
-    DWKI_RULE_OFFSET_BITS = 24,
-    DWKI_RULE_SLOT_BITS = 14,
+
+    /* A word's fields, from the lowest. AArch64 may save its return address far below the CFA. */
+    DWKI_RULE_ABOVE_SHIFT = (int)DWKI_ARCH == DWK_ARCH_AARCH64 ? 11 : 16,
+    DWKI_RULE_BELOW_SHIFT = 25,
+    DWKI_RULE_BASE_SHIFT = 28,
+    DWKI_RULE_TAG_SHIFT = 64 - (DWKI_RULE_ADDRESS_BITS - DWKI_RULE_INDEX_BITS),
 };
 
-typedef struct dwki_rule_slot {
-    _Atomic uint64_t cfa;
-    _Atomic uint64_t saves;
-} dwki_rule_slot;
+typedef _Atomic uint64_t dwki_rule_slot;
 
-/* Starts zeroed. */
+/* Starts zeroed: an empty slot has the tag of the first pages, where no code is. */
 typedef struct dwki_rule_cache {
-    dwki_rule_slot buckets[DWKI_RULE_BUCKETS][DWKI_RULE_WAYS];
+    dwki_rule_slot ways[DWKI_RULE_WAYS][DWKI_RULE_BUCKETS];
     atomic_uint evictions; /* so that a bucket's slots take turns */
 } dwki_rule_cache;
 
-/* Complemented, so that an empty slot stands for an address that is never code. */
-static inline uint64_t dwki_rule_tag(uint64_t address)
+static inline uint64_t dwki_rule_tag(uint64_t entry)
 {
-    return (address >> DWKI_RULE_INDEX_BITS) ^ (UINT64_MAX >> DWKI_RULE_TAG_SHIFT);
+    return entry >> DWKI_RULE_INDEX_BITS;
 }
 
-static inline size_t dwki_rule_bucket(uint64_t address)
+/* Where instructions are aligned, the low bits alone would leave buckets unused. */
+static inline size_t dwki_rule_bucket(uint64_t entry)
 {
-    return (address ^ address >> DWKI_RULE_INDEX_BITS) % DWKI_RULE_BUCKETS;
+    bool aligned = (int)DWKI_ARCH != DWK_ARCH_X86_64;
+    return (aligned ? entry ^ dwki_rule_tag(entry) : entry) % DWKI_RULE_BUCKETS;
 }
 
-static inline uint32_t dwki_rule_field(uint64_t word, unsigned shift, unsigned bits)
+static inline uint64_t dwki_rule_field(uint64_t word, unsigned shift, unsigned next_shift)
 {
-    return (uint32_t)(word >> shift) & ((1U << bits) - 1);
+    return (uint32_t)word >> shift & ((1U << (next_shift - shift)) - 1);
 }
 
-DWKI_ALWAYS_INLINE bool dwki_rule_slot_read(dwki_rule_slot *slot, uint64_t tag,
-                                            dwki_quick_rule *rule)
+static inline dwki_quick_rule dwki_rule_unpack(uint64_t word)
 {
-    uint64_t cfa = atomic_load_explicit(&slot->cfa, memory_order_relaxed);
-    uint64_t saves = atomic_load_explicit(&slot->saves, memory_order_relaxed);
-    rule->flags =
-        dwki_rule_field(cfa, DWKI_RULE_OFFSET_BITS, DWKI_RULE_TAG_SHIFT - DWKI_RULE_OFFSET_BITS);
-    rule->cfa_offset = dwki_rule_field(cfa, 0, DWKI_RULE_OFFSET_BITS);
-    rule->return_slot = dwki_rule_field(saves, 0, DWKI_RULE_SLOT_BITS);
-    rule->frame_slot = dwki_rule_field(saves, DWKI_RULE_SLOT_BITS, DWKI_RULE_SLOT_BITS);
-    return cfa >> DWKI_RULE_TAG_SHIFT == tag && saves >> DWKI_RULE_TAG_SHIFT == tag;
+    return (dwki_quick_rule){
+        .return_slot = dwki_rule_field(word, 0, DWKI_RULE_ABOVE_SHIFT),
+        .cfa_above = dwki_rule_field(word, DWKI_RULE_ABOVE_SHIFT, DWKI_RULE_BELOW_SHIFT),
+        .frame_below = dwki_rule_field(word, DWKI_RULE_BELOW_SHIFT, DWKI_RULE_BASE_SHIFT),
+        .from_frame_pointer = word >> DWKI_RULE_BASE_SHIFT & 1};
 }
 
-DWKI_ALWAYS_INLINE bool dwki_rule_find(dwki_rule_cache *cache, uint64_t address,
-                                       dwki_quick_rule *rule)
+/* The packed rule of an entry, or 0. */
+DWKI_ALWAYS_INLINE uint64_t dwki_rule_find(dwki_rule_cache *cache, uint64_t entry)
 {
-    dwki_rule_slot *bucket = cache->buckets[dwki_rule_bucket(address)];
-    uint64_t tag = dwki_rule_tag(address);
-    return DWKI_LIKELY(dwki_rule_slot_read(&bucket[0], tag, rule)) ||
-           dwki_rule_slot_read(&bucket[1], tag, rule);
+    size_t bucket = dwki_rule_bucket(entry);
+    uint64_t word = atomic_load_explicit(&cache->ways[0][bucket], memory_order_relaxed);
+    if (DWKI_LIKELY(word >> DWKI_RULE_TAG_SHIFT == dwki_rule_tag(entry)))
+        return word;
+    word = atomic_load_explicit(&cache->ways[1][bucket], memory_order_relaxed);
+    return word >> DWKI_RULE_TAG_SHIFT == dwki_rule_tag(entry) ? word : 0;
 }
 
 /* Returns the slot used, or NULL if the rule does not fit one. */
-dwki_rule_slot *dwki_rule_store(dwki_rule_cache *cache, uint64_t address, dwki_quick_rule rule);
+dwki_rule_slot *dwki_rule_store(dwki_rule_cache *cache, uint64_t entry, dwki_quick_rule rule);
 
-void dwki_rule_slot_clear(dwki_rule_slot *slot);
-
-/* Forgets the rules of some code. */
+/* Forgets the rules of some code, whose entries are its addresses plus 1. */
 void dwki_rules_forget(dwki_rule_cache *cache, dwk_range code);
 
 #endif

@@ -270,7 +270,7 @@ int main(void)
     check_capacity();
     check_fiber();
     pthread_t thread;
-    EXPECT(pthread_create(&thread, NULL, check_calls, &thread) == 0 &&
+    EXPECT(pthread_create(&thread, NULL, check_calls, trace) == 0 &&
            pthread_join(thread, NULL) == 0);
     dwk_backtrace_close(backtrace);
     printf("%zu\n", stack_used);
