@@ -22,6 +22,7 @@ import json
 import struct
 import tempfile
 import unittest
+from collections import Counter
 from pathlib import Path
 from typing import Any, Callable, Sequence
 
@@ -30,7 +31,7 @@ from support import run, tool
 Finding = dict[str, Any]
 Maker = Callable[[bool], Path]
 
-PLANTED_CHECKS: set[str] = set()
+PLANTED_CHECKS: Counter[str] = Counter()  # how many cases each check has
 _SCRATCH = tempfile.TemporaryDirectory(prefix="dwarfkit-planted-")
 
 
@@ -115,11 +116,8 @@ def plant(check: str, options: Sequence[str] = (), says: str = "") -> Callable[[
             self.assertTrue(any(f["check"] == check and says in f["message"] for f in found),
                             f"no {check} that says {says!r} among {found}")
 
-        name = "test_" + check.replace("-", "_")
-        while hasattr(PlantedDefects, name):
-            name += "_again"
-        setattr(PlantedDefects, name, test)
-        PLANTED_CHECKS.add(check)
+        PLANTED_CHECKS[check] += 1
+        setattr(PlantedDefects, f"test_{check.replace('-', '_')}_{PLANTED_CHECKS[check]}", test)
         return make
     return declare
 

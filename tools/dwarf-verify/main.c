@@ -4,6 +4,7 @@
 #include "options.h"
 
 #include <dwarf/highlevel/open.h>
+#include <dwarf/highlevel/verify_code.h>
 
 #include <errno.h>
 #include <fts.h>
@@ -83,6 +84,21 @@ static void report_failure(command *c, const dwk_error *error)
     c->totals.unreadable++;
 }
 
+static dwk_status check_code(command *c, const dwk_verify_options *verify, dwk_error *error)
+{
+    dwk_verify_code_options options = {.struct_size = sizeof options, .verify = verify};
+    dwk_verify_code_summary summary = {0};
+    dwk_status status = dwk_verify_code(c->context, &options, &summary, error);
+    c->file.instructions = summary.instructions;
+    c->file.instructions_checked = summary.checked;
+    if (status != DWK_E_UNSUPPORTED)
+        return status;
+    clear_progress(c);
+    error->file = c->file.name;
+    tool_report("warning", error);
+    return DWK_OK;
+}
+
 static dwk_status run_checks(command *c, dwk_error *error)
 {
     const command_options *given = &c->options;
@@ -98,8 +114,10 @@ static dwk_status run_checks(command *c, dwk_error *error)
     };
     dwk_verify_summary summary;
     dwk_status status = dwk_verify(c->context, &options, &summary, error);
+ if (status == DWK_OK && given->code)
+ status = check_code(c, &options, error);
 
-    /* The command's own counts take --werror into account. */
+ /* The command's own counts take --werror into account. */
     summary.errors = c->file.summary.errors;
     summary.warnings = c->file.summary.warnings;
     summary.notes = c->file.summary.notes;

@@ -69,13 +69,15 @@ static bool is_tls_offset(uint32_t opcode)
     return opcode == DWK_OP_const4u || opcode == DWK_OP_const8u || opcode == DWK_OP_constx;
 }
 
-/* Two bugs of GCC are in most large builds, and each costs a debugger one value at some addresses.
+/* These bugs of compilers are in most large builds, and each costs a debugger one value.
  * They have checks of their own, so that a build can be gated on all other faults of their kind.
  * Returns DWKI_CHECK_COUNT for any other finding. */
 static dwki_check known_compiler_bug(const expression_site *site,
                                      const dwk_bytecode_finding *finding)
 {
-    uint64_t offset = finding->offset - site->options.base_offset;
+    if (strcmp(finding->id, "expr-no-frame-base") == 0 && (dwki_tag_kind(site->die->tag) & (DWKI_CALL | DWKI_ARGUMENT)))
+ return DWKI_CHECK_CALL_SITE_NO_FRAME_BASE;
+ uint64_t offset = finding->offset - site->options.base_offset;
     if (offset >= site->bytes.size)
         return DWKI_CHECK_COUNT;
     dwk_bytes rest = {site->bytes.data + offset, site->bytes.size - (size_t)offset};
