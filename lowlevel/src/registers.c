@@ -15,8 +15,8 @@ typedef struct alias {
 } alias;
 
 typedef struct span {
-    uint16_t first;
-    uint16_t last;
+    uint32_t first;
+    uint32_t last;
 } span;
 
 typedef struct register_set {
@@ -136,6 +136,16 @@ static const char *const sparc_names[] = {
 };
 static const alias sparc_aliases[] = {{"r", 0, 0, 32}, {"sp", 14, 0, 0}, {"fp", 30, 0, 0}};
 
+static const char *const m68k_names[] = {N0_7("d"), N0_7("a"), N0_7("fp")};
+static const alias m68k_aliases[] = {{"fp", 14, 0, 0}, {"sp", 15, 0, 0}};
+
+/* For targets whose general registers are plainly numbered. */
+static const char *const plain_names[] = {N0_31("r")};
+static const alias bpf_aliases[] = {{"w", 0, 0, 11}, {"fp", 10, 0, 0}};
+static const alias avr_aliases[] = {{"sp", 32, 0, 0}};
+static const alias msp430_aliases[] = {{"pc", 0, 0, 0}, {"sp", 1, 0, 0}, {"sr", 2, 0, 0}};
+static const alias hexagon_aliases[] = {{"sp", 29, 0, 0}, {"fp", 30, 0, 0}, {"lr", 31, 0, 0}};
+
 #define SET(names, aliases) names, DWKI_COUNT(names), aliases, DWKI_COUNT(aliases)
 static const register_set x86 = {SET(x86_names, x86_aliases), {{0}}, {{3, 3}, {5, 7}}};
 static const register_set x86_64 = {
@@ -158,6 +168,15 @@ static const register_set mips64 = {
 static const register_set loongarch = {
     SET(loongarch_names, loongarch_aliases), {{72, 74}}, {{22, 31}, {56, 63}}};
 static const register_set sparc = {SET(sparc_names, sparc_aliases), {{64, 103}}, {{16, 31}}};
+/* Toolchains number the other registers of these targets as they please. */
+#define ANY_NUMBER {{0, UINT32_MAX}}
+#define PLAIN(count, aliases) plain_names, count, aliases, DWKI_COUNT(aliases), ANY_NUMBER
+static const register_set m68k = {
+    SET(m68k_names, m68k_aliases), ANY_NUMBER, {{2, 7}, {10, 14}, {18, 23}}};
+static const register_set bpf = {PLAIN(11, bpf_aliases), {{6, 10}}};
+static const register_set avr = {PLAIN(32, avr_aliases), {{2, 17}, {28, 29}}};
+static const register_set msp430 = {PLAIN(16, msp430_aliases), {{4, 10}}};
+static const register_set hexagon = {PLAIN(32, hexagon_aliases), {{16, 27}, {30, 30}}};
 // clang-format on
 
 static const register_set *set_of(dwk_arch arch)
@@ -179,6 +198,11 @@ static const register_set *set_of(dwk_arch arch)
     case DWK_ARCH_LOONGARCH64: return &loongarch;
     case DWK_ARCH_SPARC:
     case DWK_ARCH_SPARC64: return &sparc;
+    case DWK_ARCH_M68K: return &m68k;
+    case DWK_ARCH_BPF: return &bpf;
+    case DWK_ARCH_AVR: return &avr;
+    case DWK_ARCH_MSP430: return &msp430;
+    case DWK_ARCH_HEXAGON: return &hexagon;
     default: return NULL;
     }
 }

@@ -29,7 +29,7 @@ END_TEST
 
 START_TEST(register_names_go_both_ways)
 {
-    for (dwk_arch arch = DWK_ARCH_X86; arch <= DWK_ARCH_SPARC64; arch++) {
+    for (dwk_arch arch = DWK_ARCH_X86; arch <= DWK_ARCH_HEXAGON; arch++) {
         size_t named = 0;
         for (uint32_t number = 0; number < 8200; number++) {
             const char *name = dwk_register_name(arch, number);
@@ -38,7 +38,7 @@ START_TEST(register_names_go_both_ways)
                 named += dwk_register_exists(arch, number);
             }
         }
-        ck_assert_uint_ge(named, 32);
+        ck_assert_uint_ge(named, arch <= DWK_ARCH_SPARC64 ? 32 : 11);
         ck_assert_uint_eq(number_of(arch, "sp"), dwk_arch_abi(arch)->stack_pointer);
         ck_assert(dwk_register_is_callee_saved(arch, dwk_arch_abi(arch)->frame_pointer));
         ck_assert(!dwk_register_is_callee_saved(arch, dwk_arch_abi(arch)->stack_pointer));

@@ -124,9 +124,8 @@ static uint64_t halve(void *user, uint64_t address)
 START_TEST(printing_uses_what_it_is_told)
 {
     dwk_bytes typed = BYTES(DWK_OP_regval_type, 17, 13, DWK_OP_convert, 14, DWK_OP_convert, 0);
-    ck_assert_str_eq(print(typed, NULL, NULL),
-                     "DW_OP_regval_type 0x11 <base_type ref: 0xd>, "
-                     "DW_OP_convert <base_type ref: 0xe>, DW_OP_convert 0x0");
+    ck_assert_str_eq(print(typed, NULL, NULL), "DW_OP_regval_type 0x11 <base_type ref: 0xd>, "
+                                               "DW_OP_convert 0xe, DW_OP_convert 0x0");
     dwk_expr_print_options options = {.struct_size = sizeof options,
                                       .arch = DWK_ARCH_X86_64,
                                       .verbose = true,

@@ -136,7 +136,7 @@ START_TEST(faults_point_at_their_character)
         {"cfa = [rsp + 8@", "`]`"},
         {"cfa = (rsp @8)", "`)`"},
         {"cfa = rsp @8", "unexpected text"},
-        {"cfa = rsp @\xe2\x88\x92 8", "unexpected text"},
+        {"cfa = rsp @\xe2\x88\x92 8", "outside ASCII"},
         {"cfa = rsp + @8h", "not a number"},
         {"cfa = rsp + @09", "octal"},
         {"cfa = @0x10000000000000000", "too large"},

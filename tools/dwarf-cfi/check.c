@@ -140,11 +140,15 @@ static void follow_other(checker *c, const statement *in, const char *text)
     }
     if (is_conditional) {
         c->conditional_depth++;
+        if (c->escape.count > 0 && c->splitting_depth == 0)
+            c->splitting_depth = c->conditional_depth;
     } else if (closes_block) {
+        if (c->splitting_depth == c->conditional_depth)
+            c->splitting_depth = 0;
         c->conditional_depth -= c->conditional_depth > 0;
     } else if (is_macro) {
         lose_track(c);
-    } else if (strcmp(text, ".else") != 0 || !c->escape_is_symbolic) {
+    } else {
         end_escapes(c);
         if (strncmp(text, ".macro", 6) == 0)
             follow_macro_definition(c, in, text);

@@ -107,6 +107,7 @@ static operand read_escape(checker *c, const statement *in, const char *text)
 
 void check_escape(checker *c, const statement *in, const char *operands)
 {
+    c->escape_is_symbolic |= c->splitting_depth > 0;
     operand worst = read_escape(c, in, operands);
     place at = place_in(in, worst.at ? worst.at : operands);
     if (worst.kind == OPERAND_MALFORMED && c->macro_depth == 0)

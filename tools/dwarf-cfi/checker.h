@@ -32,6 +32,7 @@ typedef struct checker {
     void *macros;             /* their names, in a tsearch tree */
     size_t macro_depth;       /* of definitions */
     size_t conditional_depth; /* of `.if` and `.rept` and their like */
+    size_t splitting_depth;   /* that of a conditional that split an instruction, or 0 */
     bool has_unseen_macros;   /* from an include or the C preprocessor */
 } checker;
 

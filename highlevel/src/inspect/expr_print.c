@@ -19,8 +19,10 @@ static void print_base_type(printer *p, const dwk_expr_op *op, uint64_t offset)
     dwki_text *text = &p->text;
     uint32_t opcode = dwk_expr_standard_opcode(op->opcode);
     const char *name = NULL;
-    if (offset == 0 && (opcode == DWK_OP_convert || opcode == DWK_OP_reinterpret)) {
-        DWKI_PUT(text, " 0x0");
+    bool is_conversion = opcode == DWK_OP_convert || opcode == DWK_OP_reinterpret;
+    if (is_conversion && (offset == 0 || !p->options.base_type)) {
+        dwki_put_char(text, ' ');
+        dwki_put_hex(text, offset, 0);
     } else if (!p->options.base_type) {
         DWKI_PUT(text, " <base_type ref: ");
         dwki_put_hex(text, offset, 0);

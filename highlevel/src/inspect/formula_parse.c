@@ -14,6 +14,8 @@ typedef struct parser {
 
 static const dwki_term *fail(parser *p, const char *fault)
 {
+    if (p->position < p->size && (unsigned char)p->text[p->position] >= 0x80)
+        fault = "a character outside ASCII, such as a no-break space or a typographic dash";
     if (!p->fault)
         p->fault = fault;
     p->size = p->position;
