@@ -22,7 +22,7 @@ Frames = list[tuple[str, str]]
 def code_sections(path: Path) -> list[range]:
     rows = (line.split() for line in run("llvm-objdump-22", "-h", path).stdout.splitlines())
     return [range(int(row[3], 16), int(row[3], 16) + int(row[2], 16))
-            for row in rows if row and row[-1] == "TEXT"]
+            for row in rows if len(row) > 4 and row[4].startswith("TEXT")]
 
 
 def seeded_addresses(path: Path, count: int) -> list[int]:

@@ -122,6 +122,16 @@ class Usage(unittest.TestCase):
                                   "0x0000000000000000", "??", "??:0"])
         self.assertEqual(child.returncode, 0)
 
+    def test_answers_do_not_depend_on_batches_or_threads(self):
+        start = int(address_of(self.LIBRARY, "first"), 16)
+        addresses = [f"{start + n * 37 % 128:x}" for n in range(128)]
+        command = [ADDR2LINE, "-afi", "-e", self.LIBRARY]
+        expected = run(*command, *addresses).stdout * 200
+        # The spaces take the input past one buffer, whose end then cuts a line.
+        text = "".join(f"{address:>99}\n" for address in addresses) * 200
+        for jobs in (1, 5):
+            self.assertTrue(run(*command, f"--jobs={jobs}", input=text).stdout == expected, jobs)
+
     def test_untidy_input(self):
         address = address_of(self.LIBRARY, "first")
         text = f"{address}\r\n  0X{address.upper()}\t\r\nfirst + 0\n0x{address}"
@@ -155,12 +165,12 @@ class Usage(unittest.TestCase):
             json.loads(run(ADDR2LINE, "--json", "-C", "-e", path, name).stdout),
             {"address": hex(int(address_of(path, name), 16)),
              "frames": [{"function": "ns::keyed::key()", "linkage_name": name,
-                         "file": str(LAYOUTS / "src/keyed.cc"), "line": 8, "column": 1,
+                         "file": str(LAYOUTS / "src/keyed.cc"), "line": 10, "column": 1,
                          "discriminator": 0, "inlined": False, "from_symbol": False}]})
 
     def test_cannot_run(self):
         for arguments in (["-e", LAYOUTS / "absent"], ["-e", LAYOUTS / "src/lines.c"],
-                          ["-e", self.LIBRARY, "-j", ".absent"], ["--nonsense"]):
+                          ["-e", self.LIBRARY, "-j", ".absent"], ["--nonsense"], ["-e", self.LIBRARY, "--jobs=0"]):
             result = run(ADDR2LINE, *arguments, "0", status=2)
             self.assertEqual(result.stdout, "")
             self.assertNotEqual(result.stderr, "")

@@ -38,7 +38,8 @@ static const dwk_symbol *symbol_named(const symbolizer *lookup, const char *name
     return NULL;
 }
 
-static bool parse_symbol(symbolizer *lookup, char *text, uint64_t *address)
+static bool parse_symbol(const symbolizer *lookup, char *text, uint64_t *address,
+                         tool_warnings *warnings)
 {
     char *plus = strchr(text, '+');
     uint64_t offset = 0;
@@ -52,27 +53,55 @@ static bool parse_symbol(symbolizer *lookup, char *text, uint64_t *address)
         error.detail = trim(plus + 1);
     }
     if (!symbol || (plus && !parse_number(error.detail, 0, &offset))) {
-        tool_warn_once(&lookup->warnings, &error);
+        tool_warn_once(warnings, &error);
         return false;
     }
     *address = symbol->address + offset;
     return true;
 }
 
-static bool make_room(symbolizer *lookup, size_t count)
+query parse_query(const symbolizer *lookup, char *text, tool_warnings *warnings)
 {
-    if (count < lookup->capacity)
-        return true;
-    size_t capacity = 2 * lookup->capacity + 16;
-    dwk_source_frame *frames = reallocarray(lookup->frames, capacity, sizeof *frames);
-    if (!frames) {
-        tool_warn_once(&lookup->warnings,
-                       &(dwk_error){.status = DWK_E_NO_MEMORY, .what = "out of memory"});
-        return false;
+    uint64_t number;
+    text = trim(text);
+    /* perf sends a comma after each address, and takes its empty answer for the end of the last. */
+    if (*text == '\0' || strcmp(text, ",") == 0)
+        return (query){0, QUERY_NOTHING};
+    if (parse_number(text, 16, &number))
+        return (query){number, QUERY_NUMBER};
+    return parse_symbol(lookup, text, &number, warnings) ? (query){number, QUERY_SYMBOL}
+                                                         : (query){0, QUERY_NOTHING};
+}
+
+static bool is_unlinked(const symbolizer *lookup)
+{
+    return dwk_object_get_info(lookup->object)->made_up_addresses;
+}
+
+uint64_t address_as_asked(const symbolizer *lookup, query asked)
+{
+    const dwk_object_section *section = asked.kind == QUERY_SYMBOL && is_unlinked(lookup)
+                                            ? dwk_object_locate(lookup->object, asked.number)
+                                            : NULL;
+    return section ? asked.number - section->address : asked.number;
+}
+
+static void append(frame_list *frames, const dwk_source_frame *frame)
+{
+    if (frames->count == frames->capacity) {
+        size_t capacity = 2 * frames->capacity + 16;
+        found_frame *items = reallocarray(frames->items, capacity, sizeof *items);
+        if (!items) {
+            frames->out_of_memory = true;
+            return;
+        }
+        frames->items = items;
+        frames->capacity = capacity;
     }
-    lookup->frames = frames;
-    lookup->capacity = capacity;
-    return true;
+    const dwk_source_position *at = &frame->position;
+    frames->items[frames->count++] =
+        (found_frame){frame->function, frame->linkage_name, at->file,    at->line,
+                      at->column,      at->discriminator,   frame->flags};
 }
 
 static bool is_c_plus_plus(const dwk_unit *unit)
@@ -100,66 +129,47 @@ static void complete_linkage_name(const symbolizer *lookup, uint64_t address,
         frame->linkage_name = symbol.name;
 }
 
-static size_t find_frames(symbolizer *lookup, uint64_t address)
+static void find_at_address(const symbolizer *lookup, uint64_t address, frame_list *frames,
+                            tool_warnings *warnings)
 {
     dwk_source_frame_iter iter = dwk_source_frame_begin(lookup->context, address);
-    size_t count = 0;
-    while ((count == 0 || lookup->inlines) && make_room(lookup, count)) {
-        dwk_error error;
-        dwk_status status = dwk_source_frame_next(&iter, &lookup->frames[count], &error);
-        if (status == DWK_END)
+    dwk_source_frame frame;
+    dwk_error error;
+    dwk_status status;
+    while ((status = dwk_source_frame_next(&iter, &frame, &error)) != DWK_END) {
+        if (status != DWK_OK) {
+            frames->failures++;
+            if (warnings)
+                tool_warn_once(warnings, &error);
+            continue;
+        }
+        complete_linkage_name(lookup, address, &frame);
+        append(frames, &frame);
+        if (!lookup->inlines)
             break;
-        if (status == DWK_OK)
-            complete_linkage_name(lookup, address, &lookup->frames[count++]);
-        else
-            tool_warn_once(&lookup->warnings, &error);
     }
-    return count;
 }
 
-static size_t find_in_section(symbolizer *lookup, const dwk_object_section *section,
-                              uint64_t offset)
+static void find_in_section(const symbolizer *lookup, const dwk_object_section *section,
+                            uint64_t offset, frame_list *frames, tool_warnings *warnings)
 {
-    bool holds = section->flags & DWK_OBJECT_SECTION_ALLOCATED && offset < section->size;
-    return holds ? find_frames(lookup, section->address + offset) : 0;
+    if (section->flags & DWK_OBJECT_SECTION_ALLOCATED && offset < section->size)
+        find_at_address(lookup, section->address + offset, frames, warnings);
 }
 
-/* Every section of an unlinked object starts at 0. The first that has an answer gives it. */
-static size_t find_at_number(symbolizer *lookup, uint64_t number)
+void find_frames(const symbolizer *lookup, query asked, frame_list *frames, tool_warnings *warnings)
 {
-    if (lookup->section)
-        return find_in_section(lookup, lookup->section, number);
-    if (!dwk_object_get_info(lookup->object)->made_up_addresses)
-        return find_frames(lookup, number);
-    size_t count = 0;
-    for (size_t i = 0; count == 0 && i < dwk_object_section_count(lookup->object); i++)
-        count = find_in_section(lookup, dwk_object_section_at(lookup->object, i), number);
-    return count;
-}
-
-static uint64_t address_as_asked(const symbolizer *lookup, uint64_t address)
-{
-    const dwk_object_section *section = dwk_object_get_info(lookup->object)->made_up_addresses
-                                            ? dwk_object_locate(lookup->object, address)
-                                            : NULL;
-    return section ? address - section->address : address;
-}
-
-answer look_up(symbolizer *lookup, char *text)
-{
-    answer found = {0};
-    uint64_t number;
-    text = trim(text);
-    /* perf sends a comma after each address, and takes its empty answer for the end of the last. */
-    if (*text == '\0' || strcmp(text, ",") == 0)
-        return found;
-    if (parse_number(text, 16, &number)) {
-        found.address = number;
-        found.count = find_at_number(lookup, number);
-    } else if (parse_symbol(lookup, text, &number)) {
-        found.address = address_as_asked(lookup, number);
-        found.count = find_frames(lookup, number);
+    if (asked.kind == QUERY_NOTHING)
+        return;
+    if (asked.kind == QUERY_NUMBER && lookup->section) {
+        find_in_section(lookup, lookup->section, asked.number, frames, warnings);
+    } else if (asked.kind == QUERY_NUMBER && is_unlinked(lookup)) {
+        /* Every section starts at 0. The first that has an answer gives it. */
+        size_t before = frames->count, count = dwk_object_section_count(lookup->object);
+        for (size_t i = 0; i < count && frames->count == before; i++)
+            find_in_section(lookup, dwk_object_section_at(lookup->object, i), asked.number, frames,
+                            warnings);
+    } else {
+        find_at_address(lookup, asked.number, frames, warnings);
     }
-    found.frames = lookup->frames;
-    return found;
 }

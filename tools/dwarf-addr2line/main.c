@@ -1,10 +1,12 @@
 /* dwarf-addr2line: the source positions of addresses, as GNU addr2line prints them. */
+#include "batch.h"
 #include "common/inputs.h"
 #include "common/tool.h"
-#include "lookup.h"
+#include "input.h"
 
 #include <argp.h>
 #include <errno.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -17,13 +19,12 @@ typedef struct settings {
     size_t directory_count;
     char **addresses;
     int address_count;
-    bool inlines;
-    bool json;
-    output_style style;
+    batch_settings batch;
 } settings;
 
 enum {
     OPTION_JSON = 256,
+    OPTION_JOBS,
     OPTION_ARCH,
     OPTION_DIRECTORY,
 };
@@ -38,24 +39,40 @@ static const struct argp_option options[] = {
     {"demangle", 'C', NULL, 0, "Demangle function names", 0},
     {"section", 'j', "NAME", 0, "Take addresses as offsets into this section", 0},
     {"json", OPTION_JSON, NULL, 0, "Print a line of JSON for each address, with columns", 0},
+    {"jobs", OPTION_JOBS, "N", 0, "Use up to N threads (default: one for each processor)", 0},
     {"arch", OPTION_ARCH, "NAME", 0, "Read this slice of a universal Mach-O file", 0},
     {"debug-file-directory", OPTION_DIRECTORY, "DIR", 0, "Also look for debug files in DIR", 0},
     {0},
 };
+
+static unsigned usable_jobs(long count)
+{
+    return count < 1 ? 1 : count > MAX_JOBS ? MAX_JOBS : (unsigned)count;
+}
+
+static unsigned parse_jobs(const char *text, const struct argp_state *state)
+{
+    char *end;
+    long count = strtol(text, &end, 10);
+    if (*end != '\0' || count < 1)
+        argp_error(state, "--jobs takes a number of at least 1");
+    return usable_jobs(count);
+}
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     settings *chosen = state->input;
     switch (key) {
     case 'e': chosen->path = argument; break;
-    case 'a': chosen->style.addresses = true; break;
-    case 'f': chosen->style.functions = true; break;
-    case 'i': chosen->inlines = true; break;
-    case 'p': chosen->style.pretty = true; break;
-    case 's': chosen->style.basenames = true; break;
-    case 'C': chosen->style.demangle = true; break;
+    case 'a': chosen->batch.style.addresses = true; break;
+    case 'f': chosen->batch.style.functions = true; break;
+    case 'i': chosen->batch.lookup.inlines = true; break;
+    case 'p': chosen->batch.style.pretty = true; break;
+    case 's': chosen->batch.style.basenames = true; break;
+    case 'C': chosen->batch.style.demangle = true; break;
     case 'j': chosen->section = argument; break;
-    case OPTION_JSON: chosen->json = true; break;
+    case OPTION_JSON: chosen->batch.json = true; break;
+    case OPTION_JOBS: chosen->batch.jobs = parse_jobs(argument, state); break;
     case OPTION_ARCH: chosen->arch = argument; break;
     case OPTION_DIRECTORY: chosen->directories[chosen->directory_count++] = argument; break;
     case ARGP_KEY_ARGS:
@@ -86,37 +103,27 @@ static int fail(const char *file, const char *what, const char *detail, int syst
     return TOOL_CANNOT_RUN;
 }
 
-static int answer_address(symbolizer *lookup, const settings *chosen, char *text)
+static int answer_texts(const batch_settings *batch, char **texts, size_t count,
+                        tool_warnings *warnings)
 {
-    answer found = look_up(lookup, text);
-    if (!chosen->json)
-        print_text(&found, &chosen->style);
-    else if (!print_json(&found, &chosen->style))
-        return fail(NULL, "out of memory", NULL, 0);
-    return TOOL_SUCCESS;
+    return answer_batch(batch, texts, count, warnings) ? TOOL_SUCCESS
+                                                       : fail(NULL, "out of memory", NULL, 0);
 }
 
-/* A program at the other end of a pipe has all its answers before more input is awaited, while a
- * file of addresses costs few writes. */
-static ssize_t flush_then_read(void *cookie, char *buffer, size_t size)
+/* A program at the other end of a pipe has all its answers before more input is awaited. */
+static int answer_standard_input(const batch_settings *batch, tool_warnings *warnings)
 {
-    (void)cookie;
-    return fflush(stdout) == 0 ? read(STDIN_FILENO, buffer, size) : 0;
-}
-
-static int answer_standard_input(symbolizer *lookup, const settings *chosen)
-{
-    FILE *input = fopencookie(NULL, "r", (cookie_io_functions_t){.read = flush_then_read});
-    char *line = NULL;
-    size_t capacity = 0;
+    line_reader input = {0};
     int code = TOOL_SUCCESS;
-    while (input && code == TOOL_SUCCESS && getline(&line, &capacity, input) >= 0)
-        code = answer_address(lookup, chosen, line);
-    if (!input || ferror(input))
-        code = fail(NULL, "cannot read standard input", NULL, errno);
-    free(line);
-    if (input)
-        fclose(input);
+    while (code == TOOL_SUCCESS && fflush(stdout) == 0) {
+        if (!read_lines(&input))
+            code = fail(NULL, "cannot read standard input", NULL, errno);
+        else if (input.line_count > 0)
+            code = answer_texts(batch, input.lines, input.line_count, warnings);
+        else
+            break;
+    }
+    close_lines(&input);
     return code;
 }
 
@@ -128,8 +135,9 @@ static const dwk_object_section *section_named(const dwk_object *object, const c
     return NULL;
 }
 
-static int answer_all(symbolizer *lookup, const settings *chosen)
+static int answer_all(settings *chosen, tool_warnings *warnings)
 {
+    symbolizer *lookup = &chosen->batch.lookup;
     if (chosen->section) {
         lookup->section = section_named(lookup->object, chosen->section);
         if (!lookup->section)
@@ -142,11 +150,8 @@ static int answer_all(symbolizer *lookup, const settings *chosen)
         tool_report("note", &error);
 
     if (chosen->address_count == 0)
-        return answer_standard_input(lookup, chosen);
-    int code = TOOL_SUCCESS;
-    for (int i = 0; i < chosen->address_count && code == TOOL_SUCCESS; i++)
-        code = answer_address(lookup, chosen, chosen->addresses[i]);
-    return code;
+        return answer_standard_input(&chosen->batch, warnings);
+    return answer_texts(&chosen->batch, chosen->addresses, (size_t)chosen->address_count, warnings);
 }
 
 static int run(settings *chosen, const dwk_object *object)
@@ -161,11 +166,12 @@ static int run(settings *chosen, const dwk_object *object)
         tool_report("error", &error);
         return TOOL_CANNOT_RUN;
     }
-    chosen->style.address_size = dwk_object_get_info(object)->address_size;
-    symbolizer lookup = {.object = object, .context = context, .inlines = chosen->inlines};
-    int code = answer_all(&lookup, chosen);
-    code = tool_worse(code, tool_warnings_finish(&lookup.warnings));
-    free(lookup.frames);
+    chosen->batch.style.address_size = dwk_object_get_info(object)->address_size;
+    chosen->batch.lookup.object = object;
+    chosen->batch.lookup.context = context;
+    tool_warnings warnings = {0};
+    int code = answer_all(chosen, &warnings);
+    code = tool_worse(code, tool_warnings_finish(&warnings));
     dwk_context_close(context);
     return code;
 }
@@ -177,6 +183,10 @@ int main(int argc, char **argv)
                        .directories = (const char **)calloc((size_t)argc, sizeof(char *))};
     if (!chosen.directories)
         return fail(NULL, "out of memory", NULL, 0);
+    chosen.batch.jobs = usable_jobs(sysconf(_SC_NPROCESSORS_ONLN));
+    static char output_buffer[1 << 16];
+    setvbuf(stdout, output_buffer, _IOFBF, sizeof output_buffer);
+    __fsetlocking(stdout, FSETLOCKING_BYCALLER);
     argp_parse(&parser, argc, argv, 0, NULL, &chosen);
 
     dwk_object *object = tool_open_input(chosen.path, chosen.arch, NULL);

@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *file_of(const dwk_source_frame *frame, const output_style *style)
+static const char *file_of(const found_frame *frame, const output_style *style)
 {
-    const char *path = frame->position.file;
+    const char *path = frame->file;
     const char *slash = path && style->basenames ? strrchr(path, '/') : NULL;
     return slash ? slash + 1 : path;
 }
@@ -20,7 +20,19 @@ static void print_or_unknown(const char *text)
     dwk_text_print(text && *text ? text : "??", tool_sink(stdout));
 }
 
-static void print_frame(const dwk_source_frame *frame, const output_style *style)
+static void print_line(uint32_t line)
+{
+    char text[sizeof ":4294967295"];
+    char *end = text + sizeof text, *start = end;
+    if (line == 0)
+        *--start = '?';
+    for (; line > 0; line /= 10)
+        *--start = (char)('0' + line % 10);
+    *--start = ':';
+    fwrite(start, 1, (size_t)(end - start), stdout);
+}
+
+static void print_frame(const found_frame *frame, const output_style *style)
 {
     if (style->functions) {
         const char *name = frame->linkage_name ? frame->linkage_name : frame->function;
@@ -31,14 +43,10 @@ static void print_frame(const dwk_source_frame *frame, const output_style *style
         fputs(style->pretty ? " at " : "\n", stdout);
     }
     print_or_unknown(file_of(frame, style));
-    const dwk_source_position *position = &frame->position;
-    if (position->line == 0)
-        fputs(":?\n", stdout);
-    else if (position->discriminator == 0)
-        printf(":%" PRIu32 "\n", position->line);
-    else
-        printf(":%" PRIu32 " (discriminator %" PRIu32 ")\n", position->line,
-               position->discriminator);
+    print_line(frame->line);
+    if (frame->line != 0 && frame->discriminator != 0)
+        printf(" (discriminator %" PRIu32 ")", frame->discriminator);
+    putchar('\n');
 }
 
 void print_text(const answer *found, const output_style *style)
@@ -74,21 +82,20 @@ static json_t *json_text(const char *text)
     return value;
 }
 
-static json_t *json_frame(const dwk_source_frame *frame, const output_style *style)
+static json_t *json_frame(const found_frame *frame, const output_style *style)
 {
     char *demangled =
         frame->linkage_name && style->demangle ? tool_demangle(frame->linkage_name, true) : NULL;
     json_t *function = json_text(demangled ? demangled : frame->function);
     free(demangled);
-    const dwk_source_position *position = &frame->position;
-    return json_pack("{so so so sI sI sI sb sb}",                          //
-                     "function", function,                                 //
-                     "linkage_name", json_text(frame->linkage_name),       //
-                     "file", json_text(file_of(frame, style)),             //
-                     "line", (json_int_t)position->line,                   //
-                     "column", (json_int_t)position->column,               //
-                     "discriminator", (json_int_t)position->discriminator, //
-                     "inlined", (frame->flags & DWK_SOURCE_INLINED) != 0,  //
+    return json_pack("{so so so sI sI sI sb sb}",                         //
+                     "function", function,                                //
+                     "linkage_name", json_text(frame->linkage_name),      //
+                     "file", json_text(file_of(frame, style)),            //
+                     "line", (json_int_t)frame->line,                     //
+                     "column", (json_int_t)frame->column,                 //
+                     "discriminator", (json_int_t)frame->discriminator,   //
+                     "inlined", (frame->flags & DWK_SOURCE_INLINED) != 0, //
                      "from_symbol", (frame->flags & DWK_SOURCE_FROM_SYMBOL) != 0);
 }
 

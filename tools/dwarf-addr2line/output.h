@@ -13,9 +13,20 @@ typedef struct output_style {
     uint8_t address_size;
 } output_style;
 
+/* What is printed of a dwk_source_frame. A batch holds very many. */
+typedef struct found_frame {
+    const char *function;
+    const char *linkage_name;
+    const char *file;
+    uint32_t line;
+    uint32_t column;
+    uint32_t discriminator;
+    uint32_t flags;
+} found_frame;
+
 typedef struct answer {
     uint64_t address; /* as it was asked */
-    const dwk_source_frame *frames;
+    const found_frame *frames;
     size_t count;
 } answer;
 

@@ -130,6 +130,7 @@ typedef struct scope_builder {
     dwki_interval_array ranges;
     DWKI_ARRAY(dwki_scope) scopes;
     DWKI_ARRAY(open_call) calls; /* those around the DIE being read */
+    uint32_t nested_depth;       /* of a function inside this one, while its DIEs are passed over */
     dwk_error damage;
 } scope_builder;
 
@@ -154,31 +155,33 @@ static dwk_status add_scope(scope_builder *builder, const dwk_die *die, dwk_erro
     return status;
 }
 
-static dwk_status visit_scope(scope_builder *builder, dwk_die_iter *iter, const dwk_die *die,
-                              dwk_error *error)
+static dwk_status visit_die(scope_builder *builder, const dwk_die *die, dwk_error *error)
 {
+    if (die->depth > builder->nested_depth)
+        return DWK_OK;
+    builder->nested_depth =
+        die->tag == DWK_TAG_subprogram && die->depth > 0 ? die->depth : UINT32_MAX;
     while (builder->calls.count > 0 &&
            builder->calls.items[builder->calls.count - 1].depth >= die->depth)
         builder->calls.count--;
-    if (die->tag == DWK_TAG_subprogram && die->depth > 0)
-        return dwk_die_skip_children(iter, error);
-    if (die->tag == DWK_TAG_inlined_subroutine || die->tag == DWK_TAG_lexical_block)
-        return add_scope(builder, die, error);
-    return DWK_OK;
+    if (die->tag != DWK_TAG_inlined_subroutine && die->tag != DWK_TAG_lexical_block)
+        return DWK_OK;
+    dwk_error failure;
+    return dwki_note_damage(add_scope(builder, die, &failure), &failure, &builder->damage, error);
 }
 
 static dwk_status find_scopes(scope_builder *builder, const dwki_function *function,
                               dwk_error *error)
 {
-    dwk_die die;
-    DWKI_TRY(dwk_unit_die_at(function->unit, function->offset, &die, error));
-    dwk_die_iter iter = dwk_die_begin_at(&die, 0);
+    dwk_die dies[DIES_AT_ONCE];
+    DWKI_TRY(dwk_unit_die_at(function->unit, function->offset, dies, error));
+    dwk_die_iter iter = dwk_die_begin_at(dies, 0);
+    size_t count;
     dwk_error failure;
     dwk_status status;
-    while ((status = dwk_die_next(&iter, &die, &failure)) == DWK_OK) {
-        status = visit_scope(builder, &iter, &die, &failure);
-        DWKI_TRY(dwki_note_damage(status, &failure, &builder->damage, error));
-    }
+    while ((status = dwk_die_next_batch(&iter, dies, DIES_AT_ONCE, &count, &failure)) == DWK_OK)
+        for (size_t i = 0; i < count; i++)
+            DWKI_TRY(visit_die(builder, &dies[i], error));
     return dwki_note_damage(status, &failure, &builder->damage, error);
 }
 
@@ -203,7 +206,7 @@ static dwk_status keep_scopes(scope_builder *builder, dwki_arena *arena, void **
 static dwk_status build_scopes(const void *function, dwki_arena *arena, void **result,
                                dwk_error *error)
 {
-    scope_builder builder = {.memory = arena->memory};
+    scope_builder builder = {.memory = arena->memory, .nested_depth = UINT32_MAX};
     dwk_status status = find_scopes(&builder, function, error);
     if (status == DWK_OK)
         status = keep_scopes(&builder, arena, result, error);

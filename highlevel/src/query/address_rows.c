@@ -7,7 +7,7 @@
 #include <dwki/mem.h>
 
 enum {
-    ROWS_PER_CHECKPOINT = 32,
+    ROWS_PER_CHECKPOINT = 16,
 };
 
 typedef struct checkpoint {

@@ -104,6 +104,15 @@ static dwk_status enter_unit(dwki_place *place, dwk_error *error)
     return status < 0 ? status : DWK_OK;
 }
 
+/* A linker keeps the first copy of a COMDAT section, and points the other units' entries at it even
+ * if their copies differ. At address 0, though, the first unit's code may have been dropped. */
+static bool owns_address(const dwk_unit *unit, const dwki_interval *range, uint64_t address)
+{
+    const dwki_intervals *sequences;
+    return range->begin != 0 && dwki_unit_sequences(unit, &sequences, NULL) == DWK_OK &&
+           dwki_interval_first(sequences, address);
+}
+
 static dwk_status search(const dwk_context *context, const unit_index *index, dwki_place *place,
                          dwk_error *error)
 {
@@ -115,6 +124,8 @@ static dwk_status search(const dwk_context *context, const unit_index *index, dw
         if (!place->unit || candidate.function)
             *place = candidate;
         DWKI_TRY(status);
+        if (!place->function && owns_address(candidate.unit, range, place->address))
+            break;
         range = dwki_interval_next(range, place->address);
     }
     return place->unit ? DWK_OK : DWK_NOT_FOUND;

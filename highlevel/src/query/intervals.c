@@ -2,6 +2,10 @@
 
 #include <dwki/mem.h>
 
+enum {
+    MAX_INSERTION_SORT = 256,
+};
+
 dwk_status dwki_interval_add(dwki_memory *memory, dwki_interval_array *array, dwk_range range,
                              size_t value, dwk_error *error)
 {
@@ -25,6 +29,22 @@ static int compare_intervals(const void *left, const void *right)
                                 : dwki_compare_u64(b->value, a->value);
 }
 
+/* Most arrays are the few, nearly sorted scopes of one function. */
+static dwk_status sort_intervals(dwki_memory *memory, dwki_interval *items, size_t count,
+                                 dwk_error *error)
+{
+    if (count > MAX_INSERTION_SORT)
+        return dwki_sort(memory, items, count, sizeof *items, compare_intervals, error);
+    for (size_t i = 1; i < count; i++) {
+        dwki_interval item = items[i];
+        size_t at = i;
+        for (; at > 0 && compare_intervals(&items[at - 1], &item) > 0; at--)
+            items[at] = items[at - 1];
+        items[at] = item;
+    }
+    return DWK_OK;
+}
+
 /* `interval` or the nearest before it that reaches past `address`. */
 static const dwki_interval *reaching(const dwki_interval *interval, uint64_t address)
 {
@@ -40,8 +60,7 @@ dwk_status dwki_intervals_build(dwki_interval_array *array, dwki_arena *arena,
                                 dwki_intervals *intervals, dwk_error *error)
 {
     dwki_interval *items = array->items;
-    DWKI_TRY(
-        dwki_sort(arena->memory, items, array->count, sizeof *items, compare_intervals, error));
+    DWKI_TRY(sort_intervals(arena->memory, items, array->count, error));
     for (size_t i = 1; i < array->count; i++) {
         const dwki_interval *outer = reaching(&items[i - 1], items[i].begin);
         items[i].outer = outer ? (uint32_t)(&items[i] - outer) : 0;

@@ -1,3 +1,4 @@
+// clang-format off
 // The one unit that defines `ns::keyed` in its debug information.
 namespace ns
 {
