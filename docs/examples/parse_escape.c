@@ -52,7 +52,8 @@ int main(int argc, char **argv)
     dwk_status status;
     while ((status = dwk_cfi_next(&iter, &insn, &error)) == DWK_OK) {
         printf("%" PRIu64 ": %s\n", insn.offset, dwk_cfi_opcode_name(insn.opcode, arch));
-        if ((status = list_operations(&insn, &error)) != DWK_OK)
+        status = list_operations(&insn, &error);
+        if (status != DWK_OK)
             break;
     }
     if (status == DWK_END)

@@ -27,6 +27,16 @@ class Decode(unittest.TestCase):
         text = "\ufeff\r\n.cfi_escape 0x0f, 3,\r\n\r\n  0x77, 8, 6\r\n"
         self.assertEqual(cfi("decode", input=text).stdout, DEREF)
 
+    def test_constant_expressions_are_the_assemblers(self):
+        values = ["1 + 2 << 3", "1 | 2 + 4 & 6", "9 - 7 ^ 3", "-7 / 2", "-7 % 4", "8 / -1", "~0x0f",
+                  "(300 & 0x7f) | 0x80", "300 >> 7", "2 * -(3 - 010)", "'A' + 1", "0b101 - +1"]
+        with tempfile.TemporaryDirectory() as folder:
+            run("as", "-o", f"{folder}/f.o", input=f".byte {', '.join(values)}\n")
+            run("objcopy", "-O", "binary", "-j", ".text", f"{folder}/f.o", f"{folder}/f")
+            expected = [str(byte) for byte in Path(folder, "f").read_bytes()]
+        output = cfi("decode", input="\n".join(f"0x0f, 2, 0x08, {value}" for value in values))
+        self.assertEqual(re.findall(r"cfa = (\d+)", output.stdout), expected)
+
     def test_each_malformed_escape(self):
         for escape, check, offset in (
                 ("0x0a, 0x0c, 7", "cfi-truncated", 1),
@@ -59,6 +69,7 @@ class Decode(unittest.TestCase):
         self.assertIn("x29 saved at [cfa - 16]", cfi("decode", "--arch=arm64", "0x9d, 2").stdout)
         self.assertIn("x29 saved at [cfa - 8]",
                       cfi("decode", "--arch=arm64", "--data-alignment=-4", "0x9d, 2").stdout)
+        self.assertIn("advance_loc: 6", cfi("decode", "--code-alignment=2", "0x43").stdout)
         self.assertIn("cfa = 258", cfi("decode", "-a", "s390x", "0xf, 3, 0xa, data2(258)").stdout)
 
     def test_text_that_is_not_bytes_gets_a_reason(self):
@@ -98,6 +109,7 @@ class Encode(unittest.TestCase):
                          ".cfi_escape 0x0c, 0x07, 0x08\n")
 
     def test_a_fault_is_pointed_at(self):
+        self.assertIn("no formula", cfi("encode", input="\n", status=2).stderr)
         self.assertEqual(cfi("encode", "cfa = rsq + 8", status=1).stderr,
                          "<arguments>:1:7: error: the target has no register of this name\n"
                          "cfa = rsq + 8\n      ^\n")

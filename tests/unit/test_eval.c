@@ -16,7 +16,8 @@ enum {
     INT16 = 1,
     DOUBLE,
     HUGE_TYPE,
-    DECIMAL
+    DECIMAL,
+    ODD_FLOAT
 };
 enum {
     DOUBLING = 1,
@@ -58,6 +59,7 @@ static bool answer(void *user, const dwk_eval_request *request, dwk_eval_answer 
         [INT16] = {.encoding = DWK_ATE_signed, .size = 2},
         [DOUBLE] = {.encoding = DWK_ATE_float, .size = 8},
         [HUGE_TYPE] = {.encoding = DWK_ATE_unsigned, .size = 32},
+        [ODD_FLOAT] = {.encoding = DWK_ATE_float, .size = 3},
         [DECIMAL] = {.encoding = DWK_ATE_decimal_float, .size = 8},
     };
     (void)user;
@@ -208,6 +210,7 @@ START_TEST(failures_point_at_their_operation)
     expect_failure(DWK_E_UNSUPPORTED, 1, OP(lit1), OP(convert), DECIMAL);
     expect_failure(DWK_E_UNSUPPORTED, 3, OP(lit1), OP(reinterpret), DECIMAL, OP(neg));
     expect_failure(DWK_E_UNSUPPORTED, 4, OP(lit1), OP(reinterpret), DECIMAL, OP(dup), OP(plus));
+    expect_failure(DWK_E_UNSUPPORTED, 1, OP(lit1), OP(convert), ODD_FLOAT);
     expect_failure(DWK_E_UNSUPPORTED, 0, OP(PGI_omp_thread_num));
     expect_failure(DWK_E_OVERFLOW, 5, OP(const1s), 0xff, OP(nop), OP(convert), DOUBLE, OP(convert),
                    INT16);

@@ -199,7 +199,7 @@ static quad random_real(uint64_t *seed, int largest_exponent)
         s128 whole = (s128)random_bits(seed);                                                      \
         same(compute(TYPE(signed, 16, 0), (u128)whole, 0, DWK_OP_convert, type), (real)whole,      \
              "conversion", round);                                                                 \
-        a = (real)(whole / 2) / 3;                                                                 \
+        a = (real)whole / 3;                                                                       \
         require(compute(type, bits_of(a), 0, DWK_OP_convert, TYPE(signed, 16, 0)) ==               \
                     (u128)(s128)a,                                                                 \
                 round);                                                                            \

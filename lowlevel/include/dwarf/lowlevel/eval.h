@@ -193,7 +193,7 @@ DWK_API dwk_status dwk_eval_next_with(dwk_eval *eval, dwk_eval_callback callback
 
 /* Evaluates an expression that gives one address or number: an unwind rule, a frame base, a
  * member's offset. `initial`, unless NULL, is pushed first. Registers are values, and the stack
- * has 32 entries. It takes under 2 KiB of the machine's stack. */
+ * has 32 entries. On x86-64 it takes about 2.5 KiB of the machine's stack. */
 DWK_API dwk_status dwk_eval_number(dwk_bytes expression, dwk_encoding encoding,
                                    const uint64_t *initial, dwk_eval_callback callback, void *user,
                                    uint64_t *result, dwk_error *error);
