@@ -35,22 +35,19 @@ typedef struct unit_failure {
     dwk_error error;
 } unit_failure;
 
-typedef DWKI_ARRAY(const dwk_unit *) unit_list;
-
 /* What one thread gathers. */
 typedef struct worker {
     struct builder *builder;
     uint32_t unit;
     DWKI_ARRAY(index_entry) entries;
     DWKI_ARRAY(unit_failure) failures;
-    unit_list imports; /* in the supplementary file */
     dwk_status status;
 } worker;
 
 typedef struct builder {
     dwki_memory *memory;
-    const dwk_context *supplement;
-    unit_list units;
+    DWKI_ARRAY(const dwk_unit *) units;
+    bool lacks_supplement; /* which is told once, not for each unit that needs it */
     atomic_size_t next_unit;
     worker workers[MAX_THREADS];
     size_t worker_count;
@@ -83,8 +80,16 @@ static dwk_status note_failure(worker *w, uint64_t order, const dwk_error *failu
 }
 
 /* Failures in making the list of units sort before those in reading them. */
+static dwk_status note_listing_failure(builder *b, const dwk_error *failure)
+{
+    return note_failure(b->workers, b->workers->failures.count, failure);
+}
+
+/* Only a unit's first is kept. */
 static dwk_status note_unit_failure(worker *w, const dwk_error *failure)
 {
+    if (failure->status == DWK_E_MISSING && w->builder->lacks_supplement)
+        return DWK_OK;
     return note_failure(w, ((uint64_t)1 << 63) | w->unit, failure);
 }
 
@@ -102,16 +107,8 @@ static dwk_status add_name(worker *w, const dwk_die *die, const char *text, dwk_
 static dwk_status add_die(void *user, const dwk_die *die, dwk_error *error)
 {
     worker *w = user;
-    dwk_status status;
-    if (die->tag == DWK_TAG_imported_unit) {
-        dwk_die root;
-        status = dwk_die_reference(die, DWK_AT_import, &root, error);
-        if (status == DWK_OK && dwk_unit_get_info(root.unit)->context == w->builder->supplement)
-            return DWKI_PUSH(w->builder->memory, &w->imports, error, root.unit);
-        return status < 0 ? note_unit_failure(w, error) : DWK_OK;
-    }
     const char *name = NULL;
-    status = dwk_die_name(die, &name, error);
+    dwk_status status = dwk_die_name(die, &name, error);
     if (status == DWK_OK)
         DWKI_TRY(add_name(w, die, name, error));
     if (status >= 0 && dwki_name_kind(die->tag) != DWK_NAME_TYPE) {
@@ -139,13 +136,11 @@ static void *work(void *user)
     return NULL;
 }
 
-/* Indexes the listed units from `first` on. */
-static dwk_status index_units(builder *b, size_t first)
+static dwk_status index_units(builder *b)
 {
-    atomic_store(&b->next_unit, first);
     pthread_t threads[MAX_THREADS];
     size_t count = 1;
-    while (count < b->worker_count && count < b->units.count - first &&
+    while (count < b->worker_count && count < b->units.count &&
            pthread_create(&threads[count], NULL, work, &b->workers[count]) == 0)
         count++;
     work(&b->workers[0]);
@@ -167,7 +162,7 @@ static dwk_status list_type_units(builder *b, const dwk_context *split_file)
     while ((status = dwk_unit_next(&iter, &unit, &failure)) != DWK_END) {
         uint8_t type = status == DWK_OK ? dwk_unit_get_info(unit)->type : 0;
         if (status != DWK_OK)
-            DWKI_TRY(note_failure(&b->workers[0], b->units.count, &failure));
+            DWKI_TRY(note_listing_failure(b, &failure));
         else if (type == DWK_UT_type || type == DWK_UT_split_type)
             DWKI_TRY(DWKI_PUSH(b->memory, &b->units, NULL, unit));
     }
@@ -185,7 +180,7 @@ static dwk_status list_units(builder *b, const dwk_context *context, size_t coun
         dwk_error failure;
         if (dwk_unit_by_index(context, i, &unit, &failure) != DWK_OK ||
             dwk_unit_split(unit, &unit, &failure) != DWK_OK) {
-            DWKI_TRY(note_failure(&b->workers[0], b->units.count + i, &failure));
+            DWKI_TRY(note_listing_failure(b, &failure));
             continue;
         }
         DWKI_TRY(DWKI_PUSH(b->memory, &b->units, NULL, unit));
@@ -200,24 +195,19 @@ static dwk_status list_units(builder *b, const dwk_context *context, size_t coun
     return DWK_OK;
 }
 
-/* The supplementary file serves other programs too, so only what is imported counts. */
-static dwk_status index_imports(builder *b, bool *listed)
+/* All of the supplementary file counts, since dwz does not import every unit that it refers to. */
+static dwk_status list_supplement(builder *b, const dwk_context *context)
 {
-    for (;;) {
-        size_t first = b->units.count;
-        for (worker *w = b->workers; w < b->workers + b->worker_count; w++) {
-            for (size_t i = 0; i < w->imports.count; i++) {
-                size_t index = dwk_unit_get_info(w->imports.items[i])->index;
-                if (!listed[index])
-                    DWKI_TRY(DWKI_PUSH(b->memory, &b->units, NULL, w->imports.items[i]));
-                listed[index] = true;
-            }
-            w->imports.count = 0;
-        }
-        if (b->units.count == first)
-            return DWK_OK;
-        DWKI_TRY(index_units(b, first));
-    }
+    const dwk_context *supplement;
+    size_t count;
+    dwk_error failure;
+    dwk_status status = dwk_context_supplement(context, &supplement, &failure);
+    if (status == DWK_OK)
+        status = dwk_unit_count(supplement, &count, &failure);
+    if (status == DWK_OK)
+        return list_units(b, supplement, count, NULL);
+    b->lacks_supplement = status == DWK_E_MISSING;
+    return status == DWK_NOT_FOUND ? DWK_OK : note_listing_failure(b, &failure);
 }
 
 static dwk_status gather(builder *b, const index_request *request, dwk_error *error)
@@ -227,14 +217,8 @@ static dwk_status gather(builder *b, const index_request *request, dwk_error *er
     DWKI_TRY(dwk_unit_count(request->context, &count, error));
     if (!request->whole)
         DWKI_TRY(dwki_name_tables_coverage(request->context, &covered, error));
-    size_t shared_count = 0;
-    if (dwk_context_supplement(request->context, &b->supplement, NULL) != DWK_OK ||
-        dwk_unit_count(b->supplement, &shared_count, NULL) != DWK_OK)
-        b->supplement = NULL;
-    bool *listed = dwki_allocate(b->memory, shared_count + 1, sizeof *listed, error);
-    bool done = listed && list_units(b, request->context, count, covered) == DWK_OK &&
-                index_units(b, 0) == DWK_OK && index_imports(b, listed) == DWK_OK;
-    dwki_release(b->memory, listed);
+    bool done = list_units(b, request->context, count, covered) == DWK_OK &&
+                list_supplement(b, request->context) == DWK_OK && index_units(b) == DWK_OK;
     return done ? DWK_OK : dwki_fail(error, DWK_E_NO_MEMORY, "out of memory");
 }
 
@@ -319,7 +303,6 @@ static dwk_status build_index(const void *owner, dwki_arena *arena, void **resul
     for (worker *w = b.workers; w < b.workers + b.worker_count; w++) {
         dwki_release(b.memory, w->entries.items);
         dwki_release(b.memory, w->failures.items);
-        dwki_release(b.memory, w->imports.items);
     }
     dwki_release(b.memory, b.units.items);
     return status;

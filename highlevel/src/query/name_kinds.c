@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum {
-    BATCH = 256
+    BATCH = 256,
+    CACHE_SIZE = 512
 };
 
 uint32_t dwki_name_kind(uint32_t tag)
@@ -41,7 +42,7 @@ uint32_t dwki_name_kind(uint32_t tag)
 }
 
 /* An address followed by DW_OP_stack_value is a local's value, not its home. */
-static bool is_static_local(const dwk_die *die)
+bool dwki_name_is_static(const dwk_die *die)
 {
     dwk_attr location;
     dwk_bytes bytes;
@@ -62,45 +63,86 @@ static bool is_static_local(const dwk_die *die)
     return is_static;
 }
 
-bool dwki_name_is_indexed(const dwk_die *die, bool in_function)
+/* What a DIE's abbreviation alone tells. */
+enum {
+    LEFT_OUT,
+    INDEXED,
+    INDEXED_IF_GLOBAL,
+    INDEXED_IF_STATIC
+};
+
+static uint8_t verdict_on(const dwk_die *die)
 {
     switch (dwki_name_kind(die->tag)) {
     case DWK_NAME_FUNCTION:
     case DWK_NAME_INLINED:
     case DWK_NAME_OTHER:
-        return dwk_die_has_attr(die, DWK_AT_low_pc) || dwk_die_has_attr(die, DWK_AT_ranges);
+        return dwk_die_has_attr(die, DWK_AT_low_pc) || dwk_die_has_attr(die, DWK_AT_ranges)
+                   ? INDEXED
+                   : LEFT_OUT;
     case DWK_NAME_VARIABLE:
-        if (in_function)
-            return is_static_local(die);
-        return dwk_die_has_attr(die, DWK_AT_location) ||
-               (dwk_die_has_attr(die, DWK_AT_const_value) &&
-                !dwk_die_has_attr(die, DWK_AT_declaration));
+        if (dwk_die_has_attr(die, DWK_AT_location))
+            return INDEXED_IF_STATIC;
+        return dwk_die_has_attr(die, DWK_AT_const_value) &&
+                       !dwk_die_has_attr(die, DWK_AT_declaration)
+                   ? INDEXED_IF_GLOBAL
+                   : LEFT_OUT;
     case DWK_NAME_TYPE:
-        return (dwk_die_has_attr(die, DWK_AT_name) ||
-                dwk_die_has_attr(die, DWK_AT_specification)) &&
-               !dwk_die_has_attr(die, DWK_AT_declaration) &&
-               !dwk_die_has_attr(die, DWK_AT_signature);
-    case DWK_NAME_NAMESPACE: return true;
-    default: return false;
+        if (dwk_die_has_attr(die, DWK_AT_declaration) || dwk_die_has_attr(die, DWK_AT_signature))
+            return LEFT_OUT;
+        return dwk_die_has_attr(die, DWK_AT_name) || dwk_die_has_attr(die, DWK_AT_specification)
+                   ? INDEXED
+                   : LEFT_OUT;
+    case DWK_NAME_NAMESPACE: return INDEXED;
+    default: return LEFT_OUT;
     }
+}
+
+/* Verdicts by abbreviation, so that most DIEs are passed over with no look at their attributes. */
+typedef struct verdict_cache {
+    const struct dwki_abbrev *abbrevs[CACHE_SIZE];
+    uint8_t verdicts[CACHE_SIZE];
+} verdict_cache;
+
+static uint8_t cached_verdict(verdict_cache *cache, const dwk_die *die)
+{
+    size_t slot =
+        (size_t)((uint64_t)(uintptr_t)die->abbrev_ * 0x9e3779b97f4a7c15 >> 32) % CACHE_SIZE;
+    if (DWKI_UNLIKELY(cache->abbrevs[slot] != die->abbrev_)) {
+        cache->abbrevs[slot] = die->abbrev_;
+        cache->verdicts[slot] = verdict_on(die);
+    }
+    return cache->verdicts[slot];
 }
 
 dwk_status dwki_name_walk(const dwk_unit *unit, dwki_name_visitor *visit, void *user,
                           dwk_error *error)
 {
     dwk_die_iter iter = dwk_die_begin(unit, 0);
+    verdict_cache cache = {0};
     uint32_t function_depth = UINT32_MAX; /* of the outermost function that is open */
     dwk_die dies[BATCH];
     size_t count;
     dwk_status status;
     while ((status = dwk_die_next_batch(&iter, dies, BATCH, &count, error)) == DWK_OK) {
-        for (const dwk_die *die = dies; die < dies + count; die++) {
-            if (die->depth <= function_depth)
-                function_depth = die->tag == DWK_TAG_subprogram ? die->depth : UINT32_MAX;
-            if (die->tag == DWK_TAG_member || die->tag == DWK_TAG_formal_parameter)
-                continue;
-            if (die->tag == DWK_TAG_imported_unit ||
-                dwki_name_is_indexed(die, die->depth > function_depth))
+        /* Sifted first with no branches, which would be mispredicted. */
+        struct {
+            uint16_t die;
+            bool only_if_static;
+        } kept[BATCH];
+        size_t kept_count = 0;
+        for (size_t i = 0; i < count; i++) {
+            uint8_t verdict = cached_verdict(&cache, &dies[i]);
+            bool in_function = dies[i].depth > function_depth;
+            uint32_t own_depth = dies[i].depth | -(uint32_t)(dies[i].tag != DWK_TAG_subprogram);
+            function_depth = in_function ? function_depth : own_depth;
+            kept[kept_count].die = (uint16_t)i;
+            kept[kept_count].only_if_static = in_function & (verdict == INDEXED_IF_STATIC);
+            kept_count += (verdict != LEFT_OUT) & !(in_function & (verdict == INDEXED_IF_GLOBAL));
+        }
+        for (size_t i = 0; i < kept_count; i++) {
+            const dwk_die *die = &dies[kept[i].die];
+            if (!kept[i].only_if_static || dwki_name_is_static(die))
                 DWKI_TRY(visit(user, die, error));
         }
     }

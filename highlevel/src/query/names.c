@@ -100,14 +100,23 @@ static match match_of(const lookup *l, const dwk_die *die)
     return m;
 }
 
-static int compare_matches(const void *left, const void *right)
+static int compare_places(const match *a, const match *b)
 {
-    const match *a = left;
-    const match *b = right;
     size_t i = 0;
     while (i + 1 < DWKI_COUNT(a->order) && a->order[i] == b->order[i])
         i++;
     return dwki_compare_u64(a->order[i], b->order[i]);
+}
+
+/* Of a split type's copies, the one that is kept must not depend on the order of finding. */
+static int compare_matches(const void *left, const void *right)
+{
+    const match *a = left;
+    const match *b = right;
+    int order = compare_places(a, b);
+    const char *a_file = dwk_unit_get_info(a->die.unit)->section->file;
+    const char *b_file = dwk_unit_get_info(b->die.unit)->section->file;
+    return order != 0 || !a_file || !b_file ? order : strcmp(a_file, b_file);
 }
 
 /* Fills `search.found` with what the file at hand lists under a plain name. */
@@ -204,7 +213,7 @@ dwk_status dwk_name_find(const dwk_context *context, const char *name,
 
     for (size_t i = 0; status == DWK_OK && i < l.matches.count; i++) {
         const match *m = &l.matches.items[i];
-        if (i > 0 && compare_matches(m - 1, m) == 0)
+        if (i > 0 && compare_places(m - 1, m) == 0)
             continue;
         if (*count < capacity)
             dies[*count] = m->die;

@@ -10,8 +10,8 @@
 /* The DWK_NAME_* kind of a DIE with that tag, or 0 if name indexes leave such DIEs out. */
 uint32_t dwki_name_kind(uint32_t tag);
 
-/* Whether a DIE is a definition that belongs in a name index (DWARF 5, 6.1.1.1). */
-bool dwki_name_is_indexed(const dwk_die *die, bool in_function);
+/* Whether a variable lives at a fixed or thread-local address. */
+bool dwki_name_is_static(const dwk_die *die);
 
 /* Whether `text` is the DIE's name or linkage name. */
 bool dwki_name_is_exact(const dwk_die *die, const char *text);
@@ -20,8 +20,8 @@ bool dwki_name_is_exact(const dwk_die *die, const char *text);
  * Objective-C method's selector or class, or that of a namespace which has none. */
 bool dwki_name_fits(const dwk_die *die, const char *text);
 
-/* A walk over the DIEs of a unit for which dwki_name_is_indexed holds. It stops at the first
- * status but DWK_OK from `visit`, which also gets each DW_TAG_imported_unit. */
+/* A walk over the definitions in a unit that belong in a name index (DWARF 5, 6.1.1.1). It stops
+ * at the first status but DWK_OK from `visit`. */
 typedef dwk_status dwki_name_visitor(void *user, const dwk_die *die, dwk_error *error);
 dwk_status dwki_name_walk(const dwk_unit *unit, dwki_name_visitor *visit, void *user,
                           dwk_error *error);

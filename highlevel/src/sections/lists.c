@@ -39,13 +39,15 @@ dwk_status dwk_die_view_list(const dwk_die *die, dwk_list_iter *iter, dwk_error 
     bool is_old = list.layout_ != DWKI_LIST_LOCLISTS;
     DWKI_TRY(dwk_unit_contribution(die->unit, is_old ? DWK_SECTION_LOC : DWK_SECTION_LOCLISTS,
                                    &part, error));
-    if (list.offset_ < part.offset || views.raw > list.offset_ - part.offset)
+    /* In a split unit GCC counts from the end of the table's header, which version 4 lacks. */
+    uint64_t start = dwk_unit_get_info(die->unit)->is_split ? part.base : part.offset;
+    if (list.offset_ < start || views.raw > list.offset_ - start)
         return dwki_section_fail(dwk_unit_get_info(die->unit)->section, DWK_E_MALFORMED,
                                  "location views are not before their list", views.offset,
                                  views.raw, error);
     *iter = list;
     iter->layout_ = DWKI_LIST_VIEWS;
-    iter->offset_ = part.offset + views.raw;
+    iter->offset_ = start + views.raw;
     iter->end_ = list.offset_;
     return DWK_OK;
 }

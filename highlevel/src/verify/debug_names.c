@@ -276,7 +276,7 @@ static bool is_listed(const names_check *c, const dwk_die *die, const char *text
 static bool must_be_listed(const dwk_die *die, const char *name)
 {
     switch (die->tag) {
-    case DWK_TAG_variable: return dwki_name_is_indexed(die, true);
+    case DWK_TAG_variable: return dwki_name_is_static(die);
     /* LLVM makes up such types for DW_OP_convert. */
     case DWK_TAG_base_type: return strncmp(name, "DW_ATE_", 7) != 0;
     case DWK_TAG_class_type:

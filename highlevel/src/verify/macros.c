@@ -235,11 +235,10 @@ static void check_units(dwki_verifier *v, macro_check *checks, size_t check_coun
         dwk_macro_list list;
         dwk_error error;
         dwk_status status = dwk_unit_macros(unit, &list, &error);
-        if (status < 0)
-            dwki_report(v,
-                        status == DWK_E_MISSING ? DWKI_CHECK_MACRO_ABSENT : DWKI_CHECK_MACRO_TARGET,
-                        info->section, info->root_offset, "the unit's macros cannot be read: %s",
-                        error.what);
+        /* A section that is absent is reported with the attribute. */
+        if (status < 0 && status != DWK_E_MISSING)
+            dwki_report(v, DWKI_CHECK_MACRO_TARGET, info->section, info->root_offset,
+                        "the unit's macros cannot be read: %s", error.what);
         for (macro_check *c = checks; status == DWK_OK && c < checks + check_count; c++) {
             list_node *node = c->section == list.section
                                   ? list_at(c, list.offset, info->section, info->root_offset)

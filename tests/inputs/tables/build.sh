@@ -28,8 +28,15 @@ program clang5-split clang++-22 "$lld" -g -gpubnames -gsplit-dwarf -fdebug-types
 program clang4-pubnames clang++-22 "$lld --gdb-index" -gdwarf-4 -ggnu-pubnames -fdebug-macro
 program clang4-split clang++-22 "$lld" -gdwarf-4 -gsplit-dwarf -fdebug-macro
 program clang5-big-endian clang++-22 "$lld" --target=powerpc-linux-gnu -g -gpubnames -gdwarf-aranges
+program clang5-simple clang++-22 "$bfd" -g -gpubnames -gsimple-template-names
+program clang5-collected clang++-22 "$lld --gc-sections" -g -gpubnames -ffunction-sections
+program gcc5-collected g++ "$gold --gc-sections" -g -ffunction-sections
+program apple-joined clang++-22 "$bfd" -gdwarf-4 -mllvm -accel-tables=Apple
+$bfd --unresolved-symbols=ignore-all apple-joined-first.o -o apple-elf
+$lld gcc5-macro-first.o gcc5-macro-second.o -o gcc5-macro-lld
 $lld --debug-names clang5-names-first.o clang5-names-second.o -o clang5-merged
 $lld clang5-names-first.o gcc5-second.o -o half-indexed
+$lld clang5-types-first.o gcc5-second.o -o aranges-half
 g++ $common -g -flto -nostdlib -static -e main first.cc second.cc -o gcc5-lto
 
 mkdir packed

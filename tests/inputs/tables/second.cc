@@ -10,7 +10,27 @@ namespace deep
 {
 thread_local int total;
 }
+inline namespace v1
+{
+struct Tag {
+    operator geo::Colour() const;
+    bool operator<(int other) const;
+};
+Tag::operator geo::Colour() const
+{
+    return static_cast<Colour>(hidden);
+}
+bool Tag::operator<(int other) const
+{
+    return hidden < other;
+}
+} // namespace v1
 } // namespace geo
+
+int unused(int value)
+{
+    return twice(value + geo::hidden);
+}
 
 volatile int größe;
 
