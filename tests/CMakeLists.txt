@@ -51,3 +51,5 @@ foreach(module ${modules})
     set_tests_properties(${name} PROPERTIES LABELS project)
   endif()
 endforeach()
+
+add_subdirectory(fuzz)

@@ -1,0 +1,17 @@
+add_library(dwarfkit_exercises STATIC bytecode.c containers.c jobs.c outcome.c queries.c targets.c)
+target_link_libraries(dwarfkit_exercises PUBLIC dwarfkit::verify_code)
+
+add_executable(test_allocation_failures test_allocation_failures.c)
+add_executable(fuzz_replay replay.c)
+foreach(program test_allocation_failures fuzz_replay)
+  target_link_libraries(${program} PRIVATE dwarfkit_exercises dwarfkit_test_support)
+endforeach()
+dwarfkit_test(test_allocation_failures test_allocation_failures)
+dwarfkit_test(test_fuzz_targets ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/test_fuzz_targets.py)
+
+add_library(dwarfkit_fuzz_entry OBJECT libfuzzer.c)
+target_link_libraries(dwarfkit_fuzz_entry PUBLIC dwarfkit_exercises)
+if(DWARFKIT_SANITIZE MATCHES "fuzzer")
+  add_executable(dwarf-fuzz $<TARGET_OBJECTS:dwarfkit_fuzz_entry>)
+  target_link_libraries(dwarf-fuzz PRIVATE dwarfkit_exercises -fsanitize=fuzzer)
+endif()

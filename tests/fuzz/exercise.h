@@ -1,0 +1,45 @@
+/* Drives the public API over whatever a context or some bytes hold. The fuzzer, the replay of its
+ * findings and the test that fails allocations all share these. */
+#ifndef FUZZ_EXERCISE_H
+#define FUZZ_EXERCISE_H
+
+#include <dwarf/highlevel/open.h>
+
+/* What an exercise saw. Starts zeroed. */
+typedef struct outcome {
+    uint64_t digest; /* of all results and errors */
+    size_t text_size;
+    bool out_of_memory;
+} outcome;
+
+/* Each reads what it is given, so that a sanitizer checks every borrowed pointer. */
+void see_number(outcome *seen, uint64_t number);
+void see_bytes(outcome *seen, dwk_bytes bytes);
+void see_string(outcome *seen, const char *string);
+void see_error(void *seen, const dwk_error *error);
+
+/* Whether `status` is DWK_OK. */
+bool see_status(outcome *seen, dwk_status status, const dwk_error *error);
+
+/* Takes a printer's text, and aborts on a character that a terminal would act on. */
+dwk_sink seeing_sink(outcome *seen);
+
+typedef void context_exercise(const dwk_context *context, outcome *seen);
+context_exercise exercise_dump, exercise_verify, exercise_code, exercise_query, exercise_unwind;
+
+typedef void bytes_exercise(dwk_bytes input, outcome *seen);
+bytes_exercise exercise_object, exercise_expression, exercise_evaluator, exercise_cfi,
+    exercise_formula;
+
+typedef struct fuzz_target {
+    const char *name;
+    bytes_exercise *on_bytes;
+    context_exercise *on_file;
+} fuzz_target;
+
+/* NULL if there is none. */
+const fuzz_target *fuzz_target_named(const char *name);
+
+void fuzz_target_run(const fuzz_target *target, dwk_bytes input, outcome *seen);
+
+#endif

@@ -1,0 +1,47 @@
+/* Exercises the dumps and the verifiers. */
+#include "exercise.h"
+
+#include <dwarf/highlevel/dump.h>
+#include <dwarf/highlevel/verify_code.h>
+
+void exercise_dump(const dwk_context *context, outcome *seen)
+{
+    dwk_error error = {0};
+    dwk_dump_options options = {sizeof options, .report = see_error, .user = seen};
+    for (int pass = 0; pass < 2; pass++, options.flags = DWK_DUMP_VERBOSE | DWK_DUMP_SPLIT_UNITS) {
+        for (dwk_section_id id = DWK_SECTION_INFO; dwk_section_name(id); id++)
+            see_status(seen, dwk_dump_section(context, id, &options, seeing_sink(seen), &error),
+                       &error);
+    }
+    see_status(seen, dwk_dump_sources(context, &options, seeing_sink(seen), &error), &error);
+}
+
+static bool see_finding(void *seen, const dwk_finding *finding)
+{
+    see_string(seen, finding->check->id);
+    see_string(seen, finding->message);
+    see_string(seen, finding->file);
+    see_string(seen, finding->section);
+    return true;
+}
+
+static dwk_verify_options verify_options(outcome *seen)
+{
+    return (dwk_verify_options){sizeof(dwk_verify_options), .flags = DWK_VERIFY_NOTES,
+                                .report = see_finding, .user = seen};
+}
+
+void exercise_verify(const dwk_context *context, outcome *seen)
+{
+    dwk_error error = {0};
+    dwk_verify_options options = verify_options(seen);
+    see_status(seen, dwk_verify(context, &options, NULL, &error), &error);
+}
+
+void exercise_code(const dwk_context *context, outcome *seen)
+{
+    dwk_error error = {0};
+    dwk_verify_options verify = verify_options(seen);
+    dwk_verify_code_options options = {sizeof options, .verify = &verify};
+    see_status(seen, dwk_verify_code(context, &options, NULL, &error), &error);
+}

@@ -1,0 +1,34 @@
+"""Replays what the fuzzer has found, and gives each target a short seeded run."""
+import tempfile
+import unittest
+from pathlib import Path
+
+from seeds import BYTE_SEEDS, FILE_TARGETS, object_files, seeds
+from support import driver, run
+
+
+class Targets(unittest.TestCase):
+    def replay(self, target, copies, files):
+        result = run(driver("fuzz_replay"), target, copies, *files, timeout=400)
+        self.assertEqual(result.stdout, f"{(copies + 1) * len(files)} runs\n")
+
+    def test_findings(self):
+        for finding in sorted(Path(__file__).parent.glob("findings/*/*")):
+            with self.subTest(finding=finding.name):
+                self.replay(finding.parent.name, 0, [finding])
+
+    def test_damaged_files(self):
+        files = object_files()
+        for target in FILE_TARGETS:
+            with self.subTest(target=target):
+                self.replay(target, 3, files)
+
+    def test_damaged_bytecode(self):
+        with tempfile.TemporaryDirectory() as scratch:
+            for target in BYTE_SEEDS:
+                with self.subTest(target=target):
+                    self.replay(target, 1000, seeds(target, Path(scratch)))
+
+
+if __name__ == "__main__":
+    unittest.main()
