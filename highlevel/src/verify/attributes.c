@@ -192,6 +192,13 @@ static void note_sibling(dwki_unit_state *s, const dwk_attr *attr, dwki_scope *s
     scope->sibling = offset != 0 ? offset : 1;
 }
 
+/* The commonest reference by far, which one bit shows to be sound. */
+static bool is_sound_type_reference(const dwki_unit_state *s, const dwk_attr *attr)
+{
+    return attr->name == DWK_AT_type && attr->form == DWK_FORM_ref4 && attr->raw < s->info->length &&
+           (s->starts.type_bits[attr->raw / 64] >> (attr->raw % 64) & 1);
+}
+
 static dwk_attr_kind kind_of(const dwk_attr *attr)
 {
     switch (attr->form) {
@@ -222,7 +229,7 @@ bool dwki_check_attributes(dwki_unit_state *s, dwki_entry *entry, dwki_scope *sc
         case DWK_ATTR_REFERENCE:
             if (attr->name == DWK_AT_sibling)
                 note_sibling(s, attr, scope);
-            else
+            else if (!is_sound_type_reference(s, attr))
                 dwki_check_reference(s, entry, attr);
             break;
         case DWK_ATTR_RANGE_LIST: has_locations |= attr->name != DWK_AT_ranges; break;

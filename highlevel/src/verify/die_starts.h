@@ -6,6 +6,7 @@
 
 typedef struct dwki_die_starts {
     uint64_t *bits;
+ uint64_t *type_bits; /* the same for types alone; may be NULL */
     uint64_t unit_offset;
     uint64_t known_end; /* the unit's end, or where it stops being readable */
 } dwki_die_starts;
@@ -15,8 +16,8 @@ static inline size_t dwki_die_starts_words(const dwk_unit_info *info)
     return (size_t)((info->end_offset - info->offset) / 64 + 1);
 }
 
-/* Walks a unit. `starts->bits` has dwki_die_starts_words words, all zero. This fails only for
- * want of memory. */
+/* Walks a unit. Each array of `starts` has dwki_die_starts_words words, all zero. This fails
+ * only for want of memory. */
 dwk_status dwki_die_starts_fill(dwki_die_starts *starts, const dwk_unit *unit);
 
 /* Answers as dwki_verify_die_at does, for an offset inside the unit. */

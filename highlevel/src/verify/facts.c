@@ -1,5 +1,6 @@
 /* What any area may ask about a file: its sections, its DIEs and its code. */
 #include "verify/die_starts.h"
+#include "verify/tags.h"
 
 const dwk_section *dwki_verify_section(dwki_verifier *v, dwk_section_id id, uint32_t instance)
 {
@@ -25,6 +26,8 @@ dwk_status dwki_die_starts_fill(dwki_die_starts *starts, const dwk_unit *unit)
         for (size_t i = 0; i < count; i++) {
             uint64_t position = dies[i].offset - info->offset;
             starts->bits[position / 64] |= (uint64_t)1 << (position % 64);
+ if (starts->type_bits)
+   starts->type_bits[position / 64] |= (uint64_t)((dwki_tag_kind(dies[i].tag) & DWKI_TYPE) != 0) << (position % 64);
         }
         last = dies[count - 1].offset;
     }

@@ -111,12 +111,25 @@ static dwk_status build_facts(const void *scan, dwki_arena *arena, void **result
     return *result ? dwki_scan_lines(scan, arena, *result) : DWK_E_NO_MEMORY;
 }
 
+static bool runs_into_next(dwki_verifier *v, const dwk_line_table *table)
+{
+    const claim *next = next_claim(v, table->context, table->section, table->offset + 1);
+    dwk_line_table other;
+    return next && next->offset < table->end_offset &&
+           dwk_line_table_read(table->context, table->section, next->offset, NULL, &other, NULL) == DWK_OK;
+}
+
 static dwk_status scan_for_unit(dwki_unit_state *s, const dwk_line_table *table)
 {
     static const dwki_cache cache = {build_facts};
     claim *found = next_claim(s->v, table->context, table->section, table->offset);
     if (found && found->offset != table->offset)
         found = NULL;
+    if (found && runs_into_next(s->v, table)) {
+        dwki_report(s->v, DWKI_CHECK_LINE_HEADER, table->section, table->offset,
+                    "the table's length of " DWKI_HEX " reaches into that of another unit", table->length);
+        return DWK_OK;
+    }
     bool is_own = found && table->context == s->info->context;
     dwki_line_scan scan = {s->v, table, !is_own || found->owner != s->info->index, NULL, 0};
     if (!scan.quiet) {

@@ -84,11 +84,6 @@ bool dwki_list_walk_next(dwki_unit_state *s, dwki_list_walk *walk, dwk_list_entr
 {
     if (s->list_budget == 0)
         return fail_walk(s, walk);
-    if (--s->list_budget == 0)
-        DWKI_UNIT_REPORT(s, LIMIT_REACHED, walk->attr->offset,
-                         "the unit's lists have more than " DWKI_DEC
-                         " entries in all, the limit for its size",
-                         dwki_list_budget(s));
 
     dwk_error error;
     dwk_status status = dwk_list_next(&walk->iter, entry, &error);
@@ -100,6 +95,13 @@ bool dwki_list_walk_next(dwki_unit_state *s, dwki_list_walk *walk, dwk_list_entr
         dwki_report_error(s->v, DWKI_CHECK_LIST_UNREADABLE, walk->section, walk->start, &error);
         return fail_walk(s, walk);
     }
+    uint64_t cost = 1 + entry->expression.size / 16;
+    s->list_budget -= cost < s->list_budget ? cost : s->list_budget;
+    if (s->list_budget == 0)
+        DWKI_UNIT_REPORT(s, LIMIT_REACHED, walk->attr->offset,
+                         "the unit's lists have more than " DWKI_DEC
+                         " entries in all, the limit for its size",
+                         dwki_list_budget(s));
     if (!entry->resolved && entry->role == DWK_LIST_BOUNDED && !s->lacks_skeleton) {
         dwki_report(s->v, DWKI_CHECK_LIST_UNREADABLE, walk->section, entry->offset,
                     "the entry's address, or its base, is not in the unit's address table");

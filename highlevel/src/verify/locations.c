@@ -173,6 +173,12 @@ static void find_object_size(expression_site *site)
 static void check_expression(expression_site *site, dwk_bytes bytes, const dwk_section *section,
                              uint64_t offset)
 {
+    site->s->v->summary.expressions++;
+    /* Half of all locations are a lone register. One that passed once passes again. */
+    uint32_t register_bit = bytes.size == 1 && bytes.data[0] >= DWK_OP_reg0 && bytes.data[0] <= DWK_OP_reg31
+        ? 1u << (bytes.data[0] - DWK_OP_reg0) : 0;
+    if (site->s->sound_registers & register_bit)
+        return;
     /* Only an expression that may hold a piece needs the size. */
     if (site->wants_size && bytes.size > 1 &&
         (memchr(bytes.data, DWK_OP_piece, bytes.size) ||
@@ -181,9 +187,9 @@ static void check_expression(expression_site *site, dwk_bytes bytes, const dwk_s
     site->section = section;
     site->bytes = bytes;
     site->options.base_offset = offset;
-    site->s->v->summary.expressions++;
-    dwk_expr_verify(bytes, site->s->info->encoding, &site->options,
-                    (dwk_bytecode_reporter){report_finding, site});
+    if (dwk_expr_verify(bytes, site->s->info->encoding, &site->options,
+                    (dwk_bytecode_reporter){report_finding, site}) == 0)
+        site->s->sound_registers |= register_bit;
 }
 
 static void check_entry_range(dwki_unit_state *s, const dwki_scope *scope,

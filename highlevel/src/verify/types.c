@@ -179,11 +179,11 @@ void dwki_check_type_cycle(dwki_unit_state *s, const dwki_entry *entry)
         if (!own_type(&type, &type))
             return;
     }
-    if (!s->limit_reported)
+    if (!s->chain_refused)
         DWKI_UNIT_REPORT(s, LIMIT_REACHED, start->offset,
                          "a chain of types has more than %d links, or leads into a cycle",
                          MAX_TYPE_CHAIN);
-    s->limit_reported = true;
+    s->chain_refused = true;
 }
 
 /* A member's offset, given as a constant or, as before version 3, as DW_OP_plus_uconst. */
@@ -272,19 +272,22 @@ static bool compare_name(void *user, const char *text, size_t size)
         if (c->shown_size < sizeof c->shown - 1)
             c->shown[c->shown_size++] = text[i];
     }
-    return true;
+    return !c->differs || c->shown_size < sizeof c->shown - 1;
 }
 
 void dwki_check_template_name(dwki_unit_state *s, const dwki_entry *entry, const char *name)
 {
     const char *original = name + strlen("_STN|");
+    if (s->names_refused)
+        return;
     const char *bar = strstr(original, "|<");
     name_comparison c = {.expected = original, .bar = bar};
     dwk_error error;
     dwk_status status = dwk_die_name_print(entry->die, 0, (dwk_sink){compare_name, &c}, &error);
+    s->names_refused = status == DWK_E_LIMIT;
     if (status == DWK_E_LIMIT || status == DWK_E_NO_MEMORY)
         dwki_report_error(s->v, DWKI_CHECK_TEMPLATE_NAME, s->section, entry->die->offset, &error);
-    else if (status == DWK_OK && (c.differs || *c.expected != 0))
+    else if (c.differs || (status == DWK_OK && *c.expected != 0))
         DWKI_UNIT_REPORT(s, TEMPLATE_NAME, entry->die->offset, "\"%s\" is rebuilt as \"%s\"",
                          original, c.shown);
 }

@@ -85,7 +85,9 @@ static void check_root(dwki_unit_state *s, const dwk_die *root)
 
 static bool is_first_of_its_shape(dwki_unit_state *s, const dwk_die *die)
 {
-    uint64_t code = dwk_die_abbrev_code(die);
+    uint64_t code = s->section->bytes.data[die->offset];
+    if (code >= 0x80)
+        code = dwk_die_abbrev_code(die);
     if (code / 64 >= DWKI_COUNT(s->codes_seen))
         return true;
     uint64_t bit = (uint64_t)1 << (code % 64);
@@ -159,10 +161,25 @@ static void check_die(dwki_unit_state *s, const dwk_die *die, const dwk_attr *at
         dwki_check_type_cycle(s, &entry);
 }
 
+/* Names are scattered over their section, and waiting for each would take a tenth of a run. */
+static void prefetch_strings(const dwki_unit_state *s, const dwk_die_batch *batch)
+{
+#ifdef __GNUC__
+    for (size_t i = 0; i < batch->attr_count && s->strings_end > 0; i++) {
+        const dwk_attr *attr = &batch->attrs[i];
+        uint64_t is_string = (attr->form == DWK_FORM_strp) & (attr->raw < s->strings_end);
+        __builtin_prefetch(s->strings->bytes.data + (attr->raw & (0 - is_string)));
+    }
+#else
+    (void)s, (void)batch;
+#endif
+}
+
 static dwk_status check_batch(dwki_unit_state *s, const dwk_die_batch *batch, dwk_error *error)
 {
     DWKI_TRY(DWKI_RESERVE(s->v->memory, &s->scopes, batch->die_count, error));
-    const dwk_attr *attrs = batch->attrs;
+    prefetch_strings(s, batch);
+ const dwk_attr *attrs = batch->attrs;
     for (size_t i = 0; i < batch->die_count; i++) {
         const dwk_die *die = &batch->dies[i];
         if (die->depth > 0 && die->depth < s->scopes.count)
@@ -242,6 +259,17 @@ static void find_strings(dwki_unit_state *s)
         s->strings_end = s->strings->bytes.size;
 }
 
+/* Loads what the unit's addresses and lists are read through. Some readers only say that an
+ * address is not known, and want of memory must not pass for that. */
+static dwk_status load_tables(const dwki_unit_state *s, dwk_error *error)
+{
+    uint64_t address;
+    if (dwk_unit_base_address(s->unit, &address, error) == DWK_E_NO_MEMORY ||
+        dwk_unit_address(s->unit, 0, &address, error) == DWK_E_NO_MEMORY)
+        return DWK_E_NO_MEMORY;
+    return DWK_OK;
+}
+
 static dwk_status check_unit(dwki_unit_state *s, dwk_error *error)
 {
     const dwk_unit_info *info = s->info;
@@ -258,12 +286,17 @@ static dwk_status check_unit(dwki_unit_state *s, dwk_error *error)
     DWKI_TRY(dwk_unit_root(s->unit, &root, error));
     s->v->die_offset = root.offset;
 
-    s->starts.bits =
-        dwki_arena_allocate(&s->arena, dwki_die_starts_words(info), sizeof(uint64_t), error);
-    if (!s->starts.bits || dwki_die_starts_fill(&s->starts, s->unit) != DWK_OK)
+    size_t words = dwki_die_starts_words(info);
+    s->starts.bits = dwki_arena_allocate(&s->arena, words, 2 * sizeof(uint64_t), error);
+    if (!s->starts.bits)
+        return DWK_E_NO_MEMORY;
+    s->starts.type_bits = s->starts.bits + words;
+    if (dwki_die_starts_fill(&s->starts, s->unit) != DWK_OK)
         return dwki_fail(error, DWK_E_NO_MEMORY, "out of memory");
-    find_strings(s);
-    s->list_budget = dwki_list_budget(s);
+    DWKI_TRY(load_tables(s, error));
+ DWKI_TRY(DWKI_RESERVE(s->v->memory, &s->ranges, 1, error));
+ find_strings(s);
+ s->list_budget = dwki_list_budget(s);
     check_root(s, &root);
     return check_dies(s, error);
 }

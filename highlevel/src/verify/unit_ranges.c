@@ -1,6 +1,20 @@
 /* Checks that no two units claim the same code. */
 #include "verify/unit_state.h"
 
+/* Takes the entries of the root's list from the budget, and says whether it held enough. */
+static bool afford_list(const dwk_die *root, uint64_t *budget)
+{
+    dwk_attr attr;
+    dwk_list_iter iter;
+    if (dwk_die_attr(root, DWK_AT_ranges, &attr, NULL) != DWK_OK || dwk_attr_list(&attr, &iter, NULL) != DWK_OK)
+        return true;
+    for (dwk_list_entry entry; *budget > 0; --*budget) {
+        if (dwk_list_next(&iter, &entry, NULL) != DWK_OK)
+            return true;
+    }
+    return false;
+}
+
 /* Adds a unit's live ranges, owned by its index. gold leaves dropped code at addresses that can
  * be live, so a unit that has some is left out. */
 static void add_unit(dwki_verifier *v, const dwk_unit *unit, dwki_range_array *ranges,
@@ -9,11 +23,11 @@ static void add_unit(dwki_verifier *v, const dwk_unit *unit, dwki_range_array *r
     const dwk_unit_info *info = dwk_unit_get_info(unit);
     dwk_die root;
     dwk_list_iter iter;
-    if (info->is_split || dwk_unit_root(unit, &root, NULL) != DWK_OK ||
+    if (info->is_split || dwk_unit_root(unit, &root, NULL) != DWK_OK || !afford_list(&root, budget) ||
         dwk_die_ranges(&root, &iter, NULL) != DWK_OK)
         return;
     size_t before = ranges->count;
-    for (dwk_range range; *budget > 0 && dwk_range_next(&iter, &range, NULL) == DWK_OK; --*budget) {
+    for (dwk_range range; dwk_range_next(&iter, &range, NULL) == DWK_OK;) {
         if (dwki_is_dropped(v->context, range.begin, info->encoding.address_size)) {
             ranges->count = before;
             return;
@@ -42,7 +56,7 @@ static void report_overlap(dwki_verifier *v, const dwki_owned_range *earlier,
                 dwk_unit_get_info(other)->offset);
 }
 
-/* No sound file has more ranges than this: one for each unit and each byte of a list. */
+/* Units that do not share lists have no more entries than this. */
 static uint64_t range_budget(dwki_verifier *v, size_t unit_count)
 {
     static const dwk_section_id ids[] = {DWK_SECTION_RANGES, DWK_SECTION_RNGLISTS};

@@ -86,7 +86,8 @@ typedef struct dwki_unit_state {
     uint64_t language;
     bool is_from_gcc;
     bool has_dropped_code;
-    bool limit_reported;
+    bool chain_refused; /* a chain of types was too long, which is said once */
+ bool names_refused; /* a template's name was too complex, so no more are rebuilt */
     uint64_t list_budget; /* how many more list entries may be read */
 
     dwki_die_starts starts;
@@ -94,7 +95,8 @@ typedef struct dwki_unit_state {
     uint64_t strings_end;       /* just past its last terminator */
     dwki_line_facts lines;
     uint64_t codes_seen[64]; /* a bit for each low abbreviation code whose shape was checked */
-    struct dwki_known_size *sizes;
+    uint32_t sound_registers; /* a bit for each DW_OP_regN that has passed as an expression */
+ struct dwki_known_size *sizes;
 
     DWKI_ARRAY(dwki_scope) scopes; /* by depth */
     dwki_range_array ranges;       /* those of the open scopes, one after another */
