@@ -195,7 +195,8 @@ static void note_sibling(dwki_unit_state *s, const dwk_attr *attr, dwki_scope *s
 /* The commonest reference by far, which one bit shows to be sound. */
 static bool is_sound_type_reference(const dwki_unit_state *s, const dwk_attr *attr)
 {
-    return attr->name == DWK_AT_type && attr->form == DWK_FORM_ref4 && attr->raw < s->info->length &&
+    return attr->name == DWK_AT_type && attr->form == DWK_FORM_ref4 &&
+           attr->raw < s->info->length &&
            (s->starts.type_bits[attr->raw / 64] >> (attr->raw % 64) & 1);
 }
 
@@ -220,7 +221,7 @@ bool dwki_check_attributes(dwki_unit_state *s, dwki_entry *entry, dwki_scope *sc
     for (size_t i = 0; i < entry->attr_count; i++) {
         const dwk_attr *attr = &entry->attrs[i];
         if (attr->name < DWKI_COUNT(keys))
-            entry->key[keys[attr->name]] = attr;
+            entry->keys[keys[attr->name]] = (uint16_t)(i + 1);
         switch (kind_of(attr)) {
         case DWK_ATTR_CONSTANT: check_constant(s, attr); break;
         case DWK_ATTR_STRING: check_string(s, entry, attr); break;

@@ -26,7 +26,8 @@ static void add_range(dwki_unit_state *s, dwki_scope *scope, dwk_range range,
 static void read_pc_pair(dwki_unit_state *s, const dwki_entry *entry, dwki_scope *scope,
                          bool *saw_dropped)
 {
-    const dwk_attr *low = entry->key[DWKI_KEY_LOW_PC], *high = entry->key[DWKI_KEY_HIGH_PC];
+    const dwk_attr *low = dwki_keyed(entry, DWKI_KEY_LOW_PC),
+                   *high = dwki_keyed(entry, DWKI_KEY_HIGH_PC);
     dwk_range range;
     if (!low || scope->dropped || dwk_attr_address(low, &range.begin, NULL) != DWK_OK)
         return;
@@ -168,11 +169,11 @@ void dwki_check_ranges(dwki_unit_state *s, const dwki_entry *entry, dwki_scope *
     uint32_t depth = entry->die->depth;
     bool saw_dropped = false;
     s->ranges.count = scope->first_range;
-    if (entry->key[DWKI_KEY_RANGES]) {
+    if (dwki_keyed(entry, DWKI_KEY_RANGES)) {
         /* Part of a list would make all that is inside the DIE seem to be outside. */
-        if (!read_range_list(s, entry->key[DWKI_KEY_RANGES], scope, &saw_dropped))
+        if (!read_range_list(s, dwki_keyed(entry, DWKI_KEY_RANGES), scope, &saw_dropped))
             s->ranges.count = scope->first_range;
-    } else if (entry->key[DWKI_KEY_HIGH_PC]) {
+    } else if (dwki_keyed(entry, DWKI_KEY_HIGH_PC)) {
         read_pc_pair(s, entry, scope, &saw_dropped);
     } else if (dwk_unit_skeleton(s->unit)) {
         read_skeleton_ranges(s, entry->die, &saw_dropped);
@@ -260,7 +261,7 @@ void dwki_check_call_site(dwki_unit_state *s, const dwki_entry *entry, const dwk
 
     /* A return address may be just past the function's end, so it is tried as an empty range. */
     const dwk_attr *pc =
-        entry->key[entry->key[DWKI_KEY_CALL_PC] ? DWKI_KEY_CALL_PC : DWKI_KEY_LOW_PC];
+        dwki_keyed(entry, entry->keys[DWKI_KEY_CALL_PC] ? DWKI_KEY_CALL_PC : DWKI_KEY_LOW_PC);
     uint64_t address;
     if (pc && has_ranges(function) && dwk_attr_address(pc, &address, NULL) == DWK_OK &&
         !dwki_scope_holds(s, function, (dwk_range){address, address}) &&

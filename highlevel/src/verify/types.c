@@ -154,7 +154,7 @@ static bool is_c_or_cxx(uint64_t language)
 void dwki_check_type_cycle(dwki_unit_state *s, const dwki_entry *entry)
 {
     const dwk_die *start = entry->die;
-    const dwk_attr *attr = entry->key[DWKI_KEY_TYPE];
+    const dwk_attr *attr = dwki_keyed(entry, DWKI_KEY_TYPE);
     dwk_die type;
     /* Every cycle has a link that does not lead back within its unit, so only those are tried. */
     if ((attr->form == DWK_FORM_ref4 && s->info->offset + attr->raw < start->offset) ||
@@ -215,13 +215,16 @@ static void check_extent(dwki_unit_state *s, const dwki_entry *entry, const dwki
 
 void dwki_check_member(dwki_unit_state *s, const dwki_entry *entry, dwki_scope *parent)
 {
-    const dwk_attr *const *key = entry->key;
-    const dwk_attr *location = key[DWKI_KEY_MEMBER_LOCATION], *bits = key[DWKI_KEY_BIT_SIZE];
+
+    const dwk_attr *location = dwki_keyed(entry, DWKI_KEY_MEMBER_LOCATION);
+    const dwk_attr *bits = dwki_keyed(entry, DWKI_KEY_BIT_SIZE);
+    const dwk_attr *bit_offset = dwki_keyed(entry, DWKI_KEY_DATA_BIT_OFFSET);
+    const dwk_attr *type_attr = dwki_keyed(entry, DWKI_KEY_TYPE);
     if (parent->kind != DWKI_RECORD)
         return;
-    if (dwki_is_constant(key[DWKI_KEY_DATA_BIT_OFFSET])) {
-        check_extent(s, entry, parent, key[DWKI_KEY_DATA_BIT_OFFSET]->raw,
-                     dwki_is_constant(bits) ? bits->raw : 0, 8, "bits");
+    if (dwki_is_constant(bit_offset)) {
+        check_extent(s, entry, parent, bit_offset->raw, dwki_is_constant(bits) ? bits->raw : 0, 8,
+                     "bits");
         return;
     }
     /* With no location, only a union's member is certain to be part of the object. */
@@ -230,7 +233,7 @@ void dwki_check_member(dwki_unit_state *s, const dwki_entry *entry, dwki_scope *
             ? !member_offset(location, &offset)
             : parent->tag != DWK_TAG_union_type || dwk_die_has_attr(entry->die, DWK_AT_declaration))
         return;
-    const known_size *type = key[DWKI_KEY_TYPE] ? find_size(s, key[DWKI_KEY_TYPE]) : NULL;
+    const known_size *type = type_attr ? find_size(s, type_attr) : NULL;
     if (type && type->record == parent->offset) {
         DWKI_UNIT_REPORT(s, TYPE_CYCLE, entry->die->offset,
                          "the member holds the type that it is a member of");
@@ -238,8 +241,8 @@ void dwki_check_member(dwki_unit_state *s, const dwki_entry *entry, dwki_scope *
     }
 
     /* A bit field's storage unit, or a base class's virtual bases, may reach past the end. */
-    bool is_whole = type && type->size != DWKI_UNKNOWN_SIZE && !bits && !key[DWKI_KEY_BYTE_SIZE] &&
-                    entry->die->tag == DWK_TAG_member;
+    bool is_whole = type && type->size != DWKI_UNKNOWN_SIZE && !bits &&
+                    !dwki_keyed(entry, DWKI_KEY_BYTE_SIZE) && entry->die->tag == DWK_TAG_member;
     uint64_t size = is_whole ? type->size : 0;
     check_extent(s, entry, parent, offset, size, 1, "bytes");
     if (size == 0 || parent->tag != DWK_TAG_structure_type || !is_c(s->language))

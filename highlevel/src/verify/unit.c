@@ -117,29 +117,39 @@ static void close_children(dwki_unit_state *s, const dwki_scope *parent)
         dwki_check_child_ranges(s, parent);
 }
 
+/* Set field by field: an initializer this large becomes a block fill, a tenth of a run. */
+static void open_scope(dwki_scope *scope, const dwki_scope *parent, const dwki_entry *entry)
+{
+    const dwk_die *die = entry->die;
+    bool is_function = die->tag == DWK_TAG_subprogram && die->depth > 0;
+    scope->offset = die->offset;
+    scope->sibling = 0;
+    scope->tag = die->tag;
+    scope->kind = entry->kind;
+    scope->function = is_function ? die->depth : parent->function;
+    scope->ranged = is_function ? 0 : parent->ranged;
+    scope->dropped = parent->dropped && !is_function;
+    scope->has_child = scope->has_call_site = false;
+    scope->first_range = scope->end_range = parent->end_range;
+    scope->byte_size = DWKI_UNKNOWN_SIZE;
+    scope->last_member = (dwk_range){0, 0};
+}
+
 static void check_die(dwki_unit_state *s, const dwk_die *die, const dwk_attr *attrs, size_t count)
 {
     static const dwki_scope outside = {.kind = DWKI_ANY_KIND};
-    dwki_entry entry = {die, attrs, count, dwki_tag_kind(die->tag), {NULL}};
+    dwki_entry entry = {die, attrs, count, dwki_tag_kind(die->tag), {0}};
     dwki_scope *scope = &s->scopes.items[die->depth];
     const dwki_scope *parent = die->depth > 0 ? scope - 1 : &outside;
-    bool is_function = die->tag == DWK_TAG_subprogram && die->depth > 0;
-    *scope = (dwki_scope){.offset = die->offset,
-                          .tag = die->tag,
-                          .kind = entry.kind,
-                          .function = is_function ? die->depth : parent->function,
-                          .ranged = is_function ? 0 : parent->ranged,
-                          .dropped = parent->dropped && !is_function,
-                          .first_range = parent->end_range,
-                          .end_range = parent->end_range,
-                          .byte_size = DWKI_UNKNOWN_SIZE};
+    open_scope(scope, parent, &entry);
     s->v->die_offset = die->offset;
 
     if (is_first_of_its_shape(s, die))
         dwki_check_shape(s, &entry);
     bool has_locations = dwki_check_attributes(s, &entry, scope);
-    scope->has_frame_base = parent->has_frame_base || entry.key[DWKI_KEY_FRAME_BASE];
-    if (entry.key[DWKI_KEY_HIGH_PC] || entry.key[DWKI_KEY_RANGES] || die->depth == 0)
+    scope->has_frame_base = parent->has_frame_base || dwki_keyed(&entry, DWKI_KEY_FRAME_BASE);
+    if (dwki_keyed(&entry, DWKI_KEY_HIGH_PC) || dwki_keyed(&entry, DWKI_KEY_RANGES) ||
+        die->depth == 0)
         dwki_check_ranges(s, &entry, scope);
     scope->first_child_range = s->child_ranges.count;
     if (has_locations)
@@ -155,9 +165,9 @@ static void check_die(dwki_unit_state *s, const dwk_die *die, const dwk_attr *at
         dwki_check_member(s, &entry, scope - 1);
     else if (entry.kind == DWKI_CALL)
         dwki_check_call_site(s, &entry, scope);
-    else if (entry.kind == DWKI_RECORD && dwki_is_constant(entry.key[DWKI_KEY_BYTE_SIZE]))
-        scope->byte_size = entry.key[DWKI_KEY_BYTE_SIZE]->raw;
-    else if ((entry.kind & DWKI_TYPE) && entry.key[DWKI_KEY_TYPE])
+    else if (entry.kind == DWKI_RECORD && dwki_is_constant(dwki_keyed(&entry, DWKI_KEY_BYTE_SIZE)))
+        scope->byte_size = dwki_keyed(&entry, DWKI_KEY_BYTE_SIZE)->raw;
+    else if ((entry.kind & DWKI_TYPE) && dwki_keyed(&entry, DWKI_KEY_TYPE))
         dwki_check_type_cycle(s, &entry);
 }
 
@@ -179,7 +189,7 @@ static dwk_status check_batch(dwki_unit_state *s, const dwk_die_batch *batch, dw
 {
     DWKI_TRY(DWKI_RESERVE(s->v->memory, &s->scopes, batch->die_count, error));
     prefetch_strings(s, batch);
- const dwk_attr *attrs = batch->attrs;
+    const dwk_attr *attrs = batch->attrs;
     for (size_t i = 0; i < batch->die_count; i++) {
         const dwk_die *die = &batch->dies[i];
         if (die->depth > 0 && die->depth < s->scopes.count)
@@ -294,9 +304,9 @@ static dwk_status check_unit(dwki_unit_state *s, dwk_error *error)
     if (dwki_die_starts_fill(&s->starts, s->unit) != DWK_OK)
         return dwki_fail(error, DWK_E_NO_MEMORY, "out of memory");
     DWKI_TRY(load_tables(s, error));
- DWKI_TRY(DWKI_RESERVE(s->v->memory, &s->ranges, 1, error));
- find_strings(s);
- s->list_budget = dwki_list_budget(s);
+    DWKI_TRY(DWKI_RESERVE(s->v->memory, &s->ranges, 1, error));
+    find_strings(s);
+    s->list_budget = dwki_list_budget(s);
     check_root(s, &root);
     return check_dies(s, error);
 }

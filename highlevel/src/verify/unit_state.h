@@ -32,8 +32,14 @@ typedef struct dwki_entry {
     const dwk_attr *attrs;
     size_t attr_count;
     uint32_t kind;
-    const dwk_attr *key[DWKI_KEY_COUNT];
+    uint16_t keys[DWKI_KEY_COUNT]; /* positions in `attrs` from 1, or 0 */
 } dwki_entry;
+
+/* The entry's attribute with that key, or NULL. */
+static inline const dwk_attr *dwki_keyed(const dwki_entry *entry, dwki_key key)
+{
+    return entry->keys[key] != 0 ? &entry->attrs[entry->keys[key] - 1] : NULL;
+}
 
 /* A range, and the DIE or unit that it belongs to. */
 typedef struct dwki_owned_range {
@@ -86,17 +92,17 @@ typedef struct dwki_unit_state {
     uint64_t language;
     bool is_from_gcc;
     bool has_dropped_code;
-    bool chain_refused; /* a chain of types was too long, which is said once */
- bool names_refused; /* a template's name was too complex, so no more are rebuilt */
+    bool chain_refused;   /* a chain of types was too long, which is said once */
+    bool names_refused;   /* a template's name was too complex, so no more are rebuilt */
     uint64_t list_budget; /* how many more list entries may be read */
 
     dwki_die_starts starts;
     const dwk_section *strings; /* that DW_FORM_strp points into, or NULL */
     uint64_t strings_end;       /* just past its last terminator */
     dwki_line_facts lines;
-    uint64_t codes_seen[64]; /* a bit for each low abbreviation code whose shape was checked */
+    uint64_t codes_seen[64];  /* a bit for each low abbreviation code whose shape was checked */
     uint32_t sound_registers; /* a bit for each DW_OP_regN that has passed as an expression */
- struct dwki_known_size *sizes;
+    struct dwki_known_size *sizes;
 
     DWKI_ARRAY(dwki_scope) scopes; /* by depth */
     dwki_range_array ranges;       /* those of the open scopes, one after another */
@@ -135,7 +141,7 @@ static inline bool dwki_is_constant(const dwk_attr *attr)
     return attr && dwk_attr_kind_of(attr) == DWK_ATTR_CONSTANT;
 }
 
-/* attributes.c. Fills in `entry->key`, and returns whether the DIE has an expression or a
+/* attributes.c. Fills in `entry->keys`, and returns whether the DIE has an expression or a
  * location list, which are checked once its ranges are known. */
 bool dwki_check_attributes(dwki_unit_state *s, dwki_entry *entry, dwki_scope *scope);
 
