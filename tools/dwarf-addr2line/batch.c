@@ -95,6 +95,18 @@ static bool print_answer(const batch_settings *settings, const task *item, tool_
     return true;
 }
 
+/* Answers are printed in another order than they were found in, so their text is far away. */
+static void prefetch_answers(const task *next, const task *after_next)
+{
+    if (after_next->count > 0)
+        __builtin_prefetch(&after_next->frames->items[after_next->first]);
+    for (size_t i = 0; i < next->count; i++) {
+        const found_frame *frame = &next->frames->items[next->first + i];
+        __builtin_prefetch(frame->linkage_name ? frame->linkage_name : frame->function);
+        __builtin_prefetch(frame->file);
+    }
+}
+
 bool answer_batch(const batch_settings *settings, char **texts, size_t count,
                   tool_warnings *warnings)
 {
@@ -112,8 +124,11 @@ bool answer_batch(const batch_settings *settings, char **texts, size_t count,
     }
     if (complete)
         run_workers(&queue, workers, worker_count);
-    for (size_t i = 0; complete && i < count; i++)
+    for (size_t i = 0; complete && i < count; i++) {
+        if (i + 2 < count)
+            prefetch_answers(&tasks[i + 1], &tasks[i + 2]);
         complete = print_answer(settings, &tasks[i], warnings);
+    }
 
     for (size_t i = 0; i < worker_count; i++)
         free(workers[i].frames.items);

@@ -7,6 +7,7 @@
 enum {
     MAX_DEPENDENCY_DEPTH = 32,
     MAX_DEPENDENCIES = 1000,
+    X87_REGISTER_SIZE = 10,
 };
 
 /* A location that still holds once the call has returned shows that the call preserves it. */
@@ -16,7 +17,7 @@ static bool outlasts_call(const dwki_frame_eval *run)
            run->location.range.end > run->frame->address + 1;
 }
 
-size_t dwki_frame_register(dwki_frame_eval *run, uint64_t number, uint8_t bytes[16])
+static size_t read_register(dwki_frame_eval *run, uint64_t number, uint8_t bytes[16])
 {
     const dwk_stack_frame *frame = run->frame;
     const dwk_target *target = dwk_unwinder_target(frame->unwinder_);
@@ -39,6 +40,46 @@ size_t dwki_frame_register(dwki_frame_eval *run, uint64_t number, uint8_t bytes[
     if (size > 0 && !outlasts_call(run))
         run->budget->may_be_stale = true;
     return size;
+}
+
+/* An x87 register holds a `float` or a `double` widened. The evaluator rounds it, on any host. */
+static size_t narrow_x87(uint8_t bytes[16], uint8_t size)
+{
+    enum {
+        WIDE = 1,
+        NARROW = 2
+    }; /* stand for the offsets of two base types */
+    static const uint8_t convert[] = {DWK_OP_regval_type, 0,      WIDE,
+                                      DWK_OP_convert,     NARROW, DWK_OP_stack_value};
+    dwk_value stack[2];
+    dwk_eval eval;
+    dwk_piece piece;
+    dwk_status status;
+    dwk_eval_begin(&eval, (dwk_bytes){convert, sizeof convert},
+                   (dwk_encoding){.version = 5, .address_size = 4}, stack, DWKI_COUNT(stack), NULL);
+    while ((status = dwk_eval_next(&eval, &piece, NULL)) == DWK_NEED_INPUT) {
+        const dwk_eval_request *request = dwk_eval_pending(&eval);
+        dwk_eval_answer answer = {.bytes = {bytes, X87_REGISTER_SIZE}};
+        answer.type.encoding = DWK_ATE_float;
+        answer.type.size = request->number == NARROW ? size : X87_REGISTER_SIZE;
+        dwk_eval_supply(&eval, &answer);
+    }
+    if (status != DWK_OK)
+        return 0;
+    dwk_value_to_bytes(&piece.value, false, bytes);
+    return size;
+}
+
+size_t dwki_frame_register(dwki_frame_eval *run, uint64_t number, uint64_t wanted_size,
+                           uint8_t bytes[16])
+{
+    size_t size = read_register(run, number, bytes);
+    if (size != X87_REGISTER_SIZE)
+        return size;
+    if (wanted_size == 4 || wanted_size == 8)
+        return narrow_x87(bytes, (uint8_t)wanted_size);
+    memset(bytes + size, 0, 16 - size);
+    return 16;
 }
 
 static dwk_status answer_memory(dwki_frame_eval *run, const dwk_eval_request *request,
@@ -138,7 +179,8 @@ static dwk_status answer_request(dwki_frame_eval *run, const dwk_eval_request *r
     switch (request->kind) {
     case DWK_REQUEST_REGISTER:
         answer->bytes =
-            (dwk_bytes){answer->buffer, dwki_frame_register(run, request->number, answer->buffer)};
+            (dwk_bytes){answer->buffer,
+                        dwki_frame_register(run, request->number, request->size, answer->buffer)};
         return found_if(answer->bytes.size > 0);
     case DWK_REQUEST_MEMORY: return answer_memory(run, request, answer);
     case DWK_REQUEST_FRAME_BASE: return answer_frame_base(run, answer, error);

@@ -41,8 +41,10 @@ dwk_status dwki_frame_value(const dwk_stack_frame *frame, const dwk_attr *attr,
                             const uint64_t *initial, dwki_eval_budget *budget, dwk_value *value,
                             dwk_error *error);
 
-/* A register's bytes in the target's order, and how many there are: 0 if it is unknown. */
-size_t dwki_frame_register(dwki_frame_eval *run, uint64_t number, uint8_t bytes[16]);
+/* A register's bytes in the target's order, and how many there are: 0 if it is unknown. An x87
+ * register is converted to the float of `wanted_size`. */
+size_t dwki_frame_register(dwki_frame_eval *run, uint64_t number, uint64_t wanted_size,
+                           uint8_t bytes[16]);
 
 /* Answers DWK_REQUEST_ENTRY_VALUE or DWK_REQUEST_PARAMETER, or gives DWK_NOT_FOUND. */
 dwk_status dwki_entry_value(const dwk_stack_frame *frame, const dwk_unit *unit,

@@ -6,7 +6,6 @@
 #include <dwki/mem.h>
 
 enum {
-    X87_REGISTER_SIZE = 10,
     MEMORY_AT_ONCE = 256,
 };
 
@@ -87,42 +86,10 @@ static void copy_from_memory(const assembly *value, const dwk_piece *piece, span
     }
 }
 
-/* An x87 register holds a `float` or a `double` widened. The evaluator rounds it, on any host. */
-static size_t narrow_x87(uint8_t bytes[16], uint8_t size)
-{
-    enum {
-        WIDE = 1,
-        NARROW = 2
-    }; /* stand for the offsets of two base types */
-    static const uint8_t convert[] = {DWK_OP_regval_type, 0,      WIDE,
-                                      DWK_OP_convert,     NARROW, DWK_OP_stack_value};
-    dwk_value stack[2];
-    dwk_eval eval;
-    dwk_piece piece;
-    dwk_status status;
-    dwk_eval_begin(&eval, (dwk_bytes){convert, sizeof convert},
-                   (dwk_encoding){.version = 5, .address_size = 4}, stack, DWKI_COUNT(stack), NULL);
-    while ((status = dwk_eval_next(&eval, &piece, NULL)) == DWK_NEED_INPUT) {
-        const dwk_eval_request *request = dwk_eval_pending(&eval);
-        dwk_eval_answer answer = {.bytes = {bytes, X87_REGISTER_SIZE}};
-        answer.type.encoding = DWK_ATE_float;
-        answer.type.size = request->number == NARROW ? size : X87_REGISTER_SIZE;
-        dwk_eval_supply(&eval, &answer);
-    }
-    if (status != DWK_OK)
-        return 0;
-    dwk_value_to_bytes(&piece.value, false, bytes);
-    return size;
-}
-
 static void copy_from_register(const assembly *value, const dwk_piece *piece, span part)
 {
-    uint8_t bytes[16] = {0};
-    size_t size = dwki_frame_register(value->run, piece->number, bytes);
-    if (size == X87_REGISTER_SIZE)
-        size = part.piece_bits == 32 || part.piece_bits == 64
-                   ? narrow_x87(bytes, (uint8_t)(part.piece_bits / 8))
-                   : sizeof bytes;
+    uint8_t bytes[16];
+    size_t size = dwki_frame_register(value->run, piece->number, part.piece_bits / 8, bytes);
     copy_from_number(value, (dwk_bytes){bytes, size}, piece->bit_offset, part);
 }
 

@@ -1,0 +1,95 @@
+/* One function with 100,000 line rows and as many inlined calls, side by side or nested. */
+#include "support/support.h"
+
+#include <dwarf/highlevel/address.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    CALLS = 100000,
+    START = 0x1000,
+};
+
+typedef struct writer {
+    uint8_t *data;
+    size_t size;
+} writer;
+
+static void put(writer *out, dwk_bytes bytes)
+{
+    memcpy(out->data + out->size, bytes.data, bytes.size);
+    out->size += bytes.size;
+}
+
+static void put_u32(writer *out, size_t value)
+{
+    put(out, BYTES((uint8_t)value, (uint8_t)(value >> 8), (uint8_t)(value >> 16), 0));
+}
+
+static dwk_bytes with_length(writer *out)
+{
+    put_u32(&(writer){out->data, 0}, out->size - 4);
+    return (dwk_bytes){out->data, out->size};
+}
+
+static void put_die(writer *info, uint8_t code, size_t offset, size_t size, size_t last_value)
+{
+    put(info, BYTES(code));
+    put_u32(info, START + offset);
+    put_u32(info, size);
+    put_u32(info, last_value);
+}
+
+#define ABBREV(code, tag, name, form)                                                              \
+    code, tag, 1, DWK_AT_low_pc, DWK_FORM_addr, DWK_AT_high_pc, DWK_FORM_data4, name, form, 0, 0
+
+START_TEST(every_address_has_its_row_and_calls)
+{
+    bool nested = _i == 1;
+    writer info = {malloc(15 * CALLS), 4}, line = {malloc(2 * CALLS), 4};
+    put(&info, BYTES(4, 0, 0, 0, 0, 0, 4));
+    put_die(&info, 1, 0, CALLS, 0);
+    put_die(&info, 2, 0, CALLS, 0);
+    put(&line, BYTES(2, 0, 15, 0, 0, 0, 1, 1, 0, 2, 4, 0, 1, 1, 0, 'a', 0, 0, 0, 0, 0));
+    put(&line, BYTES(0, 5, DWK_LNE_set_address, 0, START >> 8, 0, 0, DWK_LNS_copy));
+    for (size_t i = 0; i < CALLS; i++) {
+        put_die(&info, 3, i, nested ? CALLS - i : 1, i);
+        if (!nested)
+            put(&info, BYTES(0));
+        put(&line, BYTES(4 + 2 + 1)); /* one byte and one line on */
+    }
+    put(&line, BYTES(0, 1, DWK_LNE_end_sequence));
+    dwk_section_bytes sections[] = {
+        {.id = DWK_SECTION_ABBREV,
+         .bytes =
+             BYTES(ABBREV(1, DWK_TAG_compile_unit, DWK_AT_stmt_list, DWK_FORM_sec_offset),
+                   ABBREV(2, DWK_TAG_subprogram, DWK_AT_decl_line, DWK_FORM_data4),
+                   ABBREV(3, DWK_TAG_inlined_subroutine, DWK_AT_call_line, DWK_FORM_data4), 0)},
+        {.id = DWK_SECTION_INFO, .bytes = with_length(&info)},
+        {.id = DWK_SECTION_LINE, .bytes = with_length(&line)},
+    };
+    dwk_target target = {.address_size = 4};
+    dwk_context *context;
+    assert_ok(dwk_context_open_sections(sections, COUNT(sections), &target, NULL, &context, NULL));
+
+    for (size_t i = 0; i < CALLS; i += nested ? CALLS / 3 : 1) {
+        dwk_source_frame frames[2];
+        size_t count;
+        if (dwk_address_frames(context, START + i, frames, 2, &count, NULL) != DWK_OK ||
+            count != (nested ? i + 2 : 2) || frames[0].position.line != i + 1 ||
+            frames[1].position.line != i)
+            ck_abort_msg("wrong frames at offset %zu", i);
+    }
+    dwk_context_close(context);
+    free(info.data);
+    free(line.data);
+}
+END_TEST
+
+int main(void)
+{
+    TCase *tests = tcase_create("address_scale");
+    tcase_add_loop_test(tests, every_address_has_its_row_and_calls, 0, 2);
+    return run_tests(tests);
+}
