@@ -54,7 +54,8 @@ class Capture(unittest.TestCase):
                 self.check(target, f"{target}-linux-gnu-gcc")
 
     def test_signed_return_addresses(self):
-        self.check("aarch64", "aarch64-linux-gnu-gcc", "-static", "-mbranch-protection=pac-ret+leaf")
+        self.check("aarch64", "aarch64-linux-gnu-gcc", "-static",
+                   "-mbranch-protection=pac-ret+leaf")
 
     def test_clang_and_lld(self):
         self.check("x86_64", "clang-22", "-fuse-ld=lld")

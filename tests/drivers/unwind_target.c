@@ -36,7 +36,7 @@ static void require(bool condition, const char *what)
 
 static dwk_module *add_module(const char *path, uint64_t start)
 {
-    dwk_context *context;
+    dwk_context *context = NULL;
     require(module_count < MAX_MODULES && dwk_context_open(path, NULL, &context, NULL) == DWK_OK,
             "open a module");
     const dwk_object *object = dwk_context_object(context);

@@ -32,9 +32,9 @@ def build(name, compiler, *flags, link=()):
     """A program in a folder of its own. It uses the C library's malloc, under a sanitizer too."""
     folder = Path(SCRATCH.name) / name
     folder.mkdir()
-    run(compiler, "-g", "-O2", *flags, "-Dmalloc=__libc_malloc", "-Dfree=__libc_free", "-D_GNU_SOURCE",
-        f"-I{SOURCE}/lowlevel/include", f"-I{SOURCE}/highlevel/include", "-c", EXAMPLE,
-        "-o", "program.o", cwd=folder)
+    run(compiler, "-g", "-O2", *flags, "-Dmalloc=__libc_malloc", "-Dfree=__libc_free",
+        "-D_GNU_SOURCE", f"-I{SOURCE}/lowlevel/include", f"-I{SOURCE}/highlevel/include", "-c",
+        EXAMPLE, "-o", "program.o", cwd=folder)
     linker = re.search(r"CMAKE_C_COMPILER:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text())[1]
     run(linker, "program.o", *link, *([f"-fsanitize={SANITIZE}"] if SANITIZE else []),
         *(BUILD / f"lib/libdwarfkit-{part}.a" for part in ["backtrace", "inspect", "lowlevel"]),
@@ -46,6 +46,12 @@ def copy(name):
     folder = Path(SCRATCH.name) / name
     folder.mkdir()
     return Path(shutil.copy(build("plain", "gcc"), folder))
+
+
+def own_unit(program):
+    """The example's offset in .debug_info, where a sanitizer's start-up code may come first."""
+    units = run("readelf", "--debug-dump=info", "--dwarf-depth=1", program).stdout
+    return int(re.findall(r"Unit @ offset (\w+)", units.partition(EXAMPLE.name)[0])[-1], 16)
 
 
 def crash(program, how="null"):
@@ -95,14 +101,17 @@ class CrashHandler(unittest.TestCase):
             self.expect_symbols(patch(program, ".debug_info", 0, noise), ".debug_info")
 
     def test_unknown_version(self):
-        self.expect_symbols(patch(build("plain", "gcc"), ".debug_info", 4, b"\x63\0"), "version")
+        program = build("plain", "gcc")
+        self.expect_symbols(patch(program, ".debug_info", own_unit(program) + 4, b"\x63\0"),
+                            "version")
 
     def test_scattered_damage_leaves_every_machine_frame(self):
         program = build("plain", "gcc")
         seeded = random.Random(6)
         for section in [".debug_info", ".debug_abbrev", ".debug_line", ".debug_rnglists"] * 2:
             with self.subTest(section):
-                damaged = patch(program, section, seeded.randrange(40), seeded.randbytes(8))
+                start = own_unit(program) if section == ".debug_info" else 0
+                damaged = patch(program, section, start + seeded.randrange(40), seeded.randbytes(8))
                 frames, notes = crash(damaged)
                 self.assertEqual(len([f for f in frames if not f.endswith("(inlined)")]), 5)
                 self.assertLessEqual(len(notes), 1)

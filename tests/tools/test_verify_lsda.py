@@ -42,6 +42,8 @@ for link in [False, True]:
 plant_edit("lsda-unreadable", SOURCE, "6, 4, 14, 0", "6, 4, 14", "unreadable call site")
 plant_edit("lsda-unreadable", SOURCE, "0x1b, table", "0x1b, table + 0x100000", "does not hold",
            link=True)
+plant_edit("lsda-site-unused", SOURCE, "6, 4, 14", "16, 4, 0", "0x10 to 0x14")
+plant_edit("lsda-site-range", SOURCE, "1, 4, 12, 3", "16, 4, 0, 0", "0x10 to 0x14")
 plant_edit("lsda-site-order", SOURCE, "6, 4, 14", "4, 4, 14", "ends at 0x5")
 plant_edit("lsda-landing-pad", SOURCE, "6, 4, 14", "6, 4, 17", "0x11")
 plant_edit("lsda-landing-pad", edit(SOURCE, "0xff, 0x9b", "0x1b; .long function - .; .byte 0x9b"),
@@ -53,8 +55,8 @@ plant_edit("lsda-type", SOURCE, "1, 0 # what", "1 # what", "specification")
 plant_edit("lsda-type", SOURCE, "type - .", "0x1000000", "outside the file", link=True)
 plant_edit("lsda-personality", SOURCE, ".cfi_personality 0x9b, routine", "", "no personality")
 plant_edit("lsda-personality", SOURCE, "__gxx_personality_v0", "type + 1", "not in code", link=True)
-plant_edit("lsda-unknown-layout", edit(SOURCE, "__gxx_personality_v0", "mine"), "1, 4, 12", "99, 4, 12",
-           "mine")
+plant_edit("lsda-unknown-layout", edit(SOURCE, "__gxx_personality_v0", "mine"),
+           "1, 4, 12", "99, 4, 12", "mine")
 plant_edit("lsda-other-layout", SOURCE, "_v0", "_sj0", "__gxx_personality_sj0")
 
 

@@ -1,6 +1,7 @@
 /* Exception tables, by function: each call site, its landing pad, and what that catches. */
 #include "dump/dumper.h"
 #include "open/exceptions/tables.h"
+#include "query/fixed_text.h"
 
 #include <dwarf/highlevel/exceptions.h>
 
@@ -41,14 +42,6 @@ static void put_range(table_printer *p, dwk_range range)
     dwki_put_char(p->text, ')');
 }
 
-static bool refuse_text(void *user, const char *chars, size_t size)
-{
-    (void)user;
-    (void)chars;
-    (void)size;
-    return false;
-}
-
 /* Writes what the caller's demangler makes of `prefix` and `name`, less `unwanted` at its start.
  * False, with nothing written, if it makes nothing of them. */
 static bool put_demangled(table_printer *p, const char *prefix, const char *name,
@@ -57,8 +50,8 @@ static bool put_demangled(table_printer *p, const char *prefix, const char *name
     const dwk_dump_options *options = &p->dumper->options;
     char symbol[LONGEST_DEMANGLED];
     char readable[LONGEST_DEMANGLED];
-    dwki_text in = dwki_text_begin((dwk_sink){refuse_text, NULL}, symbol, sizeof symbol);
-    dwki_text out = dwki_text_begin((dwk_sink){refuse_text, NULL}, readable, sizeof readable);
+    dwki_text in = dwki_fixed_text(symbol, sizeof symbol);
+    dwki_text out = dwki_fixed_text(readable, sizeof readable);
     dwki_put(&in, prefix);
     dwki_put_chars(&in, name, strcspn(name, "@"));
     dwki_put_char(&in, '\0');

@@ -99,13 +99,16 @@ static bool landing_pad_is_sound(const table_checker *c, uint64_t pad)
 }
 
 /* Places are given from the function's start, as the table stores them. */
-static bool check_site(table_checker *c, const dwk_lsda_site *site, uint64_t previous_end)
+static bool check_site(table_checker *c, const dwk_lsda_site *site, uint64_t previous_end,
+                       bool is_last)
 {
     const dwk_section *section = &c->table.section;
     dwk_range function = c->table.function;
     dwk_range range = site->range;
+    bool unused = range.begin >= function.end && !site->has_landing_pad && is_last;
     if (range.begin < function.begin || range.end < range.begin || range.end > function.end)
-        dwki_report(c->v, DWKI_CHECK_LSDA_SITE_RANGE, section, site->offset,
+        dwki_report(c->v, unused ? DWKI_CHECK_LSDA_SITE_UNUSED : DWKI_CHECK_LSDA_SITE_RANGE,
+                    section, site->offset,
                     "the call site from " DWKI_HEX " to " DWKI_HEX
                     " runs outside its function of " DWKI_HEX " bytes",
                     range.begin - function.begin, range.end - function.begin,
@@ -124,6 +127,12 @@ static bool check_site(table_checker *c, const dwk_lsda_site *site, uint64_t pre
     return false;
 }
 
+static bool is_at_end(dwk_lsda_iter sites)
+{
+    dwk_lsda_site site;
+    return dwk_lsda_site_next(&sites, &site, NULL) == DWK_END;
+}
+
 /* It stops at a table's first defect, since what follows is seldom aligned with its records. */
 static void check_sites(table_checker *c)
 {
@@ -133,7 +142,7 @@ static void check_sites(table_checker *c)
     uint64_t previous_end = 0;
     while (
         passes(c, dwk_lsda_site_next(&sites, &site, &error), DWKI_CHECK_LSDA_UNREADABLE, &error) &&
-        may_go_on(c) && check_site(c, &site, previous_end))
+        may_go_on(c) && check_site(c, &site, previous_end, is_at_end(sites)))
         previous_end = site.range.end;
 }
 

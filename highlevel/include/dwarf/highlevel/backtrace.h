@@ -12,7 +12,7 @@ DWK_BEGIN_DECLS
 
 /* Bytes of stack that the calls need, beyond the kernel's signal frame and the handler's own. */
 #define DWK_BACKTRACE_CAPTURE_STACK 16384
-#define DWK_BACKTRACE_PRINT_STACK 65536
+#define DWK_BACKTRACE_PRINT_STACK 131072
 
 /* The program's modules, and a cache of their unwind rules. */
 typedef struct dwk_backtrace dwk_backtrace;

@@ -1,8 +1,7 @@
 #include "backtrace/print/companions.h"
 
 #include "backtrace/machine.h"
-
-#include <dwki/text.h>
+#include "query/fixed_text.h"
 
 #include <libdeflate.h>
 #include <string.h>
@@ -52,7 +51,7 @@ static bool open_by_build_id(dwki_module_debug *debug, dwk_bytes id, dwki_elf_im
     if (id.size < 2 || id.size > LONGEST_BUILD_ID)
         return false;
     char name[2 * LONGEST_BUILD_ID + 2] = "";
-    dwki_text text = dwki_text_begin((dwk_sink){0}, name, sizeof name);
+    dwki_text text = dwki_fixed_text(name, sizeof name);
     for (size_t i = 0; i < id.size; i++) {
         dwki_put_hex_digits(&text, id.data[i], 2);
         if (i == 0)

@@ -176,9 +176,10 @@ static dwk_status open_context(dwki_module_debug *debug, const dwki_elf_image *p
 /* The vDSO is in memory whole, and ends with its section headers. */
 static dwk_bytes vdso_file(const dwki_loaded_module *module)
 {
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)(const void *)module->header.data;
+    Elf64_Ehdr header;
+    memcpy(&header, module->header.data, sizeof header);
     return (dwk_bytes){module->header.data,
-                       header->e_shoff + (size_t)header->e_shnum * header->e_shentsize};
+                       header.e_shoff + (size_t)header.e_shnum * header.e_shentsize};
 }
 
 static dwk_status open_own_image(dwki_module_debug *debug, const dwki_loaded_module *module,

@@ -1,9 +1,9 @@
 /* Writes a trace as text. Each line is written as soon as it is whole. */
 #include "backtrace/print/debug_info.h"
+#include "query/fixed_text.h"
 
 #include <dwarf/highlevel/address.h>
 #include <dwarf/highlevel/type_name.h>
-#include <dwki/text.h>
 
 #include <errno.h>
 #include <string.h>
@@ -153,19 +153,11 @@ static void put_module(trace *t)
     dwki_put_char(&t->text, ')');
 }
 
-static bool refuse_text(void *user, const char *chars, size_t size)
-{
-    (void)user;
-    (void)chars;
-    (void)size;
-    return false;
-}
-
 /* A name is spelled aside first, so that a failure leaves no half of it. */
 static void put_function(trace *t, const dwk_source_frame *frame)
 {
     char buffer[LONGEST_QUALIFIED_NAME];
-    dwki_text name = dwki_text_begin((dwk_sink){refuse_text, NULL}, buffer, sizeof buffer);
+    dwki_text name = dwki_fixed_text(buffer, sizeof buffer);
     DWKI_PUT(&t->text, " in ");
     if (frame->die.unit && !(frame->flags & DWK_SOURCE_FROM_SYMBOL) &&
         dwk_die_name_print(&frame->die, DWK_NAME_QUALIFIED, dwki_text_sink(&name), NULL) == DWK_OK)
