@@ -15,7 +15,7 @@ from typing import Callable, Iterator, Sequence
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 from dump_differences import BLOCK_KINDS, LINE_KINDS, SECTION_KINDS, Place
-from dump_rewriting import FILE_KINDS, elf_machine, elf_type
+from dump_rewriting import FILE_KINDS, elf_machine, elf_type, section_count
 from support import run, tool
 
 LLVM = "llvm-dwarfdump-22"
@@ -113,11 +113,6 @@ def paired_sections(theirs: str, ours: str) -> Iterator[tuple[str, str, str]]:
                         for (name, a), (_, b) in zip(left, right))
 
 
-def our_units(path: Path, section: str) -> str:
-    dump = run(tool("dwarf-dump"), path, status=None, timeout=TIME_LIMIT).stdout
-    return "".join(text for name, text in split_sections(dump) if name == section)
-
-
 def classify(theirs: subprocess.CompletedProcess, ours: subprocess.CompletedProcess,
              path: Path) -> Outcome:
     outcome = Outcome()
@@ -132,7 +127,8 @@ def classify(theirs: subprocess.CompletedProcess, ours: subprocess.CompletedProc
         place = Place(section, format_name, bool(contents) and is_unlinked(contents, path),
                       b".gnu_debugaltlink" in contents or b".debug_sup" in contents,
                       theirs.stderr, ours.stderr, our_text, their_text,
-                      lambda name: our_units(path, name))
+                      ours.stdout, lambda: section_count(path, section) > 1,
+                      lambda: run(tool("dwarf-dump"), path, status=None).stdout)
         whole = [name for name, fits in SECTION_KINDS.items() if fits(place)]
         if whole:
             outcome.listed[whole[0]] += our_text.count("\n")
@@ -151,6 +147,12 @@ def run_llvm_on_copy(path: Path, flags: Sequence[str],
         result = run(LLVM, *flags, copy, status=None, timeout=TIME_LIMIT)
     result.stdout = result.stdout.replace(str(copy), str(path))
     return result
+
+
+def without_sections(dump: subprocess.CompletedProcess) -> subprocess.CompletedProcess:
+    """Once a copy has no relocations, LLVM cannot name the section of an address."""
+    text = re.sub(r'(0x[0-9a-f]+\)?) "\.[\w.]+"( \[\d+\])?', r"\1", dump.stdout)
+    return subprocess.CompletedProcess(dump.args, dump.returncode, text, dump.stderr)
 
 
 def compare(path: Path, flags: Sequence[str] = DEFAULT_FLAGS) -> Outcome:
@@ -173,7 +175,9 @@ def compare(path: Path, flags: Sequence[str] = DEFAULT_FLAGS) -> Outcome:
     outcome = classify(theirs, ours, path)
     for name, (applies, rewrite) in FILE_KINDS.items():
         if outcome.unlisted and applies(path):
-            on_copy = classify(run_llvm_on_copy(path, flags, rewrite), ours, path)
+            copy = run_llvm_on_copy(path, flags, rewrite)
+            on_copy = min(classify(copy, ours, path), classify(copy, without_sections(ours), path),
+                          key=lambda one: len(one.unlisted))
             if len(on_copy.unlisted) < len(outcome.unlisted):
                 outcome = on_copy
                 outcome.listed[name] += len(ours.stdout.splitlines())

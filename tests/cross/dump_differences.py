@@ -24,7 +24,9 @@ class Place:
     our_messages: str
     our_text: str  # all of the section
     llvm_text: str
-    dump_units: Callable[[str], str]  # our dump of the file's section of units of that name
+    our_dump: str  # of all the sections that were asked for
+    is_repeated: Callable[[], bool]  # whether the file has several sections of that name
+    dump_units: Callable[[], str]  # runs our dump of the file's units
 
     @cached_property
     def has_split_units(self) -> bool:
@@ -74,14 +76,16 @@ LOONGARCH_FLOAT = [f"F{bank}{n}" for bank, count in (("A", 8), ("T", 16), ("S", 
 # By part of the format's name: a pattern for LLVM's name of a register, and the ABI's name.
 REGISTER_NAMES: dict[str, list[tuple[str, Callable[[re.Match], str]]]] = {
     "aarch64|arm64": [(r"W(\d+)", lambda m: f"X{m[1]}"), ("WSP", lambda m: "SP"),
-                      (r"B(\d+)", lambda m: f"V{m[1]}")],
+                      (r"B(\d+)", lambda m: f"V{m[1]}"), ("reg34", lambda m: "RA_SIGN_STATE")],
+    "littlearm|bigarm": [(r"reg(6[4-9]|[78]\d|9[0-5])", lambda m: f"S{int(m[1]) - 64}")],
     "riscv": [(r"X(\d+)", lambda m: RISCV_INTEGER[int(m[1])]),
               (r"F(\d+)_[A-Z]", lambda m: RISCV_FLOAT[int(m[1])])],
     "loongarch": [(r"R(\d+)", lambda m: LOONGARCH_INTEGER[int(m[1])]),
                   (r"F(\d+)(_64)?", lambda m: LOONGARCH_FLOAT[int(m[1])])],
     "powerpc": [(r"X(\d+)", lambda m: f"R{m[1]}"), ("LR8", lambda m: "LR"),
-                ("CTR8", lambda m: "CTR"), (r"VF(\d+)", lambda m: f"V{m[1]}")],
-    "m68k": [(r"W([DA]\d)", lambda m: m[1]), ("WSP", lambda m: "A7")],
+                ("CTR8", lambda m: "CTR"), (r"VF(\d+)", lambda m: f"V{m[1]}"),
+                ("reg110", lambda m: "VSCR")],
+    "m68k": [(r"W([DA]\d)", lambda m: m[1]), ("WSP", lambda m: "A7"), ("FP6", lambda m: "reg24")],
     "bpf": [(r"W(\d+)", lambda m: f"R{m[1]}")],
     "s390": [(r"([RF]\d+)[DSH]", lambda m: m[1])],
     "mips": [(r"D(\d+)_64", lambda m: f"F{m[1]}"), (r"(\w+)_64", lambda m: m[1])],
@@ -192,9 +196,9 @@ def repeated_sections(theirs: str, ours: str, place: Place) -> Optional[Pair]:
 def last_of_repeated_sections(place: Place) -> bool:
     """LLVM shows one of the sections of a name, where we show each."""
     shown = place.llvm_text.partition("\n")[2]
-    return (place.is_unlinked and place.section in (".debug_line", ".debug_frame", ".debug_macro",
-                                                    ".debug_macro.dwo", ".debug_macinfo")
-            and shown.strip() != "" and shown.strip() in place.our_text)
+    repeatable = re.match(r"\.debug_(line|frame|macro|macinfo)\b|\.eh_frame", place.section)
+    return bool(repeatable and place.is_repeated() and shown.strip()
+                and shown.strip() in place.our_text)
 
 
 @kind(LINE_KINDS, "files-unknown-to-llvm")
@@ -252,8 +256,8 @@ def shows_the_lists_of_dies(place: Place, mark: str) -> bool:
     """LLVM reads on from the wrong offsets, so the section is held to the lists that DIEs reach."""
     if not place.section.startswith(".debug_loc") or mark not in place.our_text:
         return False
-    units = ".debug_info.dwo" if place.section.endswith(".dwo") else ".debug_info"
-    return location_lists(place.dump_units(units)) <= location_lists(place.our_text)
+    sections = re.findall(r"(?ms)^\.debug_loc\S* contents:$.*?(?=^\S+ contents:$|\Z)", place.our_dump)
+    return location_lists(place.dump_units()) <= location_lists("".join(sections))
 
 
 @kind(SECTION_KINDS, "location-views")
@@ -299,3 +303,110 @@ def damaged_line_table(theirs: list[str], ours: list[str], place: Place) -> bool
     starts = [found.start() for found in re.finditer(rf"debug_line\[({HEX})\]", place.our_text)
               if int(found[1], 16) <= int(damage[1], 16)]
     return place.our_text[:starts[-1]] == place.llvm_text[:starts[-1]]
+
+
+# Frames.
+
+def in_frames(place: Place) -> bool:
+    return place.section in (".eh_frame", ".debug_frame")
+
+
+@kind(LINE_KINDS, "unlinked-addresses")
+def unlinked_addresses(theirs: str, ours: str, place: Place) -> Optional[Pair]:
+    if not place.is_unlinked:
+        return None
+    if place.section == ".debug_loc":
+        return re.sub(r'\) "\.[^"]*":', "):", theirs), ours
+    if place.section == ".debug_aranges":
+        return masked(rf"cu_offset = {HEX}|{RANGE.pattern}", "", theirs, ours)
+    if not in_frames(place):
+        return None
+    ranges = [re.search(r"pc=(\w+)\.\.\.(\w+)", line) for line in (theirs, ours)]
+    if all(ranges) and len({(int(one[2], 16) - int(one[1], 16)) % 2**32 for one in ranges}) > 1:
+        return None
+    personality = r"(?<=Augmentation data:     ..)( ..){4}(?= )"
+    return masked(rf"pc=\S+| to {HEX}$|^  {HEX}:|Address: \w+$|{personality}", "", theirs, ours)
+
+
+@kind(LINE_KINDS, "wide-frame-numbers")
+def wide_frame_numbers(theirs: str, ours: str, place: Place) -> Optional[Pair]:
+    """Ours, cut to 32 signed bits, gives LLVM's."""
+    def cut(number: re.Match) -> str:
+        value = (int(number[0]) + 2**31) % 2**32 - 2**31
+        return f"{value:+}" if number[0][0] in "+-" else str(value)
+
+    return (theirs, re.sub(r"(?:[+-]|(?<=: ))\d{10,}\b", cut, ours)) if in_frames(place) else None
+
+
+@kind(LINE_KINDS, "sparc-window-size")
+def sparc_window_size(theirs: str, ours: str, place: Place) -> Optional[Pair]:
+    if place.format_name != "elf32-sparc" or not in_frames(place):
+        return None
+    return re.sub(r"([LI]\d=\[CFA\+)(\d+)", lambda m: f"{m[1]}{int(m[2]) // 2}", theirs), ours
+
+
+@kind(BLOCK_KINDS, "cie-versions")
+def cie_versions(theirs: list[str], ours: list[str], place: Place) -> bool:
+    return not ours and theirs == ["WARNING: unsupported CIE version"]
+
+
+@kind(SECTION_KINDS, "after-the-terminator")
+def after_the_terminator(place: Place) -> bool:
+    before, mark, _ = place.our_text.partition("These records follow the terminator:")
+    return bool(mark) and before.rstrip() == place.llvm_text.rstrip()
+
+
+@kind(BLOCK_KINDS, "cie-after-fde")
+def cie_after_fde(theirs: list[str], ours: list[str], place: Place) -> bool:
+    """Without its CIE, LLVM shows an FDE's operands unscaled, and no rows."""
+    if not in_frames(place) or "unable to get CIE" not in place.llvm_messages:
+        return False
+    if not theirs:
+        return all(re.match(rf"  {HEX}: CFA=", line) for line in ours)
+    return len(theirs) == len(ours) == 1 and (
+        theirs[0] == re.sub(r"cie=\w+", "cie=<invalid offset>", ours[0])
+        or ("_alignment_factor" in theirs[0] and theirs[0].split()[0] == ours[0].split()[0]))
+
+
+# What LLVM does not read.
+
+LLVM_REFUSALS = {
+    ".eh_frame": "unknown augmentation character e",
+    ".debug_macro": "opcode_operands_table is not supported",
+    ".debug_macro.dwo": "Macro contribution of the unit not found",
+}
+
+
+@kind(SECTION_KINDS, "refused-by-llvm")
+def refused_by_llvm(place: Place) -> bool:
+    if f"{place.section}+" in place.our_messages:
+        return False
+    if place.section == ".gdb_index":
+        return "<error parsing>" in place.llvm_text and "Version = 7" not in place.our_text
+    if place.section == ".debug_macro.dwo" and "_indirect - lineno: 0 macro: \n" in place.llvm_text:
+        return True
+    refusal = LLVM_REFUSALS.get(place.section)
+    return bool(refusal) and refusal in place.llvm_messages
+
+
+@kind(SECTION_KINDS, "damaged-sections")
+def damaged_sections(place: Place) -> bool:
+    """Not even the first unit can be read, by either tool. Other sections are then noise."""
+    return ("Unit: " not in place.our_dump and ".debug_info+0x0: " in place.our_messages
+            and "unit from offset 0x00000000" in place.llvm_messages)
+
+
+@kind(LINE_KINDS, "overlong-operands")
+def overlong_operands(theirs: str, ours: str, place: Place) -> Optional[Pair]:
+    """Both stop at a LEB128 of over 64 bits, but LLVM first shows its operation with a 0."""
+    if "does not fit 64 bits" not in place.our_messages:
+        return None
+    return (re.sub(r"DW_OP_\w+ \w*\+0, <decoding error>", "<decoding error>", theirs),
+            re.sub(r"<decoding error> ..", "<decoding error>", ours))
+
+
+@kind(LINE_KINDS, "control-characters")
+def control_characters(theirs: str, ours: str, place: Place) -> Optional[Pair]:
+    """Bytes that a terminal would act on, or that are not UTF-8."""
+    escaped = re.sub("[\x00-\x1f\x7f\udc80-\udcff]", lambda m: f"\\x{ord(m[0]) & 0xff:02x}", theirs)
+    return (escaped.replace("\\x09", "\t").replace("\\x00'", "'"), ours.replace("\\x09", "\t"))

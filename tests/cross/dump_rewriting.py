@@ -29,6 +29,10 @@ def elf_machine(path: Path) -> Optional[int]:
     return elf_half(path, 18)
 
 
+def section_count(path: Path, name: str) -> int:
+    return run("readelf", "-SW", path, status=None).stdout.count(f"] {name} ")
+
+
 def inflate(path: Path) -> None:
     run("eu-elfcompress", "--force", "--type=none", path, status=None)
 

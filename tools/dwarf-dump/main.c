@@ -6,6 +6,7 @@
 #include "common/tool.h"
 
 #include <errno.h>
+#include <libiberty/demangle.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -28,7 +29,7 @@ static bool print_demangled(void *user, const char *symbol, dwk_sink sink)
 {
     (void)user;
     char *readable = tool_demangle(symbol, true);
-    if (!readable)
+    if (!readable && !(readable = cplus_demangle(symbol, DMGL_DLANG)))
         return false;
     dwk_text_print(readable, sink);
     free(readable);
@@ -43,9 +44,16 @@ static void print_uuid(FILE *output, const dwk_object_info *info)
     for (size_t i = 0; i < 16; i++)
         fprintf(output, i == 4 || i == 6 || i == 8 || i == 10 ? "-%02X" : "%02X",
                 info->build_id.data[i]);
-    fprintf(output, " (%s) ", info->arch_name ? info->arch_name : "unknown");
-    dwk_text_print(info->name, tool_sink(output));
+    const char *arch = info->arch_name ? info->arch_name : "unknown";
+    fprintf(output, " (%s) ", arch);
+    /* A slice of a universal file is called `file(arch)`, and here the file alone is wanted. */
+    char *name = strdup(info->name), *slice = name ? strrchr(name, '(') : NULL;
+    size_t size = strlen(arch);
+    if (slice && strncmp(slice + 1, arch, size) == 0 && strcmp(slice + 1 + size, ")") == 0)
+        *slice = '\0';
+    dwk_text_print(name ? name : info->name, tool_sink(output));
     fputc('\n', output);
+    free(name);
 }
 
 static void start_note(const dwk_object_info *info)

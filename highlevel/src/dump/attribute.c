@@ -270,7 +270,7 @@ void dwki_print_attribute(dwki_die_printer *printer, const dwk_die *die, const d
     dwki_text *text = printer->text;
     dwki_put_spaces(text, column);
     dwki_colour_on(printer, DWKI_COLOUR_ATTRIBUTE);
-    dwki_put_constant(text, DWK_FAMILY_AT, "DW_AT_unknown_", attr->name);
+    dwki_put_known(text, printer->attribute_names, DWK_FAMILY_AT, "DW_AT_unknown_", attr->name);
     dwki_colour_off(printer);
     if (printer->shows_forms) {
         DWKI_PUT(text, " [");

@@ -6,9 +6,22 @@
 #include "dump/file_names.h"
 #include "query/nesting.h"
 
+#include <string.h>
+
 /* The columns before a DIE's tag, as wide as "0x0000000b: ". */
 enum {
     DWKI_DIE_MARGIN = 12
+};
+
+/* A constant's name, kept because looking it up and measuring it is a fifth of a dump's time. */
+typedef struct dwki_known_name {
+    const char *text;
+    uint32_t value;
+    uint32_t size;
+} dwki_known_name;
+
+enum {
+    DWKI_KNOWN_NAMES = 128
 };
 
 /* A dumper, and what it remembers of the unit that it is in. */
@@ -23,6 +36,8 @@ typedef struct dwki_die_printer {
     dwki_nesting nesting;
     dwki_file_names files;
     struct dwki_type_names *type_names; /* NULL when there are too few DIEs to gain by it */
+    dwki_known_name tag_names[DWKI_KNOWN_NAMES];
+    dwki_known_name attribute_names[DWKI_KNOWN_NAMES];
 } dwki_die_printer;
 
 dwki_die_printer dwki_die_printer_begin(dwki_dumper *dumper);
@@ -68,6 +83,22 @@ static inline void dwki_colour_off(dwki_die_printer *printer)
 {
     if (DWKI_UNLIKELY(printer->has_colour))
         DWKI_PUT(printer->text, "\033[0m");
+}
+
+/* dwki_put_constant, by way of the names of that family that are `known`. */
+static inline void dwki_put_known(dwki_text *text, dwki_known_name *known, dwk_family family,
+                                  const char *prefix, uint32_t value)
+{
+    dwki_known_name *slot = &known[value % DWKI_KNOWN_NAMES];
+    if (DWKI_UNLIKELY(!slot->text || slot->value != value)) {
+        const char *name = dwk_constant_name(family, value);
+        if (!name) {
+            dwki_put_constant(text, family, prefix, value);
+            return;
+        }
+        *slot = (dwki_known_name){name, value, (uint32_t)strlen(name)};
+    }
+    dwki_put_chars(text, slot->text, slot->size);
 }
 
 /* The levels of DIEs that the options allow. */

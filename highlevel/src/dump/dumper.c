@@ -64,10 +64,8 @@ uint64_t dwki_dump_address(const dwki_dumper *dumper, uint64_t address)
 
 void dwki_dump_section_of(dwki_dumper *dumper, uint64_t address)
 {
-    const dwk_object *object = dumper->verbose ? dwk_context_object(dumper->context) : NULL;
-    if (!object || dwk_object_get_info(object)->kind != DWK_KIND_RELOCATABLE)
-        return;
-    const dwk_object_section *section = dwk_object_locate(object, address);
+    const dwk_object *object = dumper->verbose ? dumper->unlinked : NULL;
+    const dwk_object_section *section = object ? dwk_object_locate(object, address) : NULL;
     if (!section)
         return;
     DWKI_PUT(&dumper->text, " \"");

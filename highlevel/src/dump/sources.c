@@ -9,6 +9,19 @@ static int compare_paths(const void *left, const void *right)
     return strcmp(((const dwki_file_name *)left)->path, ((const dwki_file_name *)right)->path);
 }
 
+/* The files past the `known` ones of the header, which DW_LNE_define_file adds. */
+static dwk_status add_defined_files(dwki_file_names *names, const dwk_line_table *table,
+                                    uint64_t known, dwk_error *error)
+{
+    for (uint64_t index = known + 1; table->encoding.version < 5; index++) {
+        const char *path;
+        DWKI_TRY(dwk_unit_file_path(table->unit, index, &path, error));
+        DWKI_TRY(DWKI_PUSH(names->arena.memory, &names->files, error,
+                           (dwki_file_name){.parts = {{"", "", path}}}));
+    }
+    return DWK_OK;
+}
+
 /* Returns whether they name any file. */
 static bool read_tables_of_units(dwki_dumper *dumper, dwki_file_names *names)
 {
@@ -26,7 +39,11 @@ static bool read_tables_of_units(dwki_dumper *dumper, dwki_file_names *names)
         if (type == DWK_UT_type ||
             (table.section == previous.section && table.offset == previous.offset))
             continue;
-        dwki_dump_check(dumper, dwki_file_names_read(names, &table, &error), &error);
+        size_t before = names->files.count;
+        if (dwki_dump_check(dumper, dwki_file_names_read(names, &table, &error), &error))
+            dwki_dump_check(dumper,
+                            add_defined_files(names, &table, names->files.count - before, &error),
+                            &error);
         previous = table;
     }
     return names->files.count > 0;

@@ -62,7 +62,7 @@ static bool print_die(dwki_die_printer *printer, const dwk_die *die, size_t leve
         return true;
     }
     dwki_colour_on(printer, DWKI_COLOUR_TAG);
-    dwki_put_constant(text, DWK_FAMILY_TAG, "DW_TAG_unknown_", die->tag);
+    dwki_put_known(text, printer->tag_names, DWK_FAMILY_TAG, "DW_TAG_unknown_", die->tag);
     dwki_colour_off(printer);
     if (printer->dumper->verbose)
         print_encoding_of(printer, die);

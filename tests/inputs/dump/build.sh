@@ -20,6 +20,7 @@ gcc -g -O1 -ffunction-sections -c two.c -o sections.o
 gcc -g -shared two.c -o full.so
 objcopy --only-keep-debug full.so stripped.debug
 objcopy --strip-debug --add-gnu-debuglink=stripped.debug full.so stripped.so
+objcopy -R .debug_info full.so lines-only.so
 ar rc both.a declarators-gcc.o sections.o
 for arch in x86_64 arm64; do
     clang-22 -target $arch-apple-macos11 -g -c two.c -o $arch.o
