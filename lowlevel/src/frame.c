@@ -94,6 +94,16 @@ static bool has_letter(const char *letters, char letter)
     return *letters == letter;
 }
 
+static bool skip_prefix(const char **letters, const char *prefix)
+{
+    const char *rest = *letters;
+    for (; *prefix; prefix++)
+        if (*rest++ != *prefix)
+            return false;
+    *letters = rest;
+    return true;
+}
+
 static dwk_status read_augmentation(const dwk_frame_section *section, dwk_reader *reader,
                                     const char *letters, dwk_cie *cie, dwk_error *error)
 {
@@ -152,10 +162,10 @@ dwk_status dwk_cie_read(const dwk_frame_section *section, uint64_t offset, dwk_c
         return dwki_fail_value(error, DWK_E_UNSUPPORTED, "unknown CIE version", offset,
                                cie->version);
     const char *letters = cie->augmentation = dwk_read_string(&reader);
-    if (letters[0] == 'e' && letters[1] == 'h') { /* GCC 2's pointer to its exception table */
-        letters += 2;
+    if (skip_prefix(&letters, "eh")) /* GCC 2's pointer to its exception table */
         dwk_reader_skip(&reader, cie->params.address_size);
-    }
+    else if (skip_prefix(&letters, "armcc")) /* Arm's compiler signs its CIEs, with no data */
+        skip_prefix(&letters, "+");
     if (cie->version == 4) {
         cie->params.address_size = dwk_read_u8(&reader);
         cie->segment_size = dwk_read_u8(&reader);

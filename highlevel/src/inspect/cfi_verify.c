@@ -213,6 +213,17 @@ static void check_cie(checker *c, const dwk_cie *cie)
     }
 }
 
+/* PowerPC saves the fields of its condition register together. */
+static bool is_condition_field(const checker *c, uint32_t reg)
+{
+    enum {
+        CR0 = 68,
+        CR7 = 75
+    };
+    return (c->params.arch == DWK_ARCH_PPC || c->params.arch == DWK_ARCH_PPC64) && reg >= CR0 &&
+           reg <= CR7;
+}
+
 /* Checks that each slot holds one register. False if one does not. */
 static bool check_slots(checker *c, const dwk_cfi_row *row, uint64_t offset)
 {
@@ -221,7 +232,8 @@ static bool check_slots(checker *c, const dwk_cfi_row *row, uint64_t offset)
     const dwk_cfi_rule *end = row->rules + row->rule_count;
     for (const dwk_cfi_rule *a = row->rules; a < end; a++) {
         for (const dwk_cfi_rule *b = a + 1; b < end && a->kind == DWK_RULE_OFFSET; b++) {
-            if (b->kind != DWK_RULE_OFFSET || a->offset != b->offset)
+            if (b->kind != DWK_RULE_OFFSET || a->offset != b->offset ||
+                is_condition_field(c, a->reg))
                 continue;
             put_register(c, a->reg);
             DWKI_PUT(&c->message, " and ");

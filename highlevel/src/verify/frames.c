@@ -18,12 +18,7 @@ typedef struct frame_walk {
 static void report_bytecode(void *user, const dwk_bytecode_finding *finding)
 {
     frame_walk *walk = user;
-    const dwk_check *check = dwk_check_find(finding->id);
-    dwki_check index = check ? (dwki_check)check->index : DWKI_CHECK_CFI_BAD_OPERAND;
-    /* A vendor's operation is only a warning elsewhere, but an unwinder aborts on it. */
-    if (check && check->severity != DWK_CHECK_ERROR && finding->severity == DWK_SEVERITY_ERROR)
-        index = DWKI_CHECK_CFI_UNKNOWN_OPCODE;
-    dwki_report(walk->v, index, walk->section, finding->offset, "%s", finding->message);
+    dwki_report_bytecode(walk->v, walk->section, finding);
 }
 
 static void check_instructions(frame_walk *walk, const dwk_cie *cie, const dwk_fde *fde)

@@ -13,6 +13,7 @@ typedef struct analysis {
     dwki_verdict *verdict; /* NULL while states are settling */
     uint64_t budget;
     bool switches_stacks;
+    bool in_split_adjustment;
     dwki_mismatch last_wrong_cfa;
 } analysis;
 
@@ -51,6 +52,12 @@ static void record(analysis *a, dwki_mismatch mismatch, uint64_t address, bool c
 {
     dwki_verdict *verdict = a->verdict;
     mismatch.address = address;
+    if (a->in_split_adjustment && mismatch.reg == DWKI_THE_CFA && !checkpoint) {
+        if (!verdict->has_split_adjustment)
+            verdict->split_adjustment = mismatch;
+        verdict->has_split_adjustment = true;
+        return;
+    }
     verdict->wrong_at_checkpoint |= checkpoint;
     if (mismatch.reg == DWKI_THE_CFA) {
         verdict->wrong_cfa_steps +=
@@ -107,7 +114,8 @@ static void enter(analysis *a, const dwki_state *state, const dwki_step *step, b
     }
 }
 
-/* A tail call, or a jump between the hot and cold parts of a function. */
+/* A tail call, or a jump between the hot and cold parts of a function. A jump to just past the
+ * end is neither: that is where clang puts a block that is never reached. */
 static void leave(analysis *a, const dwki_state *state, uint64_t target)
 {
     dwki_function *f = a->f;
@@ -143,6 +151,37 @@ static void check_return(analysis *a, const dwki_state *state, const dwki_step *
            step->insn.address, true);
 }
 
+/* Whether the instruction that led to `state` has left for another frame, as longjmp and
+ * __builtin_eh_return do. Their rules may describe that frame long before. */
+static bool leaves_for_another_frame(const analysis *a, const dwki_state *state,
+                                     const dwki_step *step)
+{
+    dwki_cfa cfa = a->f->rules.items[step->rules].cfa;
+    if (state->stack_replaced)
+        return cfa.reg != DWKI_UNTRACKED && state->registers[cfa.reg].kind == DWKI_OTHER;
+    return step->continues && step[1].insn.flow == DWKI_RETURN && step->insn.effect_count == 1 &&
+           step->insn.effects[0].kind == DWKI_ADD &&
+           step->insn.effects[0].target == a->machine->stack_pointer &&
+           state->registers[a->machine->stack_pointer].kind != DWKI_STACK;
+}
+
+static int32_t stack_adjustment(const analysis *a, const dwki_instruction *insn)
+{
+    const dwki_effect *effect = &insn->effects[0];
+    bool adjusts = insn->effect_count == 1 && effect->kind == DWKI_COPY &&
+                   effect->target == a->machine->stack_pointer && effect->source == effect->target;
+    return adjusts ? effect->number : 0;
+}
+
+/* On RISC-V, clang adds up to 4 KiB to the stack pointer in two instructions, the first as large
+ * as it can be, and describes only their sum. This is true of the second. */
+static bool completes_adjustment(const analysis *a, const dwki_step *step)
+{
+    int32_t before = stack_adjustment(a, &step[-1].insn);
+    return a->machine->arch == DWK_ARCH_RISCV64 && (before == -2048 || before == 2032) &&
+           stack_adjustment(a, &step->insn) != 0;
+}
+
 static void run_block(analysis *a, const dwki_block *block)
 {
     dwki_function *f = a->f;
@@ -153,10 +192,13 @@ static void run_block(analysis *a, const dwki_block *block)
         const dwki_rules *rules = &f->rules.items[step->rules];
         bool checkpoint =
             insn->flow == DWKI_CALL || (step != first && rules->begin == insn->address);
+        a->in_split_adjustment = step != first && completes_adjustment(a, step);
         if (arrive(a, &state, rules, insn->address, checkpoint) && insn->flow != DWKI_PADDING)
             a->verdict->checked++;
+        a->in_split_adjustment = false;
         a->budget -= a->budget > 0;
         dwki_state_execute(&state, &f->convention, insn);
+        a->switches_stacks |= a->verdict && leaves_for_another_frame(a, &state, step);
 
         /* While the callee runs, the call's own row applies, and the link register is lost. */
         if (a->verdict && insn->flow == DWKI_CALL)
@@ -166,7 +208,7 @@ static void run_block(analysis *a, const dwki_block *block)
         else if (step->target != DWKI_NO_INDEX)
             enter(a, &state, &f->steps.items[step->target], false);
         else if (a->verdict && insn->has_target && insn->flow != DWKI_HELPER_CALL &&
-                 (insn->target < f->range.begin || insn->target >= f->range.end))
+                 (insn->target < f->range.begin || insn->target > f->range.end))
             leave(a, &state, insn->target);
 
         if (!step->continues)
@@ -207,6 +249,14 @@ static void describe_table(const dwki_function *f, dwki_verdict *verdict)
         bool as_on_entry = dwki_same_cfa(f->rules.items[i].cfa, entry);
         verdict->describes_epilogue |= verdict->describes_prologue && as_on_entry;
         verdict->describes_prologue |= !as_on_entry;
+    }
+    /* So does a table that shrinks the frame just before the last instruction of an epilogue. */
+    for (size_t i = 2; i < f->steps.count; i++) {
+        const dwki_step *step = &f->steps.items[i];
+        dwki_cfa earlier = f->rules.items[step[-2].rules].cfa,
+                 later = f->rules.items[step[-1].rules].cfa;
+        verdict->describes_epilogue |= step->insn.flow == DWKI_RETURN && step[-2].continues &&
+                                       earlier.reg == later.reg && later.offset < earlier.offset;
     }
 }
 

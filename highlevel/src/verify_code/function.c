@@ -83,7 +83,8 @@ static void link_target(dwki_function *f, dwki_step *step)
 }
 
 /* Goes backwards, to know the first real instruction after each call. A call changes no rule, so
- * if the rules differ there, the callee does not return. */
+ * if the rules differ there, the callee does not return. Nor is the `nop` run that GCC puts
+ * before a landing pad at the very start. */
 static void link_steps(dwki_function *f)
 {
     const dwki_step *following = NULL;
@@ -91,7 +92,7 @@ static void link_steps(dwki_function *f)
         dwki_step *step = &f->steps.items[i];
         dwki_flow flow = step->insn.flow;
         link_target(f, step);
-        if (flow == DWKI_CALL) {
+        if (flow == DWKI_CALL || (flow == DWKI_PADDING && i == 0)) {
             step->continues = following && following->rules == step->rules;
             f->has_hidden_entries |= following && !step->continues;
         } else {

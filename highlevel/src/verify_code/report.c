@@ -139,7 +139,8 @@ static void put_register_mismatch(dwki_text *text, const dwki_machine *machine,
     if (mismatch->released)
         DWKI_PUT(text, ", below the stack pointer");
     if (mismatch->actual.kind == DWKI_ELSEWHERE) {
-        DWKI_PUT(text, ", but the caller's value is lost");
+        dwki_put(text, mismatch->said.kind == DWKI_NO_RULE ? ", but it has been overwritten"
+                                                           : ", but it is not there");
         return;
     }
     DWKI_PUT(text, ", and should say ");

@@ -72,10 +72,12 @@ dwki_trust dwki_state_trust(dwki_state *state, const dwki_machine *machine, cons
         state->hidden = UINT64_MAX;
         return DWKI_TRUSTED;
     }
-    /* A rule that starts here may know what a computed value is. An older one cannot. */
     dwki_value *value = &state->registers[rules->cfa.reg];
     bool fresh = rules->cfa_begin == address;
-    if (value->kind != DWKI_UNKNOWN && !(value->kind == DWKI_OTHER && fresh))
+    /* Once track of the stack pointer is lost, a rule that starts here may know what a computed
+     * value is. An older rule cannot. */
+    bool lost = state->registers[machine->stack_pointer].kind != DWKI_STACK;
+    if (value->kind != DWKI_UNKNOWN && !(value->kind == DWKI_OTHER && fresh && lost))
         return DWKI_COMPARABLE;
     *value = (dwki_value){DWKI_STACK, -rules->cfa.offset};
     if (rules->cfa.reg != machine->stack_pointer || !state->stack_replaced)

@@ -1,0 +1,219 @@
+#!/usr/bin/env python3
+"""Measures `dwarf-verify --code` on what gcc and clang make of this project's own sources.
+
+  quiet    builds the sources for each target at -O0 and -O2, and lists any warning
+  mutate   removes or changes one CFA or save directive at a time, and counts the mutants found
+
+A mutant counts if llvm-dwarfdump shows that it changes some instruction's row, unless the
+assembly text shows the new row to be right as well (see `is_harmless`).
+"""
+import argparse
+import json
+import random
+import re
+import sys
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Iterable, Optional
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
+from support import SOURCE, run, tool
+
+TARGETS = ("x86_64", "aarch64", "riscv64")
+INCLUDES = [f"-I{SOURCE / folder}" for folder in (
+    "common/include", "lowlevel/include", "object/include", "highlevel/include", "lowlevel",
+    "object/src", "highlevel/src", "tools")]
+DIRECTIVE = re.compile(r"\s*\.cfi_(def_cfa|def_cfa_offset|def_cfa_register|adjust_cfa_offset|offset)"
+                       r"\s+([^#/]*)")
+# A register that is neither the stack pointer nor the frame pointer.
+OTHER_REGISTER = {"x86_64": "3", "aarch64": "19", "riscv64": "9"}
+
+
+@dataclass(frozen=True)
+class Build:
+    compiler: str
+    target: str
+    level: str
+
+    def __str__(self) -> str:
+        return f"{self.compiler}-{self.target}{self.level}"
+
+    def driver(self, source: Optional[Path] = None) -> list[str]:
+        cxx = source is not None and source.suffix == ".cc"
+        if self.compiler == "gcc":
+            return [f"{self.target}-linux-gnu-{'g++' if cxx else 'gcc'}"]
+        return ["clang++-22" if cxx else "clang-22", f"--target={self.target}-linux-gnu"]
+
+    def compile(self, source: Path, folder: Path) -> Path:
+        """The assembly text of a source file, which is kept for the next call."""
+        output = folder / str(self) / "-".join(source.with_suffix(".s").parts[-3:])
+        if not output.exists():
+            output.parent.mkdir(parents=True, exist_ok=True)
+            run(*self.driver(source), self.level, "-fPIC", "-fasynchronous-unwind-tables", "-w",
+                "-D_GNU_SOURCE", *INCLUDES, "-idirafter", "/usr/include", "-S", source, "-o", output)
+        return output
+
+    def link(self, texts: Iterable[Path], output: Path) -> Path:
+        linker = ["-fuse-ld=lld"] if self.compiler == "clang" else []
+        run(*self.driver(), *linker, "-shared", "-nostdlib", *texts, "-o", output, timeout=900)
+        return output
+
+
+def builds(target: str) -> list[Build]:
+    return [Build(compiler, target, level)
+            for compiler in ("gcc", "clang") for level in ("-O0", "-O2")]
+
+
+def library_sources() -> list[Path]:
+    return sorted(path for layer in ("common", "lowlevel", "object", "highlevel")
+                  for path in (SOURCE / layer).rglob("*.c"))
+
+
+def code_warnings(path: Path) -> list[str]:
+    lines = run(tool("dwarf-verify"), "--code", "--format=json", path, status=None).stdout
+    return [f"{finding['check']}: {finding['message']}"
+            for finding in map(json.loads, lines.splitlines())
+            if finding["check"].startswith("code-")]
+
+
+def checked_share(path: Path) -> float:
+    summary = run(tool("dwarf-verify"), "--code", path, status=None).stdout
+    checked, total = re.findall(r"([\d,]+) of ([\d,]+) instructions", summary)[0]
+    return int(checked.replace(",", "")) / int(total.replace(",", ""))
+
+
+def rows(path: Path) -> list[list[tuple[int, str]]]:
+    """Each FDE's rows, without those that cover no code or repeat the one before."""
+    dump = run("llvm-dwarfdump-22", "--eh-frame", path, status=None).stdout
+    tables = []
+    for fde in dump.split(" FDE cie=")[1:]:
+        end = int(re.findall(r"\.\.\.(\w+)", fde)[0], 16)
+        by_address = {int(address, 16): rules
+                      for address, rules in re.findall(r"^  0x(\w+): (.*)", fde, re.M)}
+        table: list[tuple[int, str]] = []
+        for address, rules in by_address.items():
+            if address < end and (not table or table[-1][1] != rules):
+                table.append((address, rules))
+        tables.append(table)
+    return tables
+
+
+def mutate(line: str, target: str, chance: random.Random) -> str:
+    """The directive removed, or with another offset or register."""
+    match = DIRECTIVE.match(line)
+    assert match
+    name, operands = match[1], [operand.strip() for operand in match[2].split(",")]
+    if chance.random() < 0.5:
+        return ""
+    if name == "def_cfa_register" or (name == "def_cfa" and chance.random() < 0.3):
+        operands[0] = OTHER_REGISTER[target]
+    else:
+        offset = int(operands[-1])
+        step = chance.choice((-16, -8, 8, 16))
+        operands[-1] = str(offset + (abs(step) if offset >= 0 > offset + step else step))
+    return f"\t.cfi_{name} {', '.join(operands)}"
+
+
+def is_harmless(lines: list[str], index: int, target: str) -> bool:
+    """Whether removing this directive leaves the rows right. That is known of one case: it moves
+    the CFA from the stack pointer to the frame pointer, and the former then stays where it is."""
+    if not re.match(r"\s*\.cfi_def_cfa(_register)?\s+(6|%rbp|w?29|8|s0)\b", lines[index]):
+        return False
+    moves_stack = re.compile(r"\s*(push|pop|leave|\w+\s+sp,|.*,\s*%rsp$|.*\[sp.*(!|\],))")
+    before = next(line for line in reversed(lines[:index]) if re.match(r"\s+[a-z]", line)
+                  and (moves_stack.match(line) or "ret" in line))
+    described = any("cfi_def_cfa_offset" in line for line in lines[:index][::-1][
+        :lines[:index][::-1].index(before)])
+    for position in range(index + 1, len(lines)):
+        if ".cfi_endproc" in lines[position]:
+            break
+        if re.match(r"\s*\.cfi_def_cfa\s", lines[position]):
+            break
+        if moves_stack.match(lines[position]) and not re.match(
+                r"\s*\.cfi_def_cfa\s", lines[position + 1]):
+            return False
+    return described
+
+
+@dataclass
+class Score:
+    found: int = 0
+    missed: list[str] = field(default_factory=list)
+    harmless: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.found + len(self.missed)
+
+
+def mutation_score(target: str, sources: list[Path], count: int, seed: int, folder: Path) -> Score:
+    """Tries `count` mutants, spread evenly over the target's builds and at random within each."""
+    chance, score = random.Random(f"{seed} {target}"), Score()
+    originals: dict[Path, list[list[tuple[int, str]]]] = {}
+    for index, build in enumerate(builds(target)):
+        texts = {path: path.read_text().splitlines()
+                 for path in (build.compile(source, folder) for source in sources)}
+        sites = [(path, number) for path, lines in texts.items()
+                 for number, line in enumerate(lines) if DIRECTIVE.match(line)]
+        while score.total < count * (index + 1) // len(builds(target)):
+            path, number = chance.choice(sites)
+            lines = list(texts[path])
+            if path not in originals:
+                original = build.link([path], folder / "original.so")
+                if code_warnings(original):
+                    raise AssertionError(f"{path} draws warnings as it is")
+                originals[path] = rows(original)
+            lines[number] = mutate(lines[number], target, chance)
+            (folder / "mutant.s").write_text("\n".join(lines) + "\n")
+            mutant = build.link([folder / "mutant.s"], folder / "mutant.so")
+            if rows(mutant) == originals[path]:
+                continue
+            if code_warnings(mutant):
+                score.found += 1
+            elif not lines[number] and is_harmless(texts[path], number, target):
+                score.harmless += 1
+            else:
+                score.missed.append(f"{path}:{number + 1}: {texts[path][number].strip()} -> "
+                                    f"{lines[number].strip() or 'removed'}")
+    return score
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("experiment", choices=("quiet", "mutate"))
+    parser.add_argument("--target", choices=TARGETS, action="append")
+    parser.add_argument("--mutants", type=int, default=400, help="for each target")
+    parser.add_argument("--files", type=int, help="use this many sources, chosen at random")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep the assembly text")
+    options = parser.parse_args()
+    sources = library_sources()
+    if options.files:
+        sources = random.Random(options.seed).sample(sources, options.files)
+    sources.append(SOURCE / "tests/inputs/code-check/exceptions.cc")
+
+    passed = True
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = options.keep or Path(scratch)
+        for target in options.target or TARGETS:
+            if options.experiment == "mutate":
+                score = mutation_score(target, sources, options.mutants, options.seed, folder)
+                print(f"{target}: found {score.found} of {score.total} "
+                      f"({score.found / score.total:.1%}); {score.harmless} more were harmless",
+                      *score.missed, sep="\n  ", flush=True)
+                passed &= score.found >= 0.95 * score.total
+                continue
+            for build in builds(target):
+                library = build.link([build.compile(source, folder) for source in sources],
+                                     folder / f"{build}.so")
+                warnings, share = code_warnings(library), checked_share(library)
+                print(f"{build}: {len(warnings)} warnings, {share:.1%} checked", *warnings,
+                      sep="\n  ", flush=True)
+                passed &= not warnings and share >= 0.9
+    return 0 if passed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
