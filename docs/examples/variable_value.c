@@ -14,7 +14,7 @@ int main(int argc, char **argv)
     dwk_process *process;
     dwk_stack_frame frame;
     dwk_die variable, type;
-    uint64_t size;
+    uint64_t size = 0;
     dwk_error error;
     dwk_status status = dwk_process_open(argv[1], argv[2], NULL, &process, &error);
     if (status == DWK_OK)
@@ -25,11 +25,13 @@ int main(int argc, char **argv)
 
     uint8_t data[64], known[64];
     dwk_variable_bytes bytes = {.data = data, .known = known};
-    if (status == DWK_OK && (status = dwk_type_of(&variable, &type, &error)) == DWK_OK &&
-        (status = dwk_stack_type_size(&frame, &type, &size, &error)) == DWK_OK) {
-        bytes.size = size < sizeof data ? (size_t)size : sizeof data;
+    if (status == DWK_OK)
+        status = dwk_type_of(&variable, &type, &error);
+    if (status == DWK_OK)
+        status = dwk_stack_type_size(&frame, &type, &size, &error);
+    bytes.size = size < sizeof data ? (size_t)size : sizeof data;
+    if (status == DWK_OK)
         status = dwk_variable_read(&frame, &variable, &bytes, &error);
-    }
     for (size_t i = 0; status == DWK_OK && i < bytes.size; i++)
         printf(known[i] == 0xff ? "%02x " : "?? ", data[i]);
     if (status == DWK_OK)

@@ -101,6 +101,11 @@ class Cases(unittest.TestCase):
             self.assertEqual(frames(path, "7"), [("kept", "mod.c", 5, 12)], path)
             self.assertEqual(answers(path, "0", "9", "fffffffe", "ffffffff"), [[]] * 4, path)
 
+    def test_a_dropped_function_that_starts_inside_a_live_one(self):
+        path = LAYOUTS / "addends"
+        self.assertIn(0x310, range(int(address_of(path, "entry"), 16), 0x400))
+        self.assertEqual(lines(path, "310"), [("entry", "addends.c", 5)])
+
     def test_live_code_at_address_zero(self):
         self.assertEqual([answer[0][:3] for answer in
                           answers(LAYOUTS / "firmware", "0", "4", "idle", "idle+4")],

@@ -322,7 +322,8 @@ static dwk_status print_structure(printer *out, place at, const dwk_die *type)
             break;
         }
         fputs(i > 0 ? ", " : "", stdout);
-        if ((status = print_member(out, at, &member)) < 0)
+        status = print_member(out, at, &member);
+        if (status < 0)
             break;
     }
     putchar('}');

@@ -111,11 +111,12 @@ static dwk_status add_file(const loader *load, dwki_loaded_file *file, dwk_error
     if (file->object && check_and_open_context(load, file) != DWK_OK)
         file->context = NULL;
     file->public.error.file = file->public.path;
-    if (DWKI_PUSH(&process->memory, &process->files, error, *file) == DWK_OK)
-        return DWK_OK;
-    dwk_context_close(file->context);
-    dwk_object_close(file->object);
-    return DWK_E_NO_MEMORY;
+    dwk_status status = DWKI_PUSH(&process->memory, &process->files, error, *file);
+    if (status != DWK_OK) {
+        dwk_context_close(file->context);
+        dwk_object_close(file->object);
+    }
+    return status;
 }
 
 static dwk_status add_executable(const loader *load, const char *path, dwk_error *error)

@@ -16,6 +16,7 @@ typedef struct function_index {
 
 typedef struct function_builder {
     const dwk_context *program; /* knows which code is live */
+    uint64_t dropped_end;
     dwki_memory *memory;
     dwki_interval_array ranges;
     DWKI_ARRAY(uint64_t) offsets;
@@ -27,14 +28,33 @@ static bool has_code(const dwk_die *die)
     return dwk_die_has_attr(die, DWK_AT_low_pc) || dwk_die_has_attr(die, DWK_AT_ranges);
 }
 
-/* In firmware, dropped functions share address 0 with a live one, whose symbol tells its size. */
-static bool is_live(const dwk_context *program, dwk_range range)
+/* How far the unit's dropped sections reach, which the linker left at address 0. */
+static uint64_t end_of_dropped_code(const dwk_context *program, const dwk_unit *unit)
+{
+    dwk_die root;
+    dwk_list_iter iter;
+    dwk_range range;
+    uint64_t end = 0;
+    if (dwk_unit_root(unit, &root, NULL) != DWK_OK || dwk_die_ranges(&root, &iter, NULL) != DWK_OK)
+        return 0;
+    while (dwk_range_next(&iter, &range, NULL) == DWK_OK)
+        if (range.begin == 0 && range.end > end)
+            end = range.end;
+    return dwk_context_is_live(program, 0) ? 0 : end;
+}
+
+/* Two kinds of dropped function start in live code, and only the symbol there can tell: those at
+ * address 0 in firmware, and those that gold leaves at their offset in a dropped section. */
+static bool is_live(const function_builder *builder, dwk_range range)
 {
     dwk_symbol_match symbol;
-    if (!dwk_context_is_live(program, range.begin))
+    if (!dwk_context_is_live(builder->program, range.begin))
         return false;
-    return range.begin != 0 || dwk_context_symbol_at(program, 0, &symbol, NULL) != DWK_OK ||
-           symbol.size == 0 || symbol.size == range.end;
+    if ((range.begin != 0 && range.end > builder->dropped_end) ||
+        dwk_context_symbol_at(builder->program, range.begin, &symbol, NULL) != DWK_OK ||
+        symbol.size == 0)
+        return true;
+    return symbol.address == range.begin && symbol.size == range.end - range.begin;
 }
 
 static dwk_status add_function(function_builder *builder, const dwk_die *die, dwk_error *error)
@@ -46,7 +66,7 @@ static dwk_status add_function(function_builder *builder, const dwk_die *die, dw
     DWKI_TRY(dwk_die_ranges(die, &iter, error));
     DWKI_TRY(DWKI_PUSH(builder->memory, &builder->offsets, error, die->offset));
     while ((status = dwk_range_next(&iter, &range, error)) == DWK_OK)
-        if (is_live(builder->program, range))
+        if (is_live(builder, range))
             DWKI_TRY(dwki_interval_add(builder->memory, &builder->ranges, range, index, error));
     return status;
 }
@@ -93,6 +113,7 @@ static dwk_status build_functions(const void *unit, dwki_arena *arena, void **re
     function_builder builder = {.program = dwk_unit_get_info(skeleton ? skeleton : unit)->context,
                                 .memory = arena->memory,
                                 .damage = &index->damage};
+    builder.dropped_end = end_of_dropped_code(builder.program, unit);
     dwk_status status = find_functions(&builder, unit, error);
     if (status == DWK_OK)
         status = keep_functions(&builder, unit, arena, index, error);

@@ -45,7 +45,9 @@ static dwk_status add_scope(collector *variables, const dwk_die *scope, uint32_t
         if (die.tag == DWK_TAG_variable || die.tag == DWK_TAG_formal_parameter ||
             die.tag == DWK_TAG_constant)
             status = add_variable(variables, &die, depth, !inner, error);
-        else if (is_block && (status = dwk_die_covers(&die, address, error)) == DWK_OK)
+        else if (is_block)
+            status = dwk_die_covers(&die, address, error);
+        if (is_block && status == DWK_OK)
             *inner = die;
         if (status >= 0)
             status = dwk_die_skip_children(&iter, error);

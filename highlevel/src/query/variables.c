@@ -172,23 +172,25 @@ static dwk_status read_location(const assembly *value, const dwk_attr *location,
     return DWK_OK;
 }
 
-static dwk_status read_constant(const assembly *value, const dwk_attr *constant, dwk_error *error)
+static dwk_status read_constant(const assembly *value, dwk_error *error)
 {
+    dwk_attr constant;
+    DWKI_TRY(dwk_die_attr_inherited(value->variable, DWK_AT_const_value, &constant, error));
     dwk_piece piece = {.kind = DWK_PIECE_BYTES};
     const char *text;
-    switch (dwk_attr_kind_of(constant)) {
+    switch (dwk_attr_kind_of(&constant)) {
     case DWK_ATTR_STRING:
-        DWKI_TRY(dwk_attr_string(constant, &text, error));
+        DWKI_TRY(dwk_attr_string(&constant, &text, error));
         piece.bytes = (dwk_bytes){(const uint8_t *)text, strlen(text) + 1};
         break;
     case DWK_ATTR_BLOCK:
-    case DWK_ATTR_EXPRESSION: DWKI_TRY(dwk_attr_block(constant, &piece.bytes, error)); break;
+    case DWK_ATTR_EXPRESSION: DWKI_TRY(dwk_attr_block(&constant, &piece.bytes, error)); break;
     case DWK_ATTR_CONSTANT: {
         bool is_signed =
-            constant->form == DWK_FORM_sdata || constant->form == DWK_FORM_implicit_const;
+            constant.form == DWK_FORM_sdata || constant.form == DWK_FORM_implicit_const;
         piece.kind = DWK_PIECE_VALUE;
-        piece.value = (dwk_value){.low = constant->raw,
-                                  .high = is_signed && constant->raw >> 63 ? UINT64_MAX : 0,
+        piece.value = (dwk_value){.low = constant.raw,
+                                  .high = is_signed && constant.raw >> 63 ? UINT64_MAX : 0,
                                   .type.size = 16};
         break;
     }
@@ -219,9 +221,8 @@ static dwk_status read_variable(const dwk_stack_frame *frame, const dwk_die *var
     dwk_status status = dwk_die_attr_inherited(variable, DWK_AT_location, &attr, error);
     if (status == DWK_OK)
         status = read_location(&value, &attr, budget, error);
-    else if (status == DWK_NOT_FOUND && (status = dwk_die_attr_inherited(
-                                             variable, DWK_AT_const_value, &attr, error)) == DWK_OK)
-        status = read_constant(&value, &attr, error);
+    else if (status == DWK_NOT_FOUND)
+        status = read_constant(&value, error);
     bytes->may_be_stale = budget->may_be_stale;
     if (status > 0)
         bytes->gaps |= DWK_GAP_OPTIMIZED_OUT;

@@ -23,3 +23,6 @@ rm lost.dwo
 # Firmware: live code at address 0, under the dropped function's entries.
 gcc -g -O0 -ffunction-sections -c src/firmware.c
 ld.bfd -e reset -Ttext=0 --gc-sections firmware.o -o firmware
+
+gcc -g -O0 -c src/addends.c
+ld.gold -pie -e entry --gc-sections addends.o -o addends
