@@ -17,6 +17,8 @@ endif()
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|aarch64|riscv64")
   set(links PkgConfig::dwarfkit_inflate_deps Threads::Threads)
   dwarfkit_objects(backtrace FOLDERS src/backtrace LAYERS lowlevel highlevel LINKS ${links})
+  # A capture unwinds its own frame, and GCC 12 for RISC-V writes no tables unless it is asked.
+  target_compile_options(dwarfkit_backtrace_objects PRIVATE -fasynchronous-unwind-tables)
   dwarfkit_library(backtrace OBJECTS backtrace query common USES inspect LINKS ${links})
   if(DWARFKIT_SHARED)
     # Its copy of sections and query is private, so a program can link highlevel beside it.

@@ -29,8 +29,8 @@ DWK_API dwk_status dwk_backtrace_open(const dwk_backtrace_options *options,
 /* No other call on it may be running, nor any printer be open. Accepts NULL. */
 DWK_API void dwk_backtrace_close(dwk_backtrace *backtrace);
 
-/* Lists the modules again: call it after dlopen and dlclose. Until then, a trace ends at the
- * first frame of a new module. */
+/* Lists the modules again: call it after dlopen and dlclose. Until then, a trace is right only
+ * up to its first frame in a new module. */
 DWK_API dwk_status dwk_backtrace_refresh(dwk_backtrace *backtrace, dwk_error *error);
 
 /* Registers generated code, described by the records of an `.eh_frame` section whose pointers
