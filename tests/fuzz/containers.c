@@ -97,7 +97,7 @@ void exercise_object(dwk_bytes input, outcome *seen)
     if (!see_status(seen, dwk_archive_open_memory(input, "input", &options, &archive, &error),
                     &error))
         return;
-    const dwk_member *member;
+    const dwk_archive_entry *member;
     for (size_t i = 0; see_status(seen, dwk_archive_member(archive, i, &member, &error), &error);
          i++) {
         dwk_object *object;

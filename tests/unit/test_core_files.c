@@ -14,10 +14,11 @@ static const struct {
     uint32_t general_count;
     uint32_t pc;
     uint32_t second_vector;
+    uint32_t st1;
 } targets[] = {
-    {"x86_64", "x86_64.core", 16, 16, 18},
-    {"i386", "i386.core", 8, 8, 22},
-    {"aarch64", "aarch64.core", 31, 32, 0},
+    {"x86_64", "x86_64.core", 16, 16, 18, 34},
+    {"i386", "i386.core", 8, 8, 22, 12},
+    {"aarch64", "aarch64.core", 31, 32, 0, 0},
 };
 
 static dwk_error error;
@@ -84,6 +85,8 @@ START_TEST(gdb_records_vectors_memory_and_files)
     dwk_bytes bytes;
     assert_ok(dwk_core_register(core, 0, targets[_i].second_vector, &bytes));
     ck_assert_mem_eq(bytes.data, "sixteen bytes...", 16);
+    assert_ok(dwk_core_register(core, 0, targets[_i].st1, &bytes));
+    ck_assert_mem_eq(bytes.data, "\0\0\0\0\0\0\0\x80\xff\x3f", 10);
     char text[7];
     assert_ok(dwk_core_read(core, address_of("marker"), text, sizeof text, &error));
     ck_assert_mem_eq(text, "Sixteen", sizeof text); /* gdb changed it in the process */

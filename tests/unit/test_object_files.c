@@ -438,7 +438,7 @@ static dwk_status read_everything(dwk_bytes file, const dwk_object_options *opti
 {
     dwk_archive *archive;
     dwk_status worst = dwk_archive_open_memory(file, NULL, options, &archive, NULL);
-    const dwk_member *member;
+    const dwk_archive_entry *member;
     for (size_t i = 0; worst == DWK_OK; i++) {
         dwk_object *object = NULL;
         worst = dwk_archive_member(archive, i, &member, NULL);

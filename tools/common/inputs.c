@@ -63,7 +63,7 @@ static int visit_members(const char *path, const dwk_archive *archive, const too
     int code = TOOL_SUCCESS;
     size_t passed_over = 0;
     size_t index = 0;
-    const dwk_member *member;
+    const dwk_archive_entry *member;
     dwk_error error;
     dwk_status status;
     for (; (status = dwk_archive_member(archive, index, &member, &error)) == DWK_OK; index++) {
@@ -122,7 +122,7 @@ static dwk_object *open_only_member(const char *path, const dwk_archive *archive
                                     const tool_inputs *inputs)
 {
     dwk_object *object = NULL;
-    const dwk_member *member = NULL;
+    const dwk_archive_entry *member = NULL;
     dwk_error error;
     dwk_status status;
     size_t index = 0;

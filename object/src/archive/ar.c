@@ -124,7 +124,7 @@ static dwk_status add_member(const listing *l, dwki_member *member, dwk_bytes na
                              dwk_error *error)
 {
     dwk_archive *archive = l->archive;
-    dwk_member *public = &member->public;
+    dwk_archive_entry *public = &member->public;
     public->name = dwki_copy_text(&archive->arena, name, error);
     if (!public->name)
         return DWK_E_NO_MEMORY;

@@ -115,8 +115,8 @@ void dwk_archive_close(dwk_archive *archive)
     archive->settings.allocator.release(archive->settings.allocator.user, archive, sizeof *archive);
 }
 
-dwk_status dwk_archive_member(const dwk_archive *archive, size_t index, const dwk_member **member,
-                              dwk_error *error)
+dwk_status dwk_archive_member(const dwk_archive *archive, size_t index,
+                              const dwk_archive_entry **member, dwk_error *error)
 {
     if (index >= archive->members.count)
         return archive->damage.status == DWK_OK ? DWK_END

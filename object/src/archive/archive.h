@@ -7,7 +7,7 @@
 #include <dwarf/object/archive.h>
 
 typedef struct dwki_member {
-    dwk_member public;
+    dwk_archive_entry public;
     dwk_bytes bytes;
     /* In a thin archive: the member's file and, if that is an archive, its header's offset there.
      */

@@ -42,7 +42,7 @@ static dwk_status open_member(const dwki_search *search, const dwk_archive *arch
                               dwk_object **companion, dwk_error *error)
 {
     const wanted_object *wanted = search->wanted;
-    const dwk_member *member = &archive->members.items[index].public;
+    const dwk_archive_entry *member = &archive->members.items[index].public;
     if (!wanted->member != !member->name ||
         (member->name && strcmp(member->name, wanted->member) != 0))
         return DWK_NOT_FOUND;

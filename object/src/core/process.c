@@ -25,7 +25,8 @@ dwk_status dwk_core_register(const dwk_core *core, size_t index, uint32_t number
             continue;
         int offset = run->offset + (int)(number - run->number) * run->step;
         *value = dwki_clip(core->threads.items[index].sets[run->set], (uint64_t)offset, run->size);
-        return value->size == run->size ? DWK_OK : DWK_NOT_FOUND;
+        if (value->size == run->size)
+            return DWK_OK;
     }
     return DWK_NOT_FOUND;
 }

@@ -18,8 +18,10 @@ static const dwki_register_run x86_64_runs[] = {
     GENERAL(16, 1, 8, 16),                       /* rip */
     {17, 16, DWKI_FLOAT_REGISTERS, 16, 160, 16}, /* xmm */
     {33, 8, DWKI_FLOAT_REGISTERS, 10, 32, 16},   /* st */
-    GENERAL(49, 1, 8, 18),                       /* rflags */
-    GENERAL(58, 2, 8, 21),                       /* fs.base, gs.base */
+    {17, 16, DWKI_FXSAVE_REGISTERS, 16, 160, 16},
+    {33, 8, DWKI_FXSAVE_REGISTERS, 10, 32, 16},
+    GENERAL(49, 1, 8, 18), /* rflags */
+    GENERAL(58, 2, 8, 21), /* fs.base, gs.base */
 };
 
 static const dwki_register_run x86_runs[] = {
@@ -32,6 +34,7 @@ static const dwki_register_run x86_runs[] = {
     GENERAL(8, 1, 4, 12),                        /* eip */
     GENERAL(9, 1, 4, 14),                        /* eflags */
     {11, 8, DWKI_FLOAT_REGISTERS, 10, 28, 10},   /* st */
+    {11, 8, DWKI_FXSAVE_REGISTERS, 10, 32, 16},  /* st, where gdb writes only this set */
     {21, 8, DWKI_FXSAVE_REGISTERS, 16, 160, 16}, /* xmm */
 };
 

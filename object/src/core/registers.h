@@ -7,14 +7,15 @@
 typedef enum dwki_register_set {
     DWKI_GENERAL_REGISTERS,
     DWKI_FLOAT_REGISTERS,
-    DWKI_FXSAVE_REGISTERS, /* 32-bit x86's SSE registers */
+    DWKI_FXSAVE_REGISTERS, /* x86's FXSAVE area, which also starts its XSAVE area */
     DWKI_TLS_REGISTERS,
     DWKI_VECTOR_GRANULES, /* AArch64's VG, which is worked out from a note */
     DWKI_ZERO_REGISTER,
     DWKI_REGISTER_SET_COUNT,
 } dwki_register_set;
 
-/* Registers with consecutive DWARF numbers, at even steps in one set. */
+/* Registers with consecutive DWARF numbers, at even steps in one set. A register may be in
+ * several runs, of which the first whose set the core holds is used. */
 typedef struct dwki_register_run {
     uint8_t number;
     uint8_t count;

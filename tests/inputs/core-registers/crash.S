@@ -1,10 +1,12 @@
 /* Puts 0x100 plus its DWARF number in each general register, and `marker` in the second vector
- * register, and then runs an illegal instruction at `fault`. */
+ * register and, on x86, 1.0 in st1. Then it runs an illegal instruction at `fault`. */
     .text
     .globl _start, fault, marker
 _start:
 #if defined(__x86_64__)
     movups marker(%rip), %xmm1
+    fld1
+    fldz
     .set number, 0
     .irp name, rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8, r9, r10, r11, r12, r13, r14, r15
     mov $0x100 + number, %\name
@@ -14,6 +16,8 @@ fault:
     ud2
 #elif defined(__i386__)
     movups marker, %xmm1
+    fld1
+    fldz
     .set number, 0
     .irp name, eax, ecx, edx, ebx, esp, ebp, esi, edi
     mov $0x100 + number, %\name

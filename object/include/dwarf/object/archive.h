@@ -11,13 +11,13 @@ DWK_BEGIN_DECLS
 
 typedef struct dwk_archive dwk_archive;
 
-typedef struct dwk_member {
+typedef struct dwk_archive_entry {
     const char *name;      /* "x.o", or NULL if it is not in an archive */
     const char *full_name; /* "lib.a(x.o)", "universal(arm64)", or a plain object's path */
     const char *slice;     /* "arm64" in a universal file, or else NULL */
     dwk_arch arch;         /* of that slice */
     uint64_t modified;     /* in seconds since 1970, or 0 */
-} dwk_member;
+} dwk_archive_entry;
 
 /* These open as the dwk_object_open calls do, and the options are those of the members. Every
  * slice is listed, whatever `arch` says. */
@@ -36,7 +36,7 @@ DWK_API void dwk_archive_close(dwk_archive *archive);
 /* The member at `index`, symbol and name tables aside. DWK_END past the last. A damaged archive
  * gives the members before the damage, and then the failure in place of DWK_END. */
 DWK_API dwk_status dwk_archive_member(const dwk_archive *archive, size_t index,
-                                      const dwk_member **member, dwk_error *error);
+                                      const dwk_archive_entry **member, dwk_error *error);
 
 /* Opens the member at `index`, for the caller to close. An error's names belong to the archive. */
 DWK_API dwk_status dwk_archive_open_member(const dwk_archive *archive, size_t index,
