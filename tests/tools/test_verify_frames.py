@@ -2,7 +2,8 @@
 import random
 import unittest
 
-from planted import (PlantedDefects, assemble, findings, patch, plant, plant_edit, section_bytes)
+from planted import (PlantedDefects, assemble, elf_sections, findings, patch, plant, plant_edit,
+                     scratch, section_bytes)
 from support import fixture, run, tool
 
 # Records written out, so that each field can be spoilt.
@@ -146,6 +147,16 @@ class Frames(unittest.TestCase):
         for name in ("v1.o", "v3.o", "v4.o"):
             self.assertEqual(serious(fixture("cases/cie-versions") / name), [], name)
         self.assertIn("cfi-cfa-not-register", serious(fixture("cases/cfi-register-only-cfa") / "prog"))
+
+    def test_a_target_with_no_unwinding_needs_no_cfa(self):
+        path = scratch("bpf")
+        run("clang-22", "--target=bpf", "-g", "-c", "-xc", "-", "-o", path, input="void f(void) {}")
+        self.assertIn(".debug_frame", elf_sections(path))
+        self.assertEqual(serious(path), [])
+
+    def test_a_blank_cie_is_no_fault(self):
+        blank = ".long 12, -1; .byte 1; .fill 7"
+        self.assertEqual(serious(assemble(RECORDS.replace("# end", blank), link=True)), [])
 
     def test_damage_to_the_header_is_found(self):
         path = fixture("cases/cfi-realigned-stack") / "prog"

@@ -254,7 +254,8 @@ static bool check_row(checker *c, const dwk_cie *cie, uint64_t offset, bool slot
     const dwk_cfi_rule *return_rule = dwk_cfi_row_rule(row, cie->return_column);
     if (return_rule && return_rule->kind == DWK_RULE_UNDEFINED)
         return true; /* the outermost frame, which is never unwound */
-    if (row->cfa.kind == DWK_CFA_RULE_NONE) {
+    bool unwinds = c->params.arch != DWK_ARCH_BPF && c->params.arch != DWK_ARCH_AMDGPU;
+    if (row->cfa.kind == DWK_CFA_RULE_NONE && unwinds) {
         report(c, "cfi-no-cfa", DWK_SEVERITY_ERROR, offset, "a row has no rule for the CFA");
         return false;
     }

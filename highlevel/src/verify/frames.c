@@ -49,7 +49,10 @@ static void check_cie(frame_walk *walk, const dwk_cie *cie)
 {
     dwki_verifier *v = walk->v;
     uint64_t offset = cie->entry.offset;
-    if (cie->params.code_alignment == 0 || cie->params.data_alignment == 0)
+    /* Old startup files hold a CIE of zeros, which no FDE uses. */
+    bool blank = cie->params.code_alignment == 0 && cie->params.data_alignment == 0 &&
+                 cie->initial_row && cie->initial_row->cfa.kind == DWK_CFA_RULE_NONE;
+    if (!blank && (cie->params.code_alignment == 0 || cie->params.data_alignment == 0))
         dwki_report(v, DWKI_CHECK_FRAME_CIE_FIELD, walk->section, offset,
                     "the %s alignment factor is zero",
                     cie->params.code_alignment == 0 ? "code" : "data");
