@@ -1,4 +1,4 @@
-/* find_names FILE KINDS FLAGS THREADS NAME...
+/* find_names FILE KINDS FLAGS JOBS NAME...
  * Prints a line for each name's status, then one for each match and each part passed over. */
 #include <dwarf/highlevel/names.h>
 #include <dwarf/highlevel/open.h>
@@ -28,7 +28,7 @@ int main(int argc, char **argv)
     dwk_name_options options = {.struct_size = sizeof options,
                                 .kinds = (uint32_t)strtoul(argv[2], NULL, 0),
                                 .flags = (uint32_t)strtoul(argv[3], NULL, 0),
-                                .threads = (uint32_t)strtoul(argv[4], NULL, 0),
+                                .jobs = (uint32_t)strtoul(argv[4], NULL, 0),
                                 .skipped = print_skipped,
                                 .user = stdout};
     for (int i = 5; i < argc; i++) {

@@ -60,9 +60,9 @@ class Answer:
         return [f"{tag.removeprefix('DW_TAG_')} {name}" for tag, name, *_ in self.matches]
 
 
-def find(path, *names, kinds=0, flags=0, threads=0):
+def find(path, *names, kinds=0, flags=0, jobs=0):
     answers = []
-    output = run(driver("find_names"), path, kinds, flags, threads, *names).stdout
+    output = run(driver("find_names"), path, kinds, flags, jobs, *names).stdout
     for word, *fields in (line.split("\t") for line in output.splitlines()):
         if word == "name":
             answers.append(Answer())
@@ -97,7 +97,7 @@ class NameLookup(unittest.TestCase):
 
     def test_threads_change_nothing(self):
         for program in ["gcc4-macro", "gcc4-split", "dwz-sup"]:
-            self.assertEqual(find(self.inputs / program, *DEFINITIONS, kinds=ANY, threads=4),
+            self.assertEqual(find(self.inputs / program, *DEFINITIONS, kinds=ANY, jobs=4),
                              find(self.inputs / program, *DEFINITIONS, kinds=ANY))
 
     def test_kinds(self):

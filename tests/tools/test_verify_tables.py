@@ -145,6 +145,8 @@ for check, old, new, says in [
 
 plant_edit("string-offset-inside", edit(UNIT, "# more strings", '.asciz "int"'),
            "0, 6, 19", "0, 15, 19", link=True)
+plant_edit("address-outside-program", edit(UNIT, "f, g #", "0, 0x100000 #"),
+           "0, 0x100000 #", "f, 0x100000 #", link=True)
 plant_pair("aranges-partial", "gcc5", "aranges-half")
 plant_pair("pubnames-type-unit", "gcc5-split-first.o", "gcc4-split-first.o")
 plant_pair("names-partial", "clang5-names", "half-indexed")
@@ -153,6 +155,7 @@ plant_patch("sup-malformed", "sup.alt", ".debug_sup", lambda data: (0, b"\4"), "
 plant_patch("sup-malformed", "sup.alt", ".debug_sup", lambda data: (2, b"\0"), "no name")
 plant_patch("string-offset-bounds", "clang4-split-first.dwo", ".debug_str_offsets.dwo",
             lambda data: (4, word(1 << 20)))
+plant_patch("address-outside-program", "clang4-split", ".debug_addr", lambda data: (4, b"\1"))
 plant_patch("table-header", "clang5-split-first.dwo", ".debug_str_offsets.dwo",
             lambda data: (4, b"\4"), "version")
 
@@ -329,7 +332,7 @@ class RealPrograms(unittest.TestCase):
         tables = re.compile("names|types$|apple|_index|aranges|mac|str_offsets|addr|sup")
         found = [finding for finding in findings(fixture_folder())
                  if tables.search(finding["section"] or "")]
-        self.assertIn("names-partial", [finding["check"] for finding in found])
+        self.assertIn("names-gdb-dialect", [finding["check"] for finding in found])
         self.assertEqual(list(filter(is_serious, found)), [])
 
     def test_damage_is_noticed(self):
@@ -348,9 +351,9 @@ class RealPrograms(unittest.TestCase):
             damaged = [patch(built(name), section, offset,
                              bytes([data[offset] ^ chance.randrange(1, 256)]))
                        for offset in offsets]
-            noticed = sum(any(map(is_serious, findings(path))) for path in damaged)
+            noticed = {finding["file"] for finding in findings(*damaged) if is_serious(finding)}
             with self.subTest(section=section):
-                self.assertGreaterEqual(noticed / len(damaged), least)
+                self.assertGreaterEqual(len(noticed) / len(damaged), least)
 
 
 if __name__ == "__main__":

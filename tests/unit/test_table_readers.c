@@ -163,7 +163,7 @@ END_TEST
 
 static void *count_totals(void *context)
 {
-    const dwk_name_options options = {.struct_size = sizeof options, .threads = 2};
+    const dwk_name_options options = {.struct_size = sizeof options, .jobs = 2};
     size_t count;
     dwk_status status = dwk_name_find(context, "total", &options, NULL, 0, &count, NULL);
     return status == DWK_OK && count == 2 ? context : NULL;

@@ -81,7 +81,7 @@ static int find_name(const dump_request *request, const dwk_context *context, co
     int code = TOOL_SUCCESS;
     dwk_name_options options = {.struct_size = sizeof options,
                                 .kinds = DWK_NAME_ANY,
-                                .threads = request->dump.jobs,
+                                .jobs = request->dump.jobs,
                                 .skipped = report_skipped,
                                 .user = &code};
     dwk_die few[64], *dies = few;

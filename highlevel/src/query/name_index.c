@@ -27,7 +27,7 @@ typedef struct name_index {
 typedef struct index_request {
     const dwk_context *context;
     bool whole;
-    uint32_t threads;
+    uint32_t jobs;
 } index_request;
 
 typedef struct unit_failure {
@@ -293,7 +293,7 @@ static dwk_status build_index(const void *owner, dwki_arena *arena, void **resul
     builder b = {.memory = dwki_context_memory(request->context)};
     do {
         b.workers[b.worker_count++].builder = &b;
-    } while (b.worker_count < request->threads && b.worker_count < MAX_THREADS);
+    } while (b.worker_count < request->jobs && b.worker_count < MAX_THREADS);
 
     dwk_status status = gather(&b, request, error);
     if (status == DWK_OK)
@@ -326,7 +326,7 @@ dwk_status dwki_name_index_find(dwki_name_search *search, const dwk_context *con
 {
     static const dwki_cache slots_cache = {build_slots};
     static const dwki_cache index_cache = {build_index};
-    const index_request request = {context, whole, search->options.threads};
+    const index_request request = {context, whole, search->options.jobs};
     void *cached;
     DWKI_TRY(dwki_context_cached(context, &slots_cache, &cached, error));
     DWKI_TRY(dwki_slot_cached(context, &((index_slots *)cached)->slots[whole], &index_cache,

@@ -91,8 +91,10 @@ dwk_status dwk_die_ranges(const dwk_die *die, dwk_list_iter *iter, dwk_error *er
     if (status == DWK_NOT_FOUND && die->offset == dwk_unit_get_info(die->unit)->root_offset) {
         const dwk_unit *skeleton = dwk_unit_skeleton(die->unit);
         dwk_die root;
-        if (skeleton && (status = dwk_unit_root(skeleton, &root, error)) == DWK_OK)
-            status = begin_own_ranges(&root, iter, error);
+        if (!skeleton)
+            return DWK_OK;
+        DWKI_TRY(dwk_unit_root(skeleton, &root, error));
+        status = begin_own_ranges(&root, iter, error);
     }
     return status == DWK_NOT_FOUND ? DWK_OK : status;
 }

@@ -10,6 +10,10 @@ enum {
     SAMPLE_SLOTS = 1 << 18
 };
 
+enum {
+    LARGEST_FUNCTION = 1 << 24
+};
+
 typedef struct table_check {
     dwki_verifier *v;
     const dwk_section *section;
@@ -84,8 +88,15 @@ static void check_addresses(table_check *c, const dwk_table_header *table)
 {
     unsigned size = table->encoding.address_size;
     uint64_t address;
+    /* gold leaves dropped code at 0 and its inner parts at their offsets, which may well be past
+     * the end of a small program. */
+    uint64_t limit = c->image_end;
     for (uint64_t i = 0; dwk_table_entry(table, i, &address, NULL) == DWK_OK; i++) {
-        if (dwki_tables_is_wild(address, size, c->image_end))
+        if (address == 0 && limit < LARGEST_FUNCTION)
+            limit = LARGEST_FUNCTION;
+    }
+    for (uint64_t i = 0; dwk_table_entry(table, i, &address, NULL) == DWK_OK; i++) {
+        if (dwki_tables_is_wild(address, size, limit))
             dwki_report(c->v, DWKI_CHECK_ADDRESS_OUTSIDE, c->section,
                         table->base + i * (size + table->segment_size),
                         "address " DWKI_HEX " is past the program's end at " DWKI_HEX, address,
@@ -225,6 +236,18 @@ void dwki_verify_string_offsets(dwki_verifier *v)
     }
 }
 
+/* GNU's tables have no headers, so together they are one run of addresses. */
+static void check_gnu_addresses(table_check *c, dwk_encoding encoding)
+{
+    uint64_t size = c->section->bytes.size;
+    const dwk_table_header table = {
+        .section = c->section, .count = size / encoding.address_size, .encoding = encoding};
+    if (size % encoding.address_size != 0)
+        dwki_report(c->v, DWKI_CHECK_TABLE_HEADER, c->section, 0,
+                    "size " DWKI_HEX " is not that of whole entries", size);
+    check_addresses(c, &table);
+}
+
 void dwki_verify_address_tables(dwki_verifier *v)
 {
     table_check c = {.v = v, .section = dwki_verify_section(v, DWK_SECTION_ADDR, 0)};
@@ -232,15 +255,25 @@ void dwki_verify_address_tables(dwki_verifier *v)
         return;
     c.image_end = dwki_tables_image_end(v);
     c.all_read = true;
-    /* GNU's tables have no headers, so a section with any of those cannot be walked. */
+    const dwk_unit_info *gnu_user = NULL;
+    bool has_headers = false;
     size_t count = dwki_tables_unit_count(v);
     for (size_t i = 0; i < count; i++) {
         const dwk_unit *unit = dwki_tables_unit(v, i);
         dwk_attr base;
-        if (root_attr(unit, DWK_AT_GNU_addr_base, &base) &&
-            dwk_unit_get_info(unit)->encoding.version < 5)
-            return;
+        if (!root_attr(unit, DWK_AT_addr_base, &base) &&
+            !root_attr(unit, DWK_AT_GNU_addr_base, &base))
+            continue;
+        if (dwk_unit_get_info(unit)->encoding.version < 5)
+            gnu_user = dwk_unit_get_info(unit);
+        else
+            has_headers = true;
     }
+    /* A section with both kinds cannot be walked. Its entries are checked where DIEs use them. */
+    if (gnu_user && !has_headers)
+        check_gnu_addresses(&c, gnu_user->encoding);
+    if (gnu_user)
+        return;
     check_tables(&c, 0, c.section->bytes.size);
     check_bases(&c, DWK_AT_addr_base);
     dwki_release(v->memory, c.bases.items);

@@ -68,16 +68,17 @@ bool dwki_tables_unit_ranges(dwki_verifier *v, const dwk_unit *unit, dwki_range_
 uint64_t dwki_tables_image_end(const dwki_verifier *v)
 {
     const dwk_object *object = dwk_context_object(v->context);
-    size_t code_count;
-    dwki_context_code(v->context, &code_count);
-    if (!object || code_count == 0 || dwk_object_get_info(object)->format == DWK_FORMAT_WASM)
+    if (!object || dwk_object_get_info(object)->format == DWK_FORMAT_WASM)
         return UINT64_MAX;
     uint64_t end = 0;
+    bool has_code = false;
     const dwk_object_section *section;
     for (size_t i = 0; (section = dwk_object_section_at(object, i)) != NULL; i++) {
+        has_code |= (section->flags & DWK_OBJECT_SECTION_CODE) != 0;
         if ((section->flags & DWK_OBJECT_SECTION_ALLOCATED) &&
             section->address + section->size > end)
             end = section->address + section->size;
     }
-    return end > 0 ? end : UINT64_MAX;
+    /* A file with no code has had sections removed. */
+    return has_code ? end : UINT64_MAX;
 }

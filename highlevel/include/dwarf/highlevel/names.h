@@ -26,7 +26,7 @@ typedef struct dwk_name_options {
     size_t struct_size;
     uint32_t kinds; /* by default, functions, variables and types */
     uint32_t flags;
-    uint32_t threads; /* that may build the index; by default, only the caller's */
+    uint32_t jobs; /* threads that may build the index; by default, only the caller's */
     /* Told of each unit, table or companion file that the search had to pass over. */
     void (*skipped)(void *user, const dwk_error *error);
     void *user;
