@@ -19,6 +19,20 @@ static inline dwki_text dwki_text_begin(dwk_sink sink, char *buffer, size_t capa
     return (dwki_text){.sink = sink, .buffer = buffer, .capacity = capacity};
 }
 
+static inline bool dwki_refuse_text(void *user, const char *chars, size_t size)
+{
+    (void)user;
+    (void)chars;
+    (void)size;
+    return false;
+}
+
+/* Text that stays in its buffer: `failed` is set once the text does not fit. */
+static inline dwki_text dwki_fixed_text(char *buffer, size_t capacity)
+{
+    return dwki_text_begin((dwk_sink){dwki_refuse_text, NULL}, buffer, capacity);
+}
+
 static inline void dwki_text_send(dwki_text *text, const char *chars, size_t size)
 {
     if (size > 0 && !text->failed && !text->sink.write(text->sink.user, chars, size))

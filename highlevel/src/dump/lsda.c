@@ -1,7 +1,6 @@
 /* Exception tables, by function: each call site, its landing pad, and what that catches. */
 #include "dump/dumper.h"
 #include "open/exceptions/tables.h"
-#include "query/fixed_text.h"
 
 #include <dwarf/highlevel/exceptions.h>
 

@@ -6,12 +6,6 @@
 #define ERROR DWK_SEVERITY_ERROR
 #define WARNING DWK_SEVERITY_WARNING
 
-static bool refuse_text(void *user, const char *text, size_t size)
-{
-    (void)user, (void)text, (void)size;
-    return false;
-}
-
 void dwki_expr_report(dwki_expr_check *check, const char *id, dwk_severity severity,
                       const dwk_expr_op *op, const char *format, uint64_t first, uint64_t second)
 {
@@ -19,7 +13,7 @@ void dwki_expr_report(dwki_expr_check *check, const char *id, dwk_severity sever
     if (!check->reporter.report)
         return;
     char message[256];
-    dwki_text text = dwki_text_begin((dwk_sink){refuse_text, NULL}, message, sizeof message);
+    dwki_text text = dwki_fixed_text(message, sizeof message);
     for (; *format; format++) {
         if (*format != '%') {
             dwki_put_char(&text, *format);

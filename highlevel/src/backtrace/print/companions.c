@@ -1,7 +1,7 @@
 #include "backtrace/print/companions.h"
 
 #include "backtrace/machine.h"
-#include "query/fixed_text.h"
+#include <dwki/text.h>
 
 #include <libdeflate.h>
 #include <string.h>

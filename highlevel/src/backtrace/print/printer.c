@@ -1,6 +1,6 @@
 /* Writes a trace as text. Each line is written as soon as it is whole. */
 #include "backtrace/print/debug_info.h"
-#include "query/fixed_text.h"
+#include <dwki/text.h>
 
 #include <dwarf/highlevel/address.h>
 #include <dwarf/highlevel/type_name.h>
