@@ -240,6 +240,13 @@ def no_base_address(theirs: str, ours: str, place: Place) -> Optional[Pair]:
     return re.sub(rf"^( +)\(({HEX}, {HEX}\): )", r"\1[\2", theirs), ours
 
 
+@kind(BLOCK_KINDS, "relocated-zero-pair")
+def relocated_zero_pair(theirs: list[str], ours: list[str], place: Place) -> bool:
+    """LLVM's list ends just before an entry that is empty at the start of a section."""
+    return (place.is_unlinked and len(theirs) == 1 < len(ours) and theirs[0] == ours[0] + ")"
+            and bounds(ours[1]) == (0, 0))
+
+
 @kind(BLOCK_KINDS, "dropped-ranges")
 def dropped_ranges(theirs: list[str], ours: list[str], place: Place) -> bool:
     live = [line for line in theirs if not re.match(r" +\[0xf{7}(f{8})?e, ", line)]

@@ -62,6 +62,10 @@ class Matrix(Comparison):
                                            "repeated-sections", "undecoded-operations",
                                            "unlinked-addresses"])
 
+    def test_a_list_goes_on_past_a_relocated_zero(self):
+        self.assert_listed([MATRIX / "gcc-cxx-v2-O2.boxes.o"], "--debug-info",
+                           ["relocated-zero-pair"])
+
     def test_no_program_has_an_error(self):
         for path in [*PROGRAMS, *MATRIX.glob("*.dwo"), *MATRIX.glob("common.*")]:
             with self.subTest(path=path.name):

@@ -186,6 +186,12 @@ class CommandLine(unittest.TestCase):
         self.assertEqual(outputs[0].stdout.count(b"Compile Unit"), 600)
         self.assertTrue(outputs[0].stdout == outputs[1].stdout)
 
+    def test_large_types_take_bounded_work(self):
+        result = run(DUMP, INPUTS / "large_types.o", status=1)
+        self.assertEqual(result.stdout.count('"wide *")'), 120000)
+        self.assertEqual(result.stderr.count("more DIEs than the limit"), 8)
+        self.assertGreater(result.stdout.count('"?")'), 900)
+
     def on_terminal(self, **variables):
         reader, writer = pty.openpty()
         environment = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}

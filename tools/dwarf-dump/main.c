@@ -29,7 +29,9 @@ static bool print_demangled(void *user, const char *symbol, dwk_sink sink)
 {
     (void)user;
     char *readable = tool_demangle(symbol, true);
-    if (!readable && !(readable = cplus_demangle(symbol, DMGL_DLANG)))
+    if (!readable)
+        readable = cplus_demangle(symbol, DMGL_DLANG);
+    if (!readable)
         return false;
     dwk_text_print(readable, sink);
     free(readable);

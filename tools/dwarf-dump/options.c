@@ -137,9 +137,14 @@ static uint64_t parse_number(struct argp_state *state, const char *text, uint64_
 
 static void add_word(struct argp_state *state, word_list *list, const char *word)
 {
-    if (!list->words && !(list->words = (const char **)calloc((size_t)state->argc, sizeof word)))
+    const char **words =
+        (const char **)reallocarray((void *)list->words, list->count + 1, sizeof word);
+    if (!words) {
         argp_failure(state, TOOL_CANNOT_RUN, errno, "cannot read the options");
-    list->words[list->count++] = word;
+        return;
+    }
+    list->words = words;
+    words[list->count++] = word;
 }
 
 static void choose_section(dump_request *request, const char *name, section_choice choice)

@@ -63,9 +63,11 @@ int dump_by_name(const dump_request *request, const dwk_context *context)
     while ((status = dwk_unit_next(&units, &unit, &error)) != DWK_END) {
         if (status == DWK_OK)
             code = tool_worse(code, search_unit(request, unit));
-        if (status == DWK_OK && (request->dump.flags & DWK_DUMP_SPLIT_UNITS) &&
-            (status = dwk_unit_split(unit, &split, &error)) == DWK_OK && split != unit)
-            code = tool_worse(code, search_unit(request, split));
+        if (status == DWK_OK && (request->dump.flags & DWK_DUMP_SPLIT_UNITS)) {
+            status = dwk_unit_split(unit, &split, &error);
+            if (status == DWK_OK && split != unit)
+                code = tool_worse(code, search_unit(request, split));
+        }
         code = tool_worse(code, report(status, &error));
     }
     return code;
@@ -91,7 +93,8 @@ static int find_name(const dump_request *request, const dwk_context *context, co
     if (status == DWK_OK && count > capacity) {
         capacity = count;
         options.skipped = NULL;
-        if (!(dies = calloc(capacity, sizeof *dies)))
+        dies = calloc(capacity, sizeof *dies);
+        if (!dies)
             return report(DWK_E_NO_MEMORY,
                           &(dwk_error){.status = DWK_E_NO_MEMORY, .what = "out of memory"});
         status = dwk_name_find(context, name, &options, dies, capacity, &count, &error);

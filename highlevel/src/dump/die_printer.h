@@ -36,6 +36,7 @@ typedef struct dwki_die_printer {
     dwki_nesting nesting;
     dwki_file_names files;
     struct dwki_type_names *type_names; /* NULL when there are too few DIEs to gain by it */
+    unsigned names_past_limits;         /* in this unit */
     dwki_known_name tag_names[DWKI_KNOWN_NAMES];
     dwki_known_name attribute_names[DWKI_KNOWN_NAMES];
 } dwki_die_printer;

@@ -62,9 +62,18 @@ uint64_t dwki_dump_address(const dwki_dumper *dumper, uint64_t address)
     return section ? address - section->address : address;
 }
 
+/* The unlinked object in which `address` tells a section. WebAssembly has no code at 0. */
+static const dwk_object *holder_of_sections(const dwki_dumper *dumper, uint64_t address)
+{
+    const dwk_object *object = dwk_context_object(dumper->context);
+    const dwk_object_info *info = object ? dwk_object_get_info(object) : NULL;
+    bool is_wasm = info && info->format == DWK_FORMAT_WASM && info->kind == DWK_KIND_RELOCATABLE;
+    return is_wasm && address != 0 ? object : dumper->unlinked;
+}
+
 void dwki_dump_section_of(dwki_dumper *dumper, uint64_t address)
 {
-    const dwk_object *object = dumper->verbose ? dumper->unlinked : NULL;
+    const dwk_object *object = dumper->verbose ? holder_of_sections(dumper, address) : NULL;
     const dwk_object_section *section = object ? dwk_object_locate(object, address) : NULL;
     if (!section)
         return;

@@ -6,6 +6,7 @@ enum {
     SLOT_BITS = 12,
     POOL_SIZE = 256 << 10,
     LONGEST_KEPT = 16 << 10,
+    MAX_NAMES_PAST_LIMITS = 8, /* each takes long to fail, so a unit gets no more tries */
 };
 
 typedef struct remembered_name {
@@ -68,9 +69,14 @@ static dwk_status print_and_remember(dwki_die_printer *printer, const dwk_die *t
 
 void dwki_print_type_name(dwki_die_printer *printer, const dwk_die *type, bool as_llvm)
 {
+    if (printer->names_past_limits == MAX_NAMES_PAST_LIMITS) {
+        dwki_put_char(printer->text, '?');
+        return;
+    }
     dwk_error error;
     dwk_status status = printer->type_names
                             ? print_and_remember(printer, type, as_llvm, &error)
                             : dwki_put_type_name(printer->text, type, as_llvm, NULL, &error);
+    printer->names_past_limits += status == DWK_E_LIMIT;
     dwki_dump_check(printer->dumper, status, &error);
 }

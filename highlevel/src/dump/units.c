@@ -83,6 +83,8 @@ static bool print_die(dwki_die_printer *printer, const dwk_die *die, size_t leve
 
 void dwki_print_tree(dwki_die_printer *printer, const dwk_die *die, size_t level, uint32_t levels)
 {
+    if (printer->unit != die->unit)
+        printer->names_past_limits = 0;
     printer->unit = die->unit;
     printer->info = dwk_unit_get_info(die->unit);
     if (levels == 1) {
@@ -112,9 +114,9 @@ static size_t print_parents(dwki_die_printer *printer, const dwk_die *die, size_
     dwk_error error;
     dwk_die parent = *die;
     while (parents.count < wanted &&
-           dwki_dump_check(dumper, dwk_die_parent(&parent, &parent, &error), &error))
-        if (!dwki_dump_check(dumper, DWKI_PUSH(memory, &parents, &error, parent), &error))
-            break;
+           dwki_dump_check(dumper, dwk_die_parent(&parent, &parent, &error), &error) &&
+           dwki_dump_check(dumper, DWKI_RESERVE(memory, &parents, 1, &error), &error))
+        parents.items[parents.count++] = parent;
     for (size_t i = 0; i < parents.count; i++)
         dwki_print_tree(printer, &parents.items[parents.count - 1 - i], level + i, 1);
     dwki_release(memory, parents.items);

@@ -12,16 +12,38 @@ void dwki_nesting_index(dwki_nesting *nesting, const dwk_unit *unit, dwki_memory
             return;
         dwki_nest *nests = nesting->nests.items;
         for (const dwk_die *die = dies; die < dies + count; die++) {
+            if (dwki_is_template_parameter(die->tag) && open != SIZE_MAX) {
+                dwk_range *span = &nests[open].parameters;
+                *span = (dwk_range){span->end ? span->begin : die->offset, die->offset + 1};
+            }
             if (die->tag == 0 && open != SIZE_MAX) {
                 nests[open].end_offset = die->offset;
                 open = nests[open].outer;
             } else if (die->tag != 0 && dwk_die_has_children(die)) {
-                nests[nesting->nests.count] = (dwki_nest){die->offset, UINT64_MAX, open};
+                nests[nesting->nests.count] = (dwki_nest){die->offset, UINT64_MAX, open, {0, 0}};
                 open = nesting->nests.count++;
             }
         }
     }
     nesting->unit = unit;
+}
+
+/* The index of the last nest that starts by `offset`, or SIZE_MAX. */
+static size_t last_up_to(const dwki_nesting *nesting, uint64_t offset)
+{
+    size_t count = dwki_count_up_to(nesting->nests.items, nesting->nests.count, sizeof(dwki_nest),
+                                    offsetof(dwki_nest, offset), offset);
+    return count > 0 ? count - 1 : SIZE_MAX;
+}
+
+bool dwki_nesting_parameters(const dwki_nesting *nesting, const dwk_die *die, dwk_range *offsets)
+{
+    size_t index =
+        nesting && nesting->unit == die->unit ? last_up_to(nesting, die->offset) : SIZE_MAX;
+    if (index == SIZE_MAX || nesting->nests.items[index].offset != die->offset)
+        return false;
+    *offsets = nesting->nests.items[index].parameters;
+    return true;
 }
 
 dwk_status dwki_nesting_parent(const dwki_nesting *nesting, const dwk_die *die, dwk_die *parent,
@@ -33,9 +55,7 @@ dwk_status dwki_nesting_parent(const dwki_nesting *nesting, const dwk_die *die, 
     if (!nesting || nesting->unit != die->unit)
         return dwk_die_parent(die, parent, error);
     const dwki_nest *nests = nesting->nests.items;
-    size_t before = dwki_count_up_to(nests, nesting->nests.count, sizeof *nests,
-                                     offsetof(dwki_nest, offset), die->offset - 1);
-    size_t index = before > 0 ? before - 1 : SIZE_MAX;
+    size_t index = last_up_to(nesting, die->offset - 1);
     for (int climbed = 0; index != SIZE_MAX && nests[index].end_offset < die->offset; climbed++) {
         if (climbed == MAX_CLIMB)
             return dwk_die_parent(die, parent, error);

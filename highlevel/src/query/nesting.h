@@ -8,8 +8,9 @@
 /* A DIE that has children. */
 typedef struct dwki_nest {
     uint64_t offset;
-    uint64_t end_offset; /* of the null entry after its children */
-    size_t outer;        /* the index of its parent, or SIZE_MAX */
+    uint64_t end_offset;  /* of the null entry after its children */
+    size_t outer;         /* the index of its parent, or SIZE_MAX */
+    dwk_range parameters; /* the offsets at which its template parameters start; or empty */
 } dwki_nest;
 
 /* Starts zeroed; release `nests.items` with dwki_release. */
@@ -24,5 +25,15 @@ void dwki_nesting_index(dwki_nesting *nesting, const dwk_unit *unit, dwki_memory
 /* As dwk_die_parent, which answers for other units and when `nesting` is NULL. */
 dwk_status dwki_nesting_parent(const dwki_nesting *nesting, const dwk_die *die, dwk_die *parent,
                                dwk_error *error);
+
+/* The offsets within which the template parameters among a DIE's children start, so that a large
+ * class need not be searched each time it is named. False if the DIE is not indexed. */
+bool dwki_nesting_parameters(const dwki_nesting *nesting, const dwk_die *die, dwk_range *offsets);
+
+static inline bool dwki_is_template_parameter(uint32_t tag)
+{
+    return tag == DWK_TAG_template_type_parameter || tag == DWK_TAG_template_value_parameter ||
+           tag == DWK_TAG_GNU_template_template_param || tag == DWK_TAG_GNU_template_parameter_pack;
+}
 
 #endif

@@ -142,19 +142,26 @@ static void spell_argument(dwki_speller *speller, const dwk_die *parameter, argu
 
 static void spell_arguments(dwki_speller *speller, const dwk_die *owner, argument_list *list)
 {
-    if (!dwk_die_has_children(owner))
+    dwk_range offsets = {0, UINT64_MAX};
+    dwk_die child;
+    if (speller->status != DWK_OK)
         return;
+    dwk_status status = !dwki_nesting_parameters(speller->nesting, owner, &offsets)
+                            ? dwk_die_child(owner, &child, speller->error)
+                        : offsets.end == 0
+                            ? DWK_NOT_FOUND
+                            : dwk_unit_die_at(owner->unit, offsets.begin, &child, speller->error);
     speller->depth++;
-    dwk_die_iter children = dwk_die_begin_at(owner, DWK_WALK_CHILDREN);
-    for (dwk_die child; dwki_spell_next_child(speller, &children, &child);) {
+    while (dwki_spell_check(speller, status) && child.offset < offsets.end &&
+           dwki_spell_step(speller, &child)) {
         if (child.tag == DWK_TAG_GNU_template_parameter_pack) {
             list->is_template = true;
             spell_arguments(speller, &child, list);
-        } else if (child.tag == DWK_TAG_template_type_parameter ||
-                   child.tag == DWK_TAG_template_value_parameter ||
-                   child.tag == DWK_TAG_GNU_template_template_param) {
+        } else if (dwki_is_template_parameter(child.tag)) {
             spell_argument(speller, &child, list);
         }
+        status =
+            speller->status == DWK_OK ? dwk_die_sibling(&child, &child, speller->error) : DWK_END;
     }
     speller->depth--;
 }

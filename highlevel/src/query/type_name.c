@@ -133,7 +133,7 @@ static void spell_unnamed(dwki_speller *speller, const dwk_die *die)
                           : die->tag == DWK_TAG_union_type       ? "(anonymous union)"
                           : die->tag == DWK_TAG_enumeration_type ? "(anonymous enum)"
                                                                  : "(anonymous)");
-    } else if (is_type) {
+    } else if (is_type && die->tag != DWK_TAG_unspecified_type) {
         dwki_put_chars(speller->text, tag + sizeof prefix - 1,
                        size - (sizeof prefix - 1) - (sizeof suffix - 1));
         dwki_put_char(speller->text, ' ');

@@ -10,7 +10,7 @@ cxx="clang++-22 -std=c++20 -w -g -c $source/templates.cc"
 $cxx -o templates-full.o
 $cxx -gsimple-template-names -o templates-simple.o
 $cxx -Xclang -gsimple-template-names=mangled -o templates-marked.o
-for name in line_opcodes every_form many_units; do
+for name in line_opcodes every_form many_units large_types; do
     as "$source/$name.s" -o $name.o
 done
 
