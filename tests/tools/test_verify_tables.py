@@ -147,6 +147,8 @@ plant_edit("string-offset-inside", edit(UNIT, "# more strings", '.asciz "int"'),
            "0, 6, 19", "0, 15, 19", link=True)
 plant_edit("address-outside-program", edit(UNIT, "f, g #", "0, 0x100000 #"),
            "0, 0x100000 #", "f, 0x100000 #", link=True)
+plant_edit("aranges-extra", edit(UNIT, "f, 16 #", "0, 64 #"), "0, 64 #", "f + 1, 16 #", link=True,
+           flags=["-Ttext=0"])
 plant_pair("aranges-partial", "gcc5", "aranges-half")
 plant_pair("pubnames-type-unit", "gcc5-split-first.o", "gcc4-split-first.o")
 plant_pair("names-partial", "clang5-names", "half-indexed")

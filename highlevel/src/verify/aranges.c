@@ -63,7 +63,8 @@ static void check_listed(aranges_check *c, const listed_range *listed, bool has_
 {
     dwk_range range = {listed->arange.address, listed->arange.address + listed->arange.size};
     dwk_range start = {range.begin, range.begin + 1};
-    bool in_code = dwk_context_is_live(c->v->context, range.begin);
+    /* Dropped code is listed at 0 even where that is also a real address. */
+    bool in_code = range.begin != 0 && dwk_context_is_live(c->v->context, range.begin);
     const char *fault = NULL;
     if (dwki_tables_is_wild(range.begin, listed->address_size, c->image_end) ||
         (in_code && (range.end < range.begin || range.end > c->image_end)))

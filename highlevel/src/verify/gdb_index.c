@@ -98,7 +98,8 @@ static void check_addresses(index_check *c)
         if (unit >= index->unit_count)
             dwki_report(c->v, DWKI_CHECK_GDB_INDEX_UNIT, index->section, offset,
                         "a range belongs to unit %u of %u", unit, index->unit_count);
-        else if (range.begin != range.end && dwk_context_is_live(c->v->context, range.begin) &&
+        else if (range.begin != range.end && range.begin != 0 &&
+                 dwk_context_is_live(c->v->context, range.begin) &&
                  (range.begin > range.end || !starts_in_unit(c, &c->units[unit], range.begin)))
             dwki_report(c->v, DWKI_CHECK_GDB_INDEX_ADDRESS, index->section, offset,
                         "range " DWKI_HEX " to " DWKI_HEX " is not among unit %u's", range.begin,
