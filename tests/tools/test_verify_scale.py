@@ -44,11 +44,10 @@ def summary(path):
 class Scale(unittest.TestCase):
     def test_tiny_units_that_share_a_long_line_table(self):
         path = build(""".rept COUNT
-            BEGIN
+            .long 15; .short 4; .long 0; .byte 8
             DIE compile_unit stmt_list=sec_offset(0) {
             DIE variable decl_file=data1(1)
             }
-            END
             .endr""")
         self.assertIn(f"0 warnings\n  checked: {COUNT} units", summary(path))
 

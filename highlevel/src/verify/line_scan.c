@@ -206,10 +206,11 @@ static dwk_status end_sequence(scanner *c, const dwk_line_op *op)
     sequence ended = c->sequence;
     dwk_range range = {ended.begin, op->row.address};
     c->sequence = (sequence){.offset = op->end_offset};
-    if (ended.dropped) {
-        REPORT(c, CODE_DROPPED, ended.offset, "the sequence's code was dropped");
-    } else if (range.begin < range.end) {
-        if (!dwki_verify_in_code(c->table->context, range))
+    if (ended.dropped)
+        REPORT(c, CODE_DROPPED, ended.offset, "the sequence starts where dropped code is put");
+    if (range.begin < range.end &&
+        (!ended.dropped || dwk_context_is_live(c->table->context, range.begin))) {
+        if (!ended.dropped && !dwki_verify_in_code(c->table->context, range))
             REPORT(c, LINE_OUTSIDE_CODE, ended.offset,
                    "the sequence [" DWKI_HEX ", " DWKI_HEX ") is not in an executable section",
                    range.begin, range.end);

@@ -1,6 +1,8 @@
 /* Sets of address ranges. */
 #include "verify/unit_state.h"
 
+#include <dwarf/highlevel/open.h>
+
 void dwki_ranges_add(dwki_verifier *v, dwki_range_array *array, dwk_range range, uint64_t owner)
 {
     if (DWKI_PUSH(v->memory, array, NULL, (dwki_owned_range){range, owner}) != DWK_OK)
@@ -46,5 +48,11 @@ bool dwki_is_dropped(const dwk_context *program, uint64_t address, unsigned addr
         return true;
     size_t count;
     const dwk_range *code = dwki_context_code(program, &count);
-    return count > 0 ? address < code[0].begin : !dwk_context_is_live(program, address);
+    if (count == 0)
+        return !dwk_context_is_live(program, address);
+    if (address < code[0].begin || address > 1)
+        return address < code[0].begin;
+    /* In firmware, what was dropped cannot be told from the function that really is at 0. */
+    const dwk_object *object = dwk_context_object(program);
+    return !object || dwk_object_get_info(object)->kind != DWK_KIND_RELOCATABLE;
 }

@@ -9,9 +9,11 @@ static void add_range(dwki_unit_state *s, dwki_scope *scope, dwk_range range,
 {
     if (dwki_is_dropped(s->program, range.begin, s->info->encoding.address_size)) {
         *saw_dropped = true;
-        return;
-    }
-    if (range.end < range.begin) {
+        /* A unit's range at 0 may also hold live functions. */
+        if (scope->kind == DWKI_UNIT && range.end > range.begin &&
+            dwk_context_is_live(s->program, range.begin))
+            dwki_ranges_add(s->v, &s->ranges, range, scope->offset);
+    } else if (range.end < range.begin) {
         dwki_report(s->v, DWKI_CHECK_RANGE_INVERTED, section, offset,
                     "the range " RANGE " ends before it begins", range.begin, range.end);
     } else if (range.end > range.begin) {
@@ -65,7 +67,7 @@ static void read_skeleton_ranges(dwki_unit_state *s, const dwk_die *root, bool *
     for (dwk_range range; dwk_range_next(&iter, &range, NULL) == DWK_OK && !s->v->stopped;) {
         if (dwki_is_dropped(s->program, range.begin, s->info->encoding.address_size))
             *saw_dropped = true;
-        else
+        if (dwk_context_is_live(s->program, range.begin))
             dwki_ranges_add(s->v, &s->ranges, range, root->offset);
     }
 }
@@ -184,7 +186,8 @@ void dwki_check_ranges(dwki_unit_state *s, const dwki_entry *entry, dwki_scope *
     if (count == 0) {
         if (saw_dropped && depth > 0 && scope->function == depth) {
             scope->dropped = true;
-            DWKI_UNIT_REPORT(s, CODE_DROPPED, scope->offset, "the function's code was dropped");
+            DWKI_UNIT_REPORT(s, CODE_DROPPED, scope->offset,
+                             "the function starts where dropped code is put");
         }
         return;
     }
