@@ -2,6 +2,8 @@
  * then for each remembered state its rules and a saved_state, then the current rules. */
 #include <dwarf/lowlevel/cfi_row.h>
 
+#include "frame_instructions.h"
+
 #include <dwki/fail.h>
 #include <dwki/mem.h>
 
@@ -60,19 +62,39 @@ static void move_current(dwk_cfi_state *state, size_t first)
     state->row.rules = current_rules(state);
 }
 
-DWKI_ALWAYS_INLINE bool set_rule(dwk_cfi_state *state, dwk_cfi_rule rule)
+/* Where a register's rule goes, or NULL if the storage is full. */
+DWKI_ALWAYS_INLINE dwk_cfi_rule *place_rule(dwk_cfi_state *state, uint32_t reg)
 {
     dwk_cfi_rule *rules = current_rules(state);
     size_t count = state->row.rule_count, place = 0;
-    while (place < count && rules[place].reg < rule.reg)
+    while (place < count && rules[place].reg < reg)
         place++;
-    if (place == count || rules[place].reg != rule.reg) {
+    if (place == count || rules[place].reg != reg) {
         if (room(state) == 0)
-            return false;
+            return NULL;
         copy_rules(rules + place + 1, rules + place, count - place);
         state->row.rule_count++;
     }
-    rules[place] = rule;
+    return &rules[place];
+}
+
+static bool set_rule(dwk_cfi_state *state, dwk_cfi_rule rule)
+{
+    dwk_cfi_rule *place = place_rule(state, rule.reg);
+    if (place)
+        *place = rule;
+    return place != NULL;
+}
+
+DWKI_ALWAYS_INLINE bool set_offset_rule(dwk_cfi_state *state, uint32_t reg, int64_t offset)
+{
+    dwk_cfi_rule *place = place_rule(state, reg);
+    if (!place)
+        return false;
+    place->reg = reg;
+    place->kind = DWK_RULE_OFFSET;
+    place->offset = offset;
+    place->expression = (dwk_bytes){NULL, 0};
     return true;
 }
 
@@ -140,9 +162,7 @@ static bool save_window(dwk_cfi_state *state)
     if (room(state) < SPARC_WINDOW_REGISTERS)
         return false;
     for (uint32_t i = 0; i < SPARC_WINDOW_REGISTERS; i++)
-        set_rule(state, (dwk_cfi_rule){.reg = SPARC_FIRST_WINDOW_REGISTER + i,
-                                       .kind = DWK_RULE_OFFSET,
-                                       .offset = (int64_t)i * state->address_size_});
+        set_offset_rule(state, SPARC_FIRST_WINDOW_REGISTER + i, (int64_t)i * state->address_size_);
     return true;
 }
 
@@ -290,7 +310,7 @@ static dwk_status step(dwk_cfi_state *state, dwk_cfi_iter *iter, bool *moved, dw
  * `every_advance`. That advance is left out of the state, and its target goes in `*next`. DWK_END
  * if the instructions end first.
  *
- * Nearly every instruction in real tables is one of a few opcodes with a one-byte operand. Those
+ * Nearly every instruction in real tables is one of a few opcodes with a short operand. Those
  * are applied straight from their bytes, and step() does the rest. */
 DWKI_ALWAYS_INLINE dwk_status run(dwk_cfi_state *state, dwk_cfi_iter *iter, bool every_advance,
                                   uint64_t stop, uint64_t *next, dwk_error *error)
@@ -318,14 +338,21 @@ DWKI_ALWAYS_INLINE dwk_status run(dwk_cfi_state *state, dwk_cfi_iter *iter, bool
             continue;
         } else if (high == DWK_CFA_offset && operand < 0x80 && small_factors &&
                    low != AARCH64_RA_SIGN_STATE &&
-                   set_rule(state, (dwk_cfi_rule){.reg = low,
-                                                  .kind = DWK_RULE_OFFSET,
-                                                  .offset = operand * data_factor})) {
+                   set_offset_rule(state, low, operand * data_factor)) {
             at += 2;
             continue;
         } else if (opcode == DWK_CFA_advance_loc1 && operand < 0x100 && small_factors) {
             target = saturating_add(location, operand * code_factor);
             at += 2;
+        } else if (opcode == DWK_CFA_def_cfa_offset && end - at > 2 && bytes[at + 2] < 0x80) {
+            state->row.cfa.offset = (operand & 0x7f) | (unsigned)bytes[at + 2] << 7;
+            at += 3;
+            continue;
+        } else if (opcode == DWK_CFA_advance_loc2 && end - at > 2 && small_factors) {
+            dwk_reader delta =
+                dwk_reader_begin((dwk_bytes){bytes + at + 1, 2}, iter->params_.big_endian);
+            target = saturating_add(location, dwk_read_u16(&delta) * code_factor);
+            at += 3;
         } else {
             bool moved;
             iter->reader_.position_ = at;
@@ -396,7 +423,7 @@ dwk_status dwk_cfi_rows_begin(dwk_cfi_rows *rows, const dwk_cie *cie, const dwk_
                               dwk_cfi_rule *storage, size_t capacity, dwk_error *error)
 {
     dwk_status status = dwk_cfi_state_from_cie(&rows->state_, cie, storage, capacity, error);
-    rows->iter_ = dwk_frame_instructions(cie, fde);
+    dwki_frame_instructions(&rows->iter_, cie, fde);
     rows->location_ = fde->range.begin;
     rows->end_ = fde->range.end < fde->range.begin ? fde->range.begin : fde->range.end;
     rows->phase_ = status == DWK_OK ? 0 : LAST_ROW;
@@ -466,7 +493,8 @@ dwk_status dwk_cfi_row_at(const dwk_cie *cie, const dwk_fde *fde, uint64_t addre
     dwk_cfi_state state;
     DWKI_TRY(dwk_cfi_state_from_cie(&state, cie, storage, capacity, error));
     state.row.range.begin = fde->range.begin;
-    dwk_cfi_iter iter = dwk_frame_instructions(cie, fde);
+    dwk_cfi_iter iter;
+    dwki_frame_instructions(&iter, cie, fde);
     uint64_t next = UINT64_MAX;
     dwk_status status = run_past(&state, &iter, address, &next, error);
     if (status < 0)

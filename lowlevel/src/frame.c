@@ -1,5 +1,7 @@
 #include <dwarf/lowlevel/frame.h>
 
+#include "frame_instructions.h"
+
 #include <dwki/fail.h>
 
 enum {
@@ -26,7 +28,7 @@ dwk_status dwk_frame_entry_read(const dwk_frame_section *section, uint64_t offse
     dwk_reader reader = dwk_reader_begin(section->bytes, section->big_endian);
     dwk_reader_seek(&reader, offset);
     entry->length = dwk_read_initial_length(&reader, &entry->offset_size);
-    dwk_reader record = dwk_reader_split(&reader, entry->length);
+    dwk_reader_skip(&reader, entry->length);
     if (!dwk_reader_ok(&reader))
         return reader.status_ == DWK_E_MALFORMED
                    ? dwki_fail_at(error, DWK_E_MALFORMED, "a record has a reserved length", offset)
@@ -39,8 +41,9 @@ dwk_status dwk_frame_entry_read(const dwk_frame_section *section, uint64_t offse
     }
 
     unsigned size = id_size(section, entry);
-    entry->id = dwk_read_offset(&record, size);
-    if (!dwk_reader_ok(&record))
+    dwk_reader_seek(&reader, id_offset(entry));
+    entry->id = dwk_read_offset(&reader, size);
+    if (entry->length < size)
         return dwki_fail_value(error, DWK_E_TRUNCATED, "a record is too short to hold its id",
                                offset, entry->length);
     if (entry->id == (section->eh ? 0 : dwki_address_mask(size))) {
@@ -188,23 +191,41 @@ dwk_status dwk_cie_read(const dwk_frame_section *section, uint64_t offset, dwk_c
     return DWK_OK;
 }
 
+/* Nearly every FDE of `.eh_frame` has two 4-byte numbers for its range, and no augmentation data.
+ * This reads one of those, or else returns false. */
+static bool read_plain_fde(const dwk_frame_section *section, const dwk_frame_entry *entry,
+                           const dwk_cie *cie, dwk_fde *fde)
+{
+    enum {
+        ID_SIZE = 4,
+        HEADER_SIZE = ID_SIZE + 4 + 4 + 1
+    };
+    uint64_t offset = id_offset(entry);
+    if (!section->eh || cie->params.address_encoding != (DWK_EH_PE_pcrel | DWK_EH_PE_sdata4) ||
+        !(cie->flags & DWK_CIE_AUGMENTATION_DATA) || cie->lsda_encoding != DWK_EH_PE_omit ||
+        cie->segment_size != 0 || entry->length < HEADER_SIZE || entry->length > entry->end ||
+        entry->end > section->bytes.size || section->bytes.data[offset + HEADER_SIZE - 1] != 0)
+        return false;
+    const uint8_t *start = section->bytes.data + offset;
+    dwk_reader reader = dwk_reader_begin((dwk_bytes){start + ID_SIZE, 8}, section->big_endian);
+    uint64_t distance = (uint64_t)(int32_t)dwk_read_u32(&reader);
+    uint64_t size = (uint64_t)(int32_t)dwk_read_u32(&reader);
+    uint64_t mask = dwki_address_mask(cie->params.address_size);
+    fde->range.begin = (section->bases.section + offset + ID_SIZE + distance) & mask;
+    fde->range.end = fde->range.begin + (size & mask);
+    fde->null_address = distance == 0;
+    fde->instructions_offset = offset + HEADER_SIZE;
+    fde->instructions = (dwk_bytes){start + HEADER_SIZE, (size_t)entry->length - HEADER_SIZE};
+    return true;
+}
+
 static void read_range(dwk_reader *reader, uint8_t encoding, const dwk_pointer_bases *bases,
                        dwk_fde *fde)
 {
-    uint64_t mask = dwki_address_mask(bases->address_size), size;
-    if (DWKI_LIKELY(encoding == (DWK_EH_PE_pcrel | DWK_EH_PE_sdata4))) {
-        uint64_t place = bases->section + dwk_reader_offset(reader);
-        uint64_t distance = (uint64_t)dwk_read_signed(reader, 4);
-        fde->range.begin = (place + distance) & mask;
-        fde->null_address = distance == 0;
-        size = (uint64_t)dwk_read_signed(reader, 4) & mask;
-    } else {
-        dwk_pointer begin = dwk_read_pointer(reader, encoding, bases);
-        fde->range.begin = begin.value;
-        fde->null_address = begin.null;
-        size = dwk_read_pointer(reader, encoding & FORMAT_MASK, bases).value;
-    }
-    fde->range.end = fde->range.begin + size;
+    dwk_pointer begin = dwk_read_pointer(reader, encoding, bases);
+    uint64_t size = dwk_read_pointer(reader, encoding & FORMAT_MASK, bases).value;
+    fde->range = (dwk_range){begin.value, begin.value + size};
+    fde->null_address = begin.null;
 }
 
 dwk_status dwk_fde_read(const dwk_frame_section *section, const dwk_frame_entry *entry,
@@ -215,9 +236,11 @@ dwk_status dwk_fde_read(const dwk_frame_section *section, const dwk_frame_entry 
     fde->entry = *entry;
     fde->lsda = (dwk_pointer){.null = true};
     fde->augmentation_data = (dwk_bytes){NULL, 0};
+    if (read_plain_fde(section, entry, cie, fde))
+        return DWK_OK;
+
     dwk_pointer_bases bases = section->bases;
     bases.address_size = cie->params.address_size;
-
     dwk_reader reader = record_body(section, entry);
     dwk_reader_skip(&reader, cie->segment_size);
     read_range(&reader, cie->params.address_encoding, &bases, fde);
@@ -251,12 +274,7 @@ dwk_status dwk_fde_read_with_cie(const dwk_frame_section *section, uint64_t offs
 
 dwk_cfi_iter dwk_frame_instructions(const dwk_cie *cie, const dwk_fde *fde)
 {
-    dwk_bytes bytes = fde ? fde->instructions : cie->instructions;
-    size_t offset = (size_t)(fde ? fde->instructions_offset : cie->instructions_offset);
-    if (bytes.data)
-        bytes = (dwk_bytes){bytes.data - offset, offset + bytes.size};
-    dwk_cfi_iter iter = {.reader_ = dwk_reader_begin(bytes, cie->params.big_endian),
-                         .params_ = cie->params};
-    dwk_reader_seek(&iter.reader_, offset);
+    dwk_cfi_iter iter;
+    dwki_frame_instructions(&iter, cie, fde);
     return iter;
 }

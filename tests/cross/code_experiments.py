@@ -56,7 +56,8 @@ class Build:
 
     def link(self, texts: Iterable[Path], output: Path) -> Path:
         linker = ["-fuse-ld=lld"] if self.compiler == "clang" else []
-        run(*self.driver(), *linker, "-shared", "-nostdlib", *texts, "-o", output, timeout=900)
+        run(*self.driver(), *linker, "-shared", "-nostdlib", "-Wl,-z,muldefs", *texts,
+            "-o", output, timeout=900)
         return output
 
 

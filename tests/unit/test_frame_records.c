@@ -95,6 +95,23 @@ START_TEST(reads_64_bit_lengths_and_version_4)
 }
 END_TEST
 
+START_TEST(reads_addresses_relative_to_the_record)
+{
+    dwk_bytes cie_body = BYTES(1, 'z', 'R', 0, 1, 0x78, 16, 1, 0x1b);
+    const dwk_bytes bodies[] = {BYTES(0xf0, 0xff, 0xff, 0xff, U32(4), 0, 0x0a),
+                                BYTES(0xf0, 0xff, 0xff, 0xff, U32(4), 1, 99, 0x0a)};
+    builder b;
+    dwk_cie cie;
+    dwk_fde fde;
+    for (size_t i = 0; i < COUNT(bodies); i++) {
+        assert_ok(read_pair(&b, cie_body, bodies[i], &cie, &fde));
+        ck_assert(fde.range.begin == 0x8009 && fde.range.end == 0x800d && !fde.null_address);
+        ck_assert(fde.instructions.size == 1 && b.bytes[fde.instructions_offset] == 0x0a);
+    }
+    assert_status(read_pair(&b, cie_body, BYTES(U32(1), U32(4)), &cie, &fde), DWK_E_TRUNCATED);
+}
+END_TEST
+
 START_TEST(refuses_bad_records)
 {
     dwk_bytes fde_body = BYTES(U32(0x1000), U32(4), 0);
@@ -313,6 +330,7 @@ int main(void)
     TCase *tests = tcase_create("frame records");
     tcase_add_test(tests, reads_every_augmentation);
     tcase_add_test(tests, reads_64_bit_lengths_and_version_4);
+    tcase_add_test(tests, reads_addresses_relative_to_the_record);
     tcase_add_test(tests, refuses_bad_records);
     tcase_add_test(tests, gives_rows_in_batches_before_a_failure);
     tcase_add_test(tests, every_way_to_a_row_agrees);

@@ -1,23 +1,63 @@
-/* Finds the FDE for an address: sorted, disjoint spans under a table of address buckets. */
+/* Finds the FDE for an address: sorted, disjoint spans under a table of address buckets. A look-up
+ * in a large library is a chain of cache misses, so both are kept small. */
 #include "sections/frames.h"
+
+/* Where an FDE is. */
+typedef struct fde_place {
+    uint32_t offset;
+    uint32_t cie; /* an index of the frame_index's `cies` */
+} fde_place;
 
 typedef struct span {
     dwk_range range;
-    uint64_t offset; /* of the FDE */
-    const dwki_cached_cie *cie;
+    fde_place fde;
 } span;
 
-typedef DWKI_ARRAY(span) span_list;
+/* A span that ends with its FDE, or where the next one begins. */
+typedef struct piece {
+    uint64_t begin;
+    fde_place fde;
+} piece;
+
+typedef struct bucket {
+    uint32_t pieces_before;
+    uint32_t likely_offset; /* of an FDE in the first section, to prefetch */
+} bucket;
 
 typedef struct frame_index {
-    span *spans;
+    piece *pieces;
     size_t count;
-    /* Bucket i covers `1 << shift` addresses, and holds how many spans start before it. */
-    size_t *buckets;
-    size_t bucket_count;
+    const dwki_cached_cie **cies;
+    const uint8_t *first_section;
+    dwk_range range;
+    bucket *buckets; /* each covers `1 << shift` addresses */
     unsigned shift;
     dwk_error failure; /* of the first record that could not be read; its status is 0 if none */
 } frame_index;
+
+typedef struct span_list {
+    DWKI_ARRAY(span) spans;
+    DWKI_ARRAY(const dwki_cached_cie *) cies; /* those of each section in turn */
+    const dwki_frame_table *table;            /* the last of those sections */
+} span_list;
+
+static dwk_status add_span(dwki_memory *memory, span_list *list, const dwk_frame_record *record,
+                           dwk_error *error)
+{
+    const dwki_cached_cie *cie = dwki_cached_cie_of(record->cie);
+    const dwki_frame_table *table = cie->table;
+    for (size_t i = 0; table != list->table && i < table->cie_count; i++)
+        DWKI_TRY(DWKI_PUSH(memory, &list->cies, error, &table->cies[i]));
+    list->table = table;
+    if (record->entry.offset > UINT32_MAX || list->spans.count >= INT32_MAX ||
+        list->cies.count > UINT32_MAX)
+        return dwki_section_fail(record->section, DWK_E_LIMIT,
+                                 "FDEs are indexed only in a section's first 4 GiB",
+                                 record->entry.offset, UINT32_MAX, error);
+    size_t index = list->cies.count - table->cie_count + (size_t)(cie - table->cies);
+    span added = {record->fde.range, {(uint32_t)record->entry.offset, (uint32_t)index}};
+    return DWKI_PUSH(memory, &list->spans, error, added);
+}
 
 static dwk_status collect_spans(const dwk_context *context, dwk_section_id id, span_list *spans,
                                 dwk_error *first_failure, dwk_error *error)
@@ -36,8 +76,7 @@ static dwk_status collect_spans(const dwk_context *context, dwk_section_id id, s
         } else if (record.entry.kind == DWK_FRAME_TERMINATOR) {
             terminated = record.section;
         } else if (dwk_frames_is_live(context, &record)) {
-            span found = {record.fde.range, record.entry.offset, dwki_cached_cie_of(record.cie)};
-            DWKI_TRY(DWKI_PUSH(dwki_context_memory(context), spans, error, found));
+            DWKI_TRY(add_span(dwki_context_memory(context), spans, &record, error));
         }
     }
     return DWK_OK;
@@ -52,22 +91,21 @@ static int compare_spans(const void *left, const void *right)
 
 /* Cuts sorted spans into disjoint ones, in which the span that starts last wins. Returns how many
  * there are, and writes them unless `out` is NULL. `open` has room for `count` indexes. */
-static size_t flatten(const span *spans, size_t count, size_t *open, span *out)
+static size_t flatten(const span *spans, size_t count, size_t *open, piece *out)
 {
     size_t depth = 0, written = 0;
     uint64_t at = 0;
     for (size_t i = 0; i <= count; i++) {
         uint64_t next = i < count ? spans[i].range.begin : UINT64_MAX;
         while (depth > 0 && at < next) {
-            span piece = spans[open[depth - 1]];
-            if (piece.range.end <= at) {
+            const span *top = &spans[open[depth - 1]];
+            if (top->range.end <= at) {
                 depth--;
                 continue;
             }
-            piece.range = (dwk_range){at, piece.range.end < next ? piece.range.end : next};
-            at = piece.range.end;
             if (out)
-                out[written] = piece;
+                out[written] = (piece){at, top->fde};
+            at = top->range.end;
             written++;
         }
         at = next;
@@ -79,36 +117,55 @@ static size_t flatten(const span *spans, size_t count, size_t *open, span *out)
 
 static dwk_status fill_buckets(frame_index *index, dwki_arena *arena, dwk_error *error)
 {
-    uint64_t first = index->spans[0].range.begin;
-    uint64_t extent = index->spans[index->count - 1].range.end - 1 - first;
-    while (extent >> index->shift > index->count)
+    uint64_t extent = index->range.end - 1 - index->range.begin;
+    while (extent >> index->shift > index->count / 4 + 1)
         index->shift++;
-    index->bucket_count = (size_t)(extent >> index->shift) + 1;
-    index->buckets =
-        dwki_arena_allocate(arena, index->bucket_count + 1, sizeof *index->buckets, error);
+    size_t count = (size_t)(extent >> index->shift) + 1, before = 0, central = 0;
+    index->buckets = dwki_arena_allocate(arena, count + 1, sizeof *index->buckets, error);
     if (!index->buckets)
         return DWK_E_NO_MEMORY;
-    for (size_t i = 0; i < index->count; i++)
-        index->buckets[((index->spans[i].range.begin - first) >> index->shift) + 1]++;
-    for (size_t i = 0; i < index->bucket_count; i++)
-        index->buckets[i + 1] += index->buckets[i];
+    const dwki_frame_table *first = index->cies[0]->table;
+    index->first_section = first->frames.bytes.data;
+    for (size_t i = 0; i <= count; i++) {
+        while (before < index->count &&
+               (index->pieces[before].begin - index->range.begin) >> index->shift < i)
+            before++;
+        uint64_t middle = ((uint64_t)i << index->shift) + ((uint64_t)1 << index->shift) / 2;
+        while (central + 1 < index->count &&
+               index->pieces[central + 1].begin - index->range.begin <= middle)
+            central++;
+        fde_place likely = index->pieces[central].fde;
+        index->buckets[i] =
+            (bucket){(uint32_t)before, likely.cie < first->cie_count ? likely.offset : 0};
+    }
     return DWK_OK;
 }
 
-static dwk_status index_spans(frame_index *index, span_list *spans, dwki_arena *arena,
+static dwk_status index_spans(frame_index *index, span_list *list, dwki_arena *arena,
                               dwk_error *error)
 {
-    DWKI_TRY(
-        dwki_sort(arena->memory, spans->items, spans->count, sizeof(span), compare_spans, error));
-    size_t *open = dwki_allocate_raw(arena->memory, spans->count, sizeof *open, error);
+    span *spans = list->spans.items;
+    size_t count = list->spans.count;
+    DWKI_TRY(dwki_sort(arena->memory, spans, count, sizeof(span), compare_spans, error));
+    index->range = spans[0].range;
+    for (size_t i = 0; i < count; i++)
+        if (spans[i].range.end > index->range.end)
+            index->range.end = spans[i].range.end;
+    index->cies = dwki_arena_allocate(arena, list->cies.count, sizeof(void *), error);
+    if (!index->cies)
+        return DWK_E_NO_MEMORY;
+    for (size_t i = 0; i < list->cies.count; i++)
+        index->cies[i] = list->cies.items[i];
+
+    size_t *open = dwki_allocate_raw(arena->memory, count, sizeof *open, error);
     if (!open)
         return DWK_E_NO_MEMORY;
-    index->count = flatten(spans->items, spans->count, open, NULL);
-    index->spans = dwki_arena_allocate(arena, index->count, sizeof(span), error);
-    if (index->spans)
-        flatten(spans->items, spans->count, open, index->spans);
+    index->count = flatten(spans, count, open, NULL);
+    index->pieces = dwki_arena_allocate(arena, index->count, sizeof(piece), error);
+    if (index->pieces)
+        flatten(spans, count, open, index->pieces);
     dwki_release(arena->memory, open);
-    return index->spans ? fill_buckets(index, arena, error) : DWK_E_NO_MEMORY;
+    return index->pieces ? fill_buckets(index, arena, error) : DWK_E_NO_MEMORY;
 }
 
 static dwk_status build_index(const dwk_context *context, dwk_section_id id, dwki_arena *arena,
@@ -117,11 +174,12 @@ static dwk_status build_index(const dwk_context *context, dwk_section_id id, dwk
     frame_index *index = *result = dwki_arena_allocate(arena, 1, sizeof *index, error);
     if (!index)
         return DWK_E_NO_MEMORY;
-    span_list spans = {0};
-    dwk_status status = collect_spans(context, id, &spans, &index->failure, error);
-    if (status == DWK_OK && spans.count > 0)
-        status = index_spans(index, &spans, arena, error);
-    dwki_release(arena->memory, spans.items);
+    span_list list = {0};
+    dwk_status status = collect_spans(context, id, &list, &index->failure, error);
+    if (status == DWK_OK && list.spans.count > 0)
+        status = index_spans(index, &list, arena, error);
+    dwki_release(arena->memory, list.spans.items);
+    dwki_release(arena->memory, list.cies.items);
     return status;
 }
 
@@ -137,28 +195,39 @@ static dwk_status build_debug_index(const void *context, dwki_arena *arena, void
     return build_index(context, DWK_SECTION_FRAME, arena, result, error);
 }
 
-static const span *find_span(const frame_index *index, uint64_t address)
+static void prefetch(const uint8_t *bytes, uint64_t offset)
 {
-    if (index->count == 0 || address < index->spans[0].range.begin)
-        return NULL;
-    uint64_t bucket = (address - index->spans[0].range.begin) >> index->shift;
-    if (bucket >= index->bucket_count)
-        return NULL;
-    size_t before = index->buckets[bucket], within = index->buckets[bucket + 1] - before;
-    size_t count = before + dwki_count_up_to(index->spans + before, within, sizeof(span),
-                                             offsetof(span, range.begin), address);
-    const span *found = &index->spans[count - 1];
-    return address < found->range.end ? found : NULL;
+#ifdef __GNUC__
+    /* A record often runs on into the next cache line. */
+    uintptr_t address = (uintptr_t)bytes + (uintptr_t)offset;
+    __builtin_prefetch((const void *)address);
+    __builtin_prefetch((const void *)(address + 64));
+#else
+    (void)bytes, (void)offset;
+#endif
 }
 
-static dwk_status read_span(const span *found, dwk_frame_record *record, dwk_error *error)
+static dwk_status find_fde(const frame_index *index, uint64_t address, dwk_frame_record *record,
+                           dwk_error *error)
 {
-    const dwki_frame_table *table = found->cie->table;
+    if (address < index->range.begin || address >= index->range.end)
+        return DWK_NOT_FOUND;
+    const bucket *near = &index->buckets[(address - index->range.begin) >> index->shift];
+    prefetch(index->first_section, near->likely_offset);
+    const piece *pieces = index->pieces + near->pieces_before;
+    pieces += dwki_count_up_to(pieces, near[1].pieces_before - near->pieces_before, sizeof(piece),
+                               offsetof(piece, begin), address);
+    fde_place place = pieces[-1].fde;
+
+    const dwki_frame_table *table = index->cies[place.cie]->table;
+    prefetch(table->frames.bytes.data, place.offset);
     record->section = table->section;
-    record->cie = &found->cie->cie;
-    dwk_status status = dwk_frame_entry_read(&table->frames, found->offset, &record->entry, error);
+    record->cie = &index->cies[place.cie]->cie;
+    dwk_status status = dwk_frame_entry_read(&table->frames, place.offset, &record->entry, error);
     if (status == DWK_OK)
         status = dwk_fde_read(&table->frames, &record->entry, record->cie, &record->fde, error);
+    if (status == DWK_OK && address >= record->fde.range.end)
+        return DWK_NOT_FOUND;
     return dwki_in_section(table->section, status, error);
 }
 
@@ -171,9 +240,9 @@ dwk_status dwk_frames_find(const dwk_context *context, uint64_t address, dwk_fra
         void *cached;
         DWKI_TRY(dwki_context_cached(context, &indexes[i], &cached, error));
         const frame_index *index = cached;
-        const span *found = find_span(index, address);
-        if (found)
-            return read_span(found, record, error);
+        dwk_status status = find_fde(index, address, record, error);
+        if (status != DWK_NOT_FOUND)
+            return status;
         if (!failure && index->failure.status != DWK_OK)
             failure = &index->failure;
     }
