@@ -92,7 +92,7 @@ class AgainstGdb(unittest.TestCase):
         theirs = [(name, re.sub(r"second = -?\d+", f"second = {LOST}", value)
                    if name == "half" else value) for name, value in theirs]
         shown = [(name, value) for name, value in theirs
-                 if value.replace(LOST, "").strip("{}, ")]
+                 if re.sub(rf"{LOST}|\w+ = |[{{}}, ]", "", value)]
         for name, value in shown:
             candidates = [text.removesuffix(STALE) for our, text in ours if our == name]
             self.assertTrue(any(re.fullmatch(pattern_of(value), text) for text in candidates),
@@ -102,6 +102,9 @@ class AgainstGdb(unittest.TestCase):
     def test_c_values(self):
         for name in ("gcc5", "gcc4", "clang5", "clang4", "gcc-split", "gcc-unoptimised"):
             self.check(name, least_values=20)
+
+    def test_x87_registers_of_a_32_bit_core(self):
+        self.check("x86", least_values=2)
 
     def test_cxx_values(self):
         for name in ("gcc-cxx", "clang-cxx"):

@@ -155,6 +155,13 @@ class Usage(unittest.TestCase):
         self.assertEqual(result.stdout.split(), ["first", "lines.c:8", "second", "lines.c:19"])
         self.assertEqual(result.stderr.count("lost.dwo"), 1)
 
+    def test_a_missing_dwz_file_is_named_and_leaves_lines(self):
+        with tempfile.TemporaryDirectory() as elsewhere:
+            path = shutil.copy(fixture("cases/dwz-alt-file") / "gnu-a", elsewhere)
+            result = run(ADDR2LINE, "-is", "-e", path, "entry", status=1)
+        self.assertEqual(result.stdout.split(), ["shared.h:2", "prog.c:3"])
+        self.assertIn("gnu.alt", result.stderr)
+
     def test_names_from_the_file_stay_text(self):
         with tempfile.NamedTemporaryFile() as changed:
             changed.write(self.LIBRARY.read_bytes().replace(b"first\0", b'\x1b"\n\xff!\0'))

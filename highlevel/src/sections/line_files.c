@@ -58,7 +58,8 @@ static dwk_status list_directories(const dwk_line_table *table, directory_list *
     *list = (directory_list){.of_unit = "", .first_is_of_unit = table->encoding.version >= 5};
     dwk_status status =
         table->unit ? read_unit_directory(table->unit, &list->of_unit, error) : DWK_OK;
-    if (status < 0)
+    /* A directory in a supplementary file that is absent leaves paths relative. */
+    if (status < 0 && status != DWK_E_MISSING)
         return status;
     if (!list->first_is_of_unit)
         DWKI_TRY(DWKI_PUSH(memory, &list->names, error, ""));

@@ -30,6 +30,7 @@ crash gcc-tails gcc tails.c
 crash clang-tails clang-22 -gdwarf-4 tails.c
 crash gcc-split gcc -gsplit-dwarf values.c
 crash gcc-unoptimised gcc values.c -O0
+crash x86 gcc -m32 -fno-pie -nostdlib -static -e start x87.c
 
 # A library that can be moved under a sysroot, and a rebuilt one that must be refused.
 mkdir -p libs root stale
