@@ -1,10 +1,11 @@
 """dwarf-verify is quiet on what real toolchains write, and notices random damage to it."""
 import json
+import random
 import unittest
 from pathlib import Path
 
 import verify_damage
-from planted import scratch
+from planted import elf_sections, patch, scratch
 from support import fixture, run, tool
 
 # What the toolchains under test are known to get wrong; see docs/verifier.md.
@@ -33,6 +34,17 @@ class Toolchains(unittest.TestCase):
         libc = Path(run("gcc", "-print-file-name=libc.so.6").stdout.strip())
         for path in libc, libc.with_name("libmvec.so.1"), "/usr/bin/python3.11d":
             self.assertRegex(run(tool("dwarf-verify"), path).stdout, r"\d{3} units.* FDEs")
+
+    def test_a_section_of_garbage_is_an_error(self):
+        folder = fixture("inputs/matrix")
+        programs = [folder / "gcc-c-v5-g3", folder / "clang-cxx-v5-simple-names",
+                    folder / "gcc-c-v4-O2", folder / "clang-cxx-v5-O2"]
+        for program in programs:
+            for section, (_, size) in elf_sections(program).items():
+                if verify_damage.SECTIONS.match(section) and not section.endswith("_str"):
+                    garbage = random.Random(section).randbytes(size)
+                    with self.subTest(program=program.name, section=section):
+                        run(tool("dwarf-verify"), patch(program, section, 0, garbage), status=1)
 
     def test_random_damage_is_noticed(self):
         folder = scratch("damage")

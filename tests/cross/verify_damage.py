@@ -10,7 +10,6 @@ import collections
 import json
 import random
 import re
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -21,7 +20,7 @@ from planted import elf_sections
 from support import SOURCE, run, tool
 
 BLOCK = 16
-PEER_SECONDS = 2
+PEER_SECONDS = 1  # of processor time, so that a busy machine changes nothing
 SECTIONS = re.compile(r"\.debug_|\.eh_frame|\.gcc_except_table")
 
 # What a verifier says of a file, as a count of each kind; None if it hangs or crashes.
@@ -39,10 +38,7 @@ def dwarf_verify(path: Path) -> Complaints:
 
 def peer(command: Sequence[str], complaint: str) -> Verifier:
     def verify(path: Path) -> Complaints:
-        try:
-            result = run(*command, path, status=None, timeout=PEER_SECONDS)
-        except subprocess.TimeoutExpired:
-            return None
+        result = run("prlimit", f"--cpu={PEER_SECONDS}", "--core=0", *command, path, status=None)
         lines = re.findall(complaint, result.stdout + result.stderr, re.MULTILINE)
         kinds = collections.Counter(re.sub(r"0x[0-9a-f]+|\d+", "N", line) for line in lines)
         return kinds if result.returncode >= 0 else None

@@ -8,7 +8,7 @@ import unittest
 
 from die_text import expand
 from planted import assemble, edit, scratch
-from support import SOURCE, run, tool
+from support import SOURCE, driver, run, tool
 
 SOUND = (SOURCE / "tests/inputs/verify/sound.dies").read_text()
 
@@ -200,6 +200,12 @@ class Inputs(unittest.TestCase):
         result = verify("--format=json", "--debug-file-directory", elsewhere, folder / "program",
                         status=1)
         self.assertEqual([found["file"] for found in json_lines(result)], [str(debug_file)])
+
+    def test_the_example_program(self):
+        self.assertEqual(run(driver("example_verify_file"), program()).stdout,
+                         "29 DIEs, 0 errors, 0 warnings\n")
+        self.assertRegex(run(driver("example_verify_file"), with_errors(), status=1).stdout,
+                         r"^error \[reference-tag\] .debug_info\+0x\w+: DW_AT_type of ")
 
     def test_a_full_disk_is_reported(self):
         with open("/dev/full", "wb") as full:

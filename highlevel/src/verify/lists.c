@@ -32,7 +32,9 @@ dwk_status dwki_list_bytes_begin(dwki_verified_file *file, dwki_arena *arena, dw
 uint64_t dwki_list_budget(const dwki_unit_state *s)
 {
     const dwki_verified_file *file = dwki_verifier_file(s->v);
-    return 16384 + 64 * s->info->length + 16 * file->list_size / file->unit_count;
+    uint64_t share =
+        file->unit_count <= 64 ? file->list_size : 64 * file->list_size / file->unit_count;
+    return 16384 + 8 * s->info->length + share;
 }
 
 void dwki_list_bytes_use(dwki_unit_state *s, const dwk_section *section, uint64_t begin,

@@ -73,6 +73,13 @@ static uint32_t kinds_for_attribute(uint32_t name)
     }
 }
 
+/* Vendors' numbers collide, but no other vendor uses those of GCC and LLVM that readers follow. */
+static bool has_one_meaning(uint32_t name)
+{
+    return name < DWK_AT_lo_user || name == DWK_AT_LLVM_stmt_sequence ||
+           (name >= DWK_AT_GNU_call_site_value && name <= DWK_AT_GNU_addr_base);
+}
+
 static void check_form(dwki_unit_state *s, const dwk_attr *attr)
 {
     unsigned version = s->info->encoding.version;
@@ -85,8 +92,7 @@ static void check_form(dwki_unit_state *s, const dwk_attr *attr)
     dwk_classes held = dwk_form_classes(attr->form, version);
     if (held & DWK_CLASSES_BLOCK)
         held |= DWK_CLASSES_EXPRLOC;
-    /* Vendors' numbers collide, so only the standard's attributes have a certain class. */
-    dwk_classes allowed = attr->name < DWK_AT_lo_user ? dwk_attribute_classes(attr->name) : 0;
+    dwk_classes allowed = has_one_meaning(attr->name) ? dwk_attribute_classes(attr->name) : 0;
     if (allowed != 0 && held != 0 && !(allowed & held))
         DWKI_UNIT_REPORT(s, ATTRIBUTE_CLASS, attr->offset, "%s cannot have %s",
                          dwki_attribute_name(attr->name), form);
