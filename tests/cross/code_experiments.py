@@ -26,6 +26,7 @@ INCLUDES = [f"-I{SOURCE / folder}" for folder in (
     "object/src", "highlevel/src", "tools")]
 DIRECTIVE = re.compile(r"\s*\.cfi_(def_cfa|def_cfa_offset|def_cfa_register|adjust_cfa_offset|offset)"
                        r"\s+([^#/]*)")
+MOVES_STACK = re.compile(r"\s*(push|pop|leave|\w+\s+sp,|.*,\s*%rsp\b|.*\[sp.*(!|\],))")
 # A register that is neither the stack pointer nor the frame pointer.
 OTHER_REGISTER = {"x86_64": "3", "aarch64": "19", "riscv64": "9"}
 
@@ -116,25 +117,21 @@ def mutate(line: str, target: str, chance: random.Random) -> str:
     return f"\t.cfi_{name} {', '.join(operands)}"
 
 
-def is_harmless(lines: list[str], index: int, target: str) -> bool:
-    """Whether removing this directive leaves the rows right. That is known of one case: it moves
-    the CFA from the stack pointer to the frame pointer, and the former then stays where it is."""
+def is_harmless(lines: list[str], index: int) -> bool:
+    """Whether removing this directive leaves the rows right. That is known of one case: it only
+    moves the CFA to the frame pointer, and the stack pointer stays where the rule before it says
+    until the next whole rule."""
     if not re.match(r"\s*\.cfi_def_cfa(_register)?\s+(6|%rbp|w?29|8|s0)\b", lines[index]):
         return False
-    moves_stack = re.compile(r"\s*(push|pop|leave|\w+\s+sp,|.*,\s*%rsp$|.*\[sp.*(!|\],))")
-    before = next(line for line in reversed(lines[:index]) if re.match(r"\s+[a-z]", line)
-                  and (moves_stack.match(line) or "ret" in line))
-    described = any("cfi_def_cfa_offset" in line for line in lines[:index][::-1][
-        :lines[:index][::-1].index(before)])
-    for position in range(index + 1, len(lines)):
-        if ".cfi_endproc" in lines[position]:
-            break
-        if re.match(r"\s*\.cfi_def_cfa\s", lines[position]):
-            break
-        if moves_stack.match(lines[position]) and not re.match(
-                r"\s*\.cfi_def_cfa\s", lines[position + 1]):
+    start = max(number for number in range(index)
+                if re.search(r"\.cfi_(startproc|def_cfa)", lines[number]))
+    for number in range(start + 1, len(lines)):
+        if number > index and re.search(r"\.cfi_(endproc|def_cfa\s)", lines[number]):
+            return True
+        described = number > index and re.search(r"\.cfi_def_cfa\s", lines[number + 1])
+        if MOVES_STACK.match(lines[number]) and not described:
             return False
-    return described
+    return False
 
 
 @dataclass
@@ -172,7 +169,7 @@ def mutation_score(target: str, sources: list[Path], count: int, seed: int, fold
                 continue
             if code_warnings(mutant):
                 score.found += 1
-            elif not lines[number] and is_harmless(texts[path], number, target):
+            elif not lines[number] and is_harmless(texts[path], number):
                 score.harmless += 1
             else:
                 score.missed.append(f"{path}:{number + 1}: {texts[path][number].strip()} -> "

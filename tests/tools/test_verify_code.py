@@ -126,6 +126,16 @@ class Code(unittest.TestCase):
         self.assertGreater(len(found), 10)
         self.assertEqual({finding["check"] for finding in found}, {"code-call-sites-only"})
 
+    def test_directives_that_clang_writes_late_are_notes(self):
+        for name in ("clang-riscv64-O2.so", "shadow-stack.so"):
+            found = code_findings(fixture("inputs/code-check") / name)
+            self.assertEqual({finding["check"] for finding in found}, {"code-call-sites-only"}, name)
+
+    def test_go_functions_save_no_registers(self):
+        clobbers = ".cfi_sections .debug_frame\n" + function("xor %ebx, %ebx\nret")
+        self.assertEqual(checks(clobbers), ["code-unsaved-register"])
+        self.assertEqual(checks(clobbers + '.section .note.go.buildid, "a"\n.long 0, 0, 4'), [])
+
     def test_one_missing_directive_is_a_slip_among_exact_functions(self):
         body = "push %rax\n.cfi_def_cfa_offset 16\nnop\npop %rax\n.cfi_def_cfa_offset 8\nret"
         slip = function(edit(body, ".cfi_def_cfa_offset 8", ""))

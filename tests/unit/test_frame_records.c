@@ -158,9 +158,9 @@ START_TEST(gives_rows_in_batches_before_a_failure)
     builder b;
     dwk_cie cie;
     dwk_fde fde;
-    assert_ok(read_pair(&b, PLAIN_CIE,
-                        BYTES(U32(0x100), U32(8), 0x41, 0x83, 2, 0x40, 0x4a, 0x41, 0x0b), &cie,
-                        &fde));
+    assert_ok(read_pair(
+        &b, PLAIN_CIE, BYTES(U32(0x100), U32(8), 0x01, U32(0x101), 0x83, 2, 0x40, 0x4a, 0x41, 0x0b),
+        &cie, &fde));
     dwk_cfi_rule storage[8], rules[4];
     dwk_cfi_row batch[8];
     dwk_cfi_rows rows;
@@ -197,7 +197,7 @@ static bool same_rules(const dwk_cfi_row *left, const dwk_cfi_row *right)
 static void add_random_instruction(builder *b, uint64_t *seed)
 {
     uint8_t small = (uint8_t)(next_random(seed) % 20);
-    switch (next_random(seed) % 9) {
+    switch (next_random(seed) % 10) {
     case 0: append(b, BYTES(0x40 | small % 4)); break;
     case 1: append(b, BYTES(0x02, small)); break;
     case 2: append(b, BYTES(0x03, small, 0)); break;
@@ -206,6 +206,7 @@ static void add_random_instruction(builder *b, uint64_t *seed)
     case 5: append(b, BYTES(0x80 | small, (uint8_t)(small + 1))); break;
     case 6: append(b, BYTES(0xc0 | small)); break;
     case 7: append(b, BYTES(0x0a, 0x80 | small, 0x81, 1, 0x41, 0x0b)); break;
+    case 8: append(b, BYTES(0x04, U32(small))); break;
     default: append(b, BYTES(0x00));
     }
 }

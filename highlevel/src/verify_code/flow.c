@@ -13,7 +13,7 @@ typedef struct analysis {
     dwki_verdict *verdict; /* NULL while states are settling */
     uint64_t budget;
     bool switches_stacks;
-    bool in_split_adjustment;
+    const dwki_step *step; /* being compared, or NULL in another function */
     dwki_mismatch last_wrong_cfa;
 } analysis;
 
@@ -48,14 +48,38 @@ static dwki_block *take_scheduled(dwki_function *f)
     return first;
 }
 
+static int32_t stack_adjustment(const analysis *a, const dwki_instruction *insn)
+{
+    const dwki_effect *effect = &insn->effects[0];
+    bool adjusts = insn->effect_count == 1 && effect->kind == DWKI_COPY &&
+                   effect->target == a->machine->stack_pointer && effect->source == effect->target;
+    return adjusts ? effect->number : 0;
+}
+
+/* Whether a directive merely comes an instruction late, as clang's do in two places. On RISC-V it
+ * moves the stack pointer by up to 4 KiB in two steps, the first as large as can be, and describes
+ * their sum. With a shadow call stack, it restores rules after the slots are released. */
+static bool is_late(const analysis *a, const dwki_mismatch *mismatch)
+{
+    const dwki_step *step = a->step;
+    if (!step || step == a->f->steps.items || step->insn.flow != DWKI_NEXT || !step->continues ||
+        step[1].rules == step->rules)
+        return false;
+    if (mismatch->reg != DWKI_THE_CFA)
+        return mismatch->released;
+    int32_t before = stack_adjustment(a, &step[-1].insn);
+    return a->machine->arch == DWK_ARCH_RISCV64 && (before == -2048 || before == 2032) &&
+           stack_adjustment(a, &step->insn) != 0;
+}
+
 static void record(analysis *a, dwki_mismatch mismatch, uint64_t address, bool checkpoint)
 {
     dwki_verdict *verdict = a->verdict;
     mismatch.address = address;
-    if (a->in_split_adjustment && mismatch.reg == DWKI_THE_CFA && !checkpoint) {
-        if (!verdict->has_split_adjustment)
-            verdict->split_adjustment = mismatch;
-        verdict->has_split_adjustment = true;
+    if (is_late(a, &mismatch)) {
+        if (!verdict->has_late_directive)
+            verdict->late_directive = mismatch;
+        verdict->has_late_directive = true;
         return;
     }
     verdict->wrong_at_checkpoint |= checkpoint;
@@ -104,6 +128,7 @@ static void enter(analysis *a, const dwki_state *state, const dwki_step *step, b
     if (a->verdict) {
         const dwki_rules *rules = &f->rules.items[step->rules];
         dwki_state copy = *state;
+        a->step = step;
         arrive(a, &copy, rules, step->insn.address, falling && rules->begin == step->insn.address);
     } else if (!block->reached) {
         block->reached = true;
@@ -133,6 +158,7 @@ static void leave(analysis *a, const dwki_state *state, uint64_t target)
     dwki_rules rules;
     dwki_rules_from_row(&rules, a->machine, record.cie, &row);
     dwki_state copy = *state;
+    a->step = NULL;
     arrive(a, &copy, &rules, target, true);
 }
 
@@ -165,23 +191,6 @@ static bool leaves_for_another_frame(const analysis *a, const dwki_state *state,
            state->registers[a->machine->stack_pointer].kind != DWKI_STACK;
 }
 
-static int32_t stack_adjustment(const analysis *a, const dwki_instruction *insn)
-{
-    const dwki_effect *effect = &insn->effects[0];
-    bool adjusts = insn->effect_count == 1 && effect->kind == DWKI_COPY &&
-                   effect->target == a->machine->stack_pointer && effect->source == effect->target;
-    return adjusts ? effect->number : 0;
-}
-
-/* On RISC-V, clang adds up to 4 KiB to the stack pointer in two instructions, the first as large
- * as it can be, and describes only their sum. This is true of the second. */
-static bool completes_adjustment(const analysis *a, const dwki_step *step)
-{
-    int32_t before = stack_adjustment(a, &step[-1].insn);
-    return a->machine->arch == DWK_ARCH_RISCV64 && (before == -2048 || before == 2032) &&
-           stack_adjustment(a, &step->insn) != 0;
-}
-
 static void run_block(analysis *a, const dwki_block *block)
 {
     dwki_function *f = a->f;
@@ -192,10 +201,9 @@ static void run_block(analysis *a, const dwki_block *block)
         const dwki_rules *rules = &f->rules.items[step->rules];
         bool checkpoint =
             insn->flow == DWKI_CALL || (step != first && rules->begin == insn->address);
-        a->in_split_adjustment = step != first && completes_adjustment(a, step);
+        a->step = step;
         if (arrive(a, &state, rules, insn->address, checkpoint) && insn->flow != DWKI_PADDING)
             a->verdict->checked++;
-        a->in_split_adjustment = false;
         a->budget -= a->budget > 0;
         dwki_state_execute(&state, &f->convention, insn);
         a->switches_stacks |= a->verdict && leaves_for_another_frame(a, &state, step);

@@ -54,8 +54,8 @@ typedef struct dwki_verdict {
     dwki_mismatch mismatches[DWKI_MAX_REGISTERS]; /* the first for each register, and the CFA */
     uint32_t wrong_cfa_steps; /* how many directives it would take to mend the CFA */
     bool wrong_at_checkpoint; /* at a call, or just where a row starts: never a habit */
-    bool has_split_adjustment;
-    dwki_mismatch split_adjustment; /* a habit, which is not among `mismatches` */
+    bool has_late_directive;
+    dwki_mismatch late_directive; /* a habit, which is not among `mismatches` */
     bool describes_prologue;
     bool describes_epilogue;
 } dwki_verdict;

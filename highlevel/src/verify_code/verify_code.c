@@ -14,7 +14,7 @@ enum {
 
 typedef enum table_style {
     EXACT,      /* right everywhere, its epilogue included */
-    SPLIT,      /* the same, but for the middle of a stack adjustment made in two steps */
+    LATE,       /* the same, but for a directive that clang is known to write late */
     HABIT,      /* right at calls, with more left out than one slip explains */
     BORDERLINE, /* the same but for one directive, so its neighbours decide */
     WRONG,
@@ -125,7 +125,7 @@ static dwk_status decode_range(code_run *run, dwk_range range, dwk_error *error)
 static table_style style_of(const dwki_verdict *verdict)
 {
     if (verdict->mismatched == 0)
-        return verdict->has_split_adjustment ? SPLIT : EXACT;
+        return verdict->has_late_directive ? LATE : EXACT;
     if (verdict->wrong_at_checkpoint || verdict->describes_epilogue || !verdict->describes_prologue)
         return WRONG;
     return verdict->wrong_cfa_steps > 1 ? HABIT : BORDERLINE;
@@ -134,14 +134,14 @@ static table_style style_of(const dwki_verdict *verdict)
 static dwk_status keep_verdict(code_run *run, const dwki_verdict *verdict, dwk_error *error)
 {
     run->reporter.summary.checked += verdict->checked;
-    if (verdict->mismatched == 0 && !verdict->has_split_adjustment && !verdict->describes_epilogue)
+    if (verdict->mismatched == 0 && !verdict->has_late_directive && !verdict->describes_epilogue)
         return DWK_OK;
     outcome kept = {style_of(verdict), run->mismatches.count, 0};
     for (unsigned reg = DWKI_MAX_REGISTERS; reg-- > 0;)
         if (verdict->mismatched & dwki_register_bit(reg))
             DWKI_TRY(DWKI_PUSH(&run->memory, &run->mismatches, error, verdict->mismatches[reg]));
-    if (kept.style == SPLIT)
-        DWKI_TRY(DWKI_PUSH(&run->memory, &run->mismatches, error, verdict->split_adjustment));
+    if (kept.style == LATE)
+        DWKI_TRY(DWKI_PUSH(&run->memory, &run->mismatches, error, verdict->late_directive));
     kept.mismatch_count = run->mismatches.count - kept.first_mismatch;
     if (kept.mismatch_count > 1)
         DWKI_TRY(dwki_sort(&run->memory, run->mismatches.items + kept.first_mismatch,
@@ -157,8 +157,9 @@ static dwk_status check_fde(code_run *run, const dwk_frame_record *record, dwk_e
     DWKI_TRY(decode_range(run, record->fde.range, error));
     if (!cie->initial_row || (cie->flags & DWK_CIE_SIGNAL_FRAME) || f->unconventional)
         return DWK_OK;
-    /* Only Go's CIEs give the stack pointer a rule, and its callees save no registers. */
-    bool saves_registers = !dwk_cfi_row_rule(cie->initial_row, machine->stack_pointer);
+    /* Go's callees save no registers. Its FDEs are in .debug_frame, unlike those of linked C. */
+    bool saves_registers = record->section->id != DWK_SECTION_FRAME ||
+                           !dwk_object_find_section(run->object, ".note.go.buildid", 0);
     f->convention.preserved =
         (saves_registers ? run->preserved : 0) | dwki_register_bit(machine->return_address);
     dwki_verdict verdict;
@@ -201,7 +202,7 @@ static dwk_status report_outcomes(code_run *run)
         const outcome *o = &outcomes[i];
         bool alone = !(i > 0 && may_be_habit(o - 1)) && !(i + 1 < count && may_be_habit(o + 1));
         bool slip = o->style == BORDERLINE && alone && exact >= EXACT_FUNCTIONS_FOR_A_NORM;
-        bool habit = o->style == SPLIT || (may_be_habit(o) && !slip);
+        bool habit = o->style == LATE || (may_be_habit(o) && !slip);
         for (size_t j = 0; j < (habit ? 1 : o->mismatch_count); j++)
             DWKI_TRY(dwki_report_mismatch(&run->reporter,
                                           &run->mismatches.items[o->first_mismatch + j], habit));

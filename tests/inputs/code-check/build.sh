@@ -1,5 +1,5 @@
 #!/bin/sh
-# Builds the two sources as COMPILER-TARGET-LEVEL.so, and once with tables exact only at calls.
+# Builds the two sources as COMPILER-TARGET-LEVEL.so, and with two kinds of inexact table.
 set -eu
 source=$(cd "$(dirname "$0")" && pwd)
 mkdir -p "$1"
@@ -14,3 +14,5 @@ for target in x86_64 aarch64 riscv64; do
 done
 clang-22 --target=aarch64-linux-gnu -fuse-ld=lld -O2 -funwind-tables \
     -fno-asynchronous-unwind-tables $flags -o synchronous.so
+clang-22 --target=aarch64-linux-gnu -fuse-ld=lld -O2 -fsanitize=shadow-call-stack -ffixed-x18 \
+    $flags -o shadow-stack.so
