@@ -30,13 +30,6 @@ static void libc_release(void *user, void *block, size_t size)
     free(block);
 }
 
-void dwki_memory_init(dwki_memory *memory, const dwk_allocator *allocator, uint64_t limit)
-{
-    memory->allocator = allocator ? *allocator : (dwk_allocator){libc_allocate, libc_release, NULL};
-    memory->limit = limit;
-    atomic_init(&memory->used, 0);
-}
-
 static void *nested_allocate(void *memory, size_t size)
 {
     return dwki_allocate_raw(memory, size, 1, NULL);
@@ -46,6 +39,16 @@ static void nested_release(void *memory, void *block, size_t size)
 {
     (void)size;
     dwki_release(memory, block);
+}
+
+void dwki_memory_init(dwki_memory *memory, const dwk_allocator *allocator, uint64_t limit)
+{
+    memory->allocator = allocator ? *allocator : (dwk_allocator){libc_allocate, libc_release, NULL};
+    memory->limit = limit;
+    memory->outer = memory->allocator.allocate == nested_allocate ? memory->allocator.user : NULL;
+    atomic_init(&memory->used, 0);
+    atomic_init(&memory->refusals, 0);
+    atomic_init(&memory->refused_for_limit, false);
 }
 
 dwk_allocator dwki_memory_allocator(dwki_memory *memory)
@@ -61,22 +64,56 @@ static bool too_large(uint64_t count, size_t size, dwk_error *error)
     return true;
 }
 
-void *dwki_allocate_raw(dwki_memory *memory, uint64_t count, size_t size, dwk_error *error)
+static void *take(dwki_memory *memory, size_t size, bool *past_limit)
 {
-    if (too_large(count, size, error))
-        return NULL;
-    size_t total = sizeof(block_header) + (size_t)count * size;
+    size_t total = sizeof(block_header) + size;
     uint64_t used = atomic_fetch_add_explicit(&memory->used, total, memory_order_relaxed);
-    bool past_limit = memory->limit != 0 && used + total > memory->limit;
-    block_header *header =
-        past_limit ? NULL : memory->allocator.allocate(memory->allocator.user, total);
+    *past_limit = memory->limit != 0 && used + total > memory->limit;
+    block_header *header = NULL;
+    if (!*past_limit)
+        header = memory->outer ? take(memory->outer, total, past_limit)
+                               : memory->allocator.allocate(memory->allocator.user, total);
     if (!header) {
         atomic_fetch_sub_explicit(&memory->used, total, memory_order_relaxed);
-        dwki_fail(error, DWK_E_NO_MEMORY, past_limit ? "past the memory limit" : "out of memory");
         return NULL;
     }
     header->size = total;
     return header + 1;
+}
+
+static dwk_status refuse(bool past_limit, dwk_error *error)
+{
+    return dwki_fail(error, DWK_E_NO_MEMORY,
+                     past_limit ? "past the memory limit" : "out of memory");
+}
+
+void *dwki_allocate_raw(dwki_memory *memory, uint64_t count, size_t size, dwk_error *error)
+{
+    if (too_large(count, size, error))
+        return NULL;
+    bool past_limit;
+    void *block = take(memory, (size_t)count * size, &past_limit);
+    if (block)
+        return block;
+    while (memory->outer)
+        memory = memory->outer;
+    atomic_store(&memory->refused_for_limit, past_limit);
+    atomic_fetch_add(&memory->refusals, 1);
+    refuse(past_limit, error);
+    return NULL;
+}
+
+void *dwki_allocate_spare(dwki_memory *memory, size_t size)
+{
+    bool past_limit;
+    return take(memory, size, &past_limit);
+}
+
+dwk_status dwki_watch_end(dwki_memory_watch watch, dwk_status status, dwk_error *error)
+{
+    if (status == DWK_E_NO_MEMORY || !dwki_watch_saw_refusal(watch))
+        return status;
+    return refuse(atomic_load(&watch.outermost->refused_for_limit), error);
 }
 
 void *dwki_allocate(dwki_memory *memory, uint64_t count, size_t size, dwk_error *error)

@@ -12,6 +12,10 @@ typedef struct dwki_memory {
     dwk_allocator allocator;
     uint64_t limit; /* 0 for none */
     atomic_size_t used;
+    struct dwki_memory *outer; /* the one that `allocator` draws on, if it is one of these */
+    /* Kept by the outermost alone. */
+    atomic_size_t refusals;
+    atomic_bool refused_for_limit;
 } dwki_memory;
 
 /* A NULL allocator is the C library's. */
@@ -25,6 +29,33 @@ void *dwki_allocate(dwki_memory *memory, uint64_t count, size_t size, dwk_error 
 
 /* The same, for memory that is about to be overwritten. */
 void *dwki_allocate_raw(dwki_memory *memory, uint64_t count, size_t size, dwk_error *error);
+
+/* Unzeroed memory that the caller can do without, at no cost but time: no watch sees a refusal. */
+void *dwki_allocate_spare(dwki_memory *memory, size_t size);
+
+/* Readers pass over damaged items, and so would pass over an item that they had no memory for.
+ * Whatever must be complete (a cache, a search, a whole job) therefore runs under a watch, which
+ * sees every refusal, on any thread, by the owner's allocator and those nested with it. */
+typedef struct dwki_memory_watch {
+    const dwki_memory *outermost;
+    size_t refusals;
+} dwki_memory_watch;
+
+static inline dwki_memory_watch dwki_watch_begin(const dwki_memory *memory)
+{
+    while (memory->outer)
+        memory = memory->outer;
+    return (dwki_memory_watch){memory,
+                               atomic_load_explicit(&memory->refusals, memory_order_relaxed)};
+}
+
+static inline bool dwki_watch_saw_refusal(dwki_memory_watch watch)
+{
+    return atomic_load_explicit(&watch.outermost->refusals, memory_order_relaxed) != watch.refusals;
+}
+
+/* `status`, or DWK_E_NO_MEMORY if memory has been refused since the watch began. */
+dwk_status dwki_watch_end(dwki_memory_watch watch, dwk_status status, dwk_error *error);
 
 /* A zeroed struct whose first member is the dwki_memory that it is allocated from. */
 void *dwki_allocate_owner(const dwk_allocator *allocator, uint64_t limit, size_t size,

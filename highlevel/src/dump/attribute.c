@@ -28,10 +28,11 @@ static void load_file_names(dwki_die_printer *printer)
     dwk_line_table table;
     dwk_error error;
     dwk_status status = dwk_unit_line_table(printer->unit, &table, &error);
-    dwki_file_names_clear(&printer->files);
-    printer->files.unit = printer->unit;
     if (status == DWK_OK)
-        status = dwki_file_names_read(&printer->files, &table, &error);
+        status = dwki_file_names_replace(&printer->files, &table, &error);
+    else
+        dwki_file_names_clear(&printer->files);
+    printer->files.unit = printer->unit;
     if (!(status == DWK_E_MISSING && dwki_lacks_skeleton(printer->unit)))
         dwki_dump_check(printer->dumper, status, &error);
 }
@@ -208,7 +209,9 @@ static bool begin_list(dwki_die_printer *printer, const dwk_attr *attr, dwk_list
     dwk_error error;
     dwk_status status = dwk_attr_list(attr, list, &error);
     return !(status == DWK_E_MISSING && dwki_lacks_skeleton(attr->unit)) &&
-           dwki_dump_check(printer->dumper, status, &error);
+           dwki_dump_check(printer->dumper, status, &error) &&
+           dwki_dump_check(printer->dumper, dwki_list_budget_enter(&printer->lists, list, &error),
+                           &error);
 }
 
 static void print_locations(dwki_die_printer *printer, const dwk_attr *attr, size_t column)
@@ -229,6 +232,7 @@ static void print_locations(dwki_die_printer *printer, const dwk_attr *attr, siz
     dwki_list_style style = {
         .encoding = printer->info->encoding, .unit = attr->unit, .column = column + LIST_INDENT};
     dwki_dump_locations(printer->dumper, &list, &style);
+    dwki_list_budget_leave(&printer->lists, &list);
 }
 
 static void print_ranges(dwki_die_printer *printer, const dwk_attr *attr, size_t column)
@@ -242,6 +246,7 @@ static void print_ranges(dwki_die_printer *printer, const dwk_attr *attr, size_t
     dwki_list_style style = {
         .encoding = printer->info->encoding, .unit = attr->unit, .column = column + LIST_INDENT};
     dwki_dump_range_list(printer->dumper, &list, &style);
+    dwki_list_budget_leave(&printer->lists, &list);
 }
 
 static void print_value(dwki_die_printer *printer, const dwk_die *die, const dwk_attr *attr,

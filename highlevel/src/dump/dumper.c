@@ -15,6 +15,7 @@ void dwki_dump_begin(dwki_dumper *dumper, const dwk_context *context,
     *dumper = (dwki_dumper){.text = dwki_text_begin(sink, buffer, capacity), .context = context};
     dwki_options_copy(&dumper->options, sizeof dumper->options, options);
     dumper->options.struct_size = sizeof dumper->options;
+    dumper->watch = dwki_context_watch(context);
     dumper->verbose = dumper->options.flags & DWK_DUMP_VERBOSE;
     const dwk_object *object = dwk_context_object(context);
     if (object && dwk_object_get_info(object)->made_up_addresses)
@@ -23,6 +24,12 @@ void dwki_dump_begin(dwki_dumper *dumper, const dwk_context *context,
 
 dwk_status dwki_dump_finish(dwki_dumper *dumper, dwk_status status, dwk_error *error)
 {
+    dwk_error shortage;
+    if (dwki_watch_end(dumper->watch, DWK_OK, &shortage) != DWK_OK &&
+        dumper->first_problem.status != DWK_E_NO_MEMORY) {
+        dwki_dump_report(dumper, &shortage);
+        dumper->first_problem = shortage;
+    }
     DWKI_TRY(dwki_text_finish(&dumper->text, error));
     return dumper->first_problem.status < 0 ? dwki_fail_again(error, &dumper->first_problem)
                                             : status;
@@ -219,7 +226,7 @@ static dwk_status dump_section(const dwk_context *context, dwk_section_id id,
         return dwki_fail(error, DWK_E_ARGUMENT, "there is no printer for that section");
     char fallback[256];
     dwki_memory *memory = dwki_context_memory(context);
-    char *buffer = dwki_allocate_raw(memory, SECTION_BUFFER_SIZE, 1, NULL);
+    char *buffer = dwki_allocate_spare(memory, SECTION_BUFFER_SIZE);
     dwki_dumper dumper;
     dwki_dump_begin(&dumper, context, options, sink, buffer ? buffer : fallback,
                     buffer ? SECTION_BUFFER_SIZE : sizeof fallback);

@@ -17,6 +17,7 @@ typedef struct dwki_dumper {
     uint64_t offset;
     const struct dwk_object *unlinked; /* the file, if its addresses are made up */
     dwk_error first_problem;
+    dwki_memory_watch watch;
     struct {
         const char *what;
         const char *detail;

@@ -19,6 +19,22 @@ dwk_status dwki_file_names_read(dwki_file_names *names, const dwk_line_table *ta
     return dwki_line_visit_files(table, add_file, names, error);
 }
 
+dwk_status dwki_file_names_replace(dwki_file_names *names, const dwk_line_table *table,
+                                   dwk_error *error)
+{
+    const char *directory = "";
+    bool is_known = dwki_unit_directory(table->unit, &directory, NULL) >= 0;
+    if (is_known && names->source.section == table->section &&
+        names->source.offset == table->offset && strcmp(names->source.directory, directory) == 0)
+        return DWK_OK;
+    dwki_file_names_clear(names);
+    DWKI_TRY(dwki_file_names_read(names, table, error));
+    names->source.section = table->section;
+    names->source.offset = table->offset;
+    names->source.directory = directory;
+    return DWK_OK;
+}
+
 /* Only measures while `chars` is NULL. */
 typedef struct path_text {
     char *chars;

@@ -15,6 +15,11 @@ typedef struct dwki_file_name {
 typedef struct dwki_file_names {
     dwki_arena arena;
     const dwk_unit *unit;
+    struct {
+        const dwk_section *section;
+        uint64_t offset;
+        const char *directory;
+    } source;             /* of the files, if dwki_file_names_replace read them all */
     uint64_t first_index; /* 0 from version 5 on, and 1 before */
     DWKI_ARRAY(dwki_file_name) files;
 } dwki_file_names;
@@ -22,6 +27,10 @@ typedef struct dwki_file_names {
 /* Adds the files of a table's header. After a failure, those before it are known. */
 dwk_status dwki_file_names_read(dwki_file_names *names, const dwk_line_table *table,
                                 dwk_error *error);
+
+/* Makes the files those of a unit's table. They are not read again for a unit that shares it. */
+dwk_status dwki_file_names_replace(dwki_file_names *names, const dwk_line_table *table,
+                                   dwk_error *error);
 
 /* The file at an index as DIEs give it, with its `path` set. DWK_NOT_FOUND if there is none. */
 dwk_status dwki_file_names_get(dwki_file_names *names, uint64_t index, const dwki_file_name **file,

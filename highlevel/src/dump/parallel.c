@@ -104,7 +104,7 @@ static void *run_worker(void *user)
 static bool prepare_worker(dwki_dump_queue *queue, team *shared)
 {
     const dwk_context *context = shared->output->context;
-    char *buffer = dwki_allocate_raw(dwki_context_memory(context), WORKER_BUFFER, 1, NULL);
+    char *buffer = dwki_allocate_spare(dwki_context_memory(context), WORKER_BUFFER);
     dwk_dump_options options = shared->output->options;
     options.report = report_in_turn;
     options.user = queue;

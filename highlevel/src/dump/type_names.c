@@ -25,7 +25,10 @@ struct dwki_type_names {
 
 struct dwki_type_names *dwki_type_names_create(dwki_memory *memory)
 {
-    return dwki_allocate(memory, 1, sizeof(struct dwki_type_names), NULL);
+    struct dwki_type_names *names = dwki_allocate_spare(memory, sizeof *names);
+    if (names)
+        memset(names, 0, offsetof(struct dwki_type_names, pool));
+    return names;
 }
 
 /* Hands text on to the dump, and notes that the name did not stay whole in the pool. */

@@ -1,5 +1,6 @@
 /* The frames and scopes at an address. */
 #include "query/address_index.h"
+#include "sections/internal.h"
 
 #include "sections/line_internal.h"
 
@@ -25,6 +26,7 @@ static bool succeeded(outcome *result, dwk_status status)
 
 static dwk_status start(dwk_source_frame_iter *iter, dwk_error *error)
 {
+    dwki_memory_watch watch = dwki_context_watch(iter->context_);
     outcome result = {DWK_OK, error};
     dwki_place place;
     dwk_line_row row;
@@ -44,7 +46,7 @@ static dwk_status start(dwk_source_frame_iter *iter, dwk_error *error)
         iter->call_ = call;
     }
     iter->state_ = STATE_HAS_FRAME;
-    return result.status;
+    return dwki_watch_end(watch, result.status, error);
 }
 
 static void read_call_position(const dwk_die *call, dwk_source_position *position, outcome *result)
@@ -118,7 +120,9 @@ dwk_status dwk_source_frame_next(dwk_source_frame_iter *iter, dwk_source_frame *
 
     bool reported = iter->state_ == STATE_FRAME_FAILED;
     dwk_source_position caller;
+    dwki_memory_watch watch = dwki_context_watch(iter->context_);
     dwk_status status = read_frame(iter, frame, &caller, reported ? NULL : error);
+    status = dwki_watch_end(watch, status, reported ? NULL : error);
     if (status < 0 && !reported) {
         iter->state_ = STATE_FRAME_FAILED;
         return status;
@@ -150,8 +154,8 @@ dwk_status dwk_address_frames(const dwk_context *context, uint64_t address,
     return result.status == DWK_OK && *count == 0 ? DWK_NOT_FOUND : result.status;
 }
 
-dwk_status dwk_address_find_scopes(const dwk_context *context, uint64_t address,
-                                   dwk_address_scopes *scopes, dwk_error *error)
+static dwk_status find_scopes(const dwk_context *context, uint64_t address,
+                              dwk_address_scopes *scopes, dwk_error *error)
 {
     dwki_place place;
     dwk_status status = dwki_place_at(context, address, &place, error);
@@ -165,4 +169,11 @@ dwk_status dwk_address_find_scopes(const dwk_context *context, uint64_t address,
     if (call)
         DWKI_TRY(dwk_unit_die_at(place.full, call->offset, &scopes->inlined, error));
     return block ? dwk_unit_die_at(place.full, block->offset, &scopes->block, error) : DWK_OK;
+}
+
+dwk_status dwk_address_find_scopes(const dwk_context *context, uint64_t address,
+                                   dwk_address_scopes *scopes, dwk_error *error)
+{
+    dwki_memory_watch watch = dwki_context_watch(context);
+    return dwki_watch_end(watch, find_scopes(context, address, scopes, error), error);
 }

@@ -1,5 +1,6 @@
 /* From a file and line to addresses. Only tables that name the file have their programs run. */
 #include "query/address_index.h"
+#include "sections/internal.h"
 
 #include "sections/line_internal.h"
 
@@ -237,9 +238,9 @@ static dwk_status keep_first_of_each_scope(line_search *search, dwk_error *error
     return keep_distinct(search, compare_addresses, error);
 }
 
-dwk_status dwk_line_addresses(const dwk_context *context, const char *file, uint32_t line,
-                              dwk_line_address *addresses, size_t capacity, size_t *count,
-                              dwk_error *error)
+static dwk_status find_line(const dwk_context *context, const char *file, uint32_t line,
+                            dwk_line_address *addresses, size_t capacity, size_t *count,
+                            dwk_error *error)
 {
     line_search search = {
         .program = context, .memory = dwki_context_memory(context), .file = file, .line = line};
@@ -254,4 +255,13 @@ dwk_status dwk_line_addresses(const dwk_context *context, const char *file, uint
     if (status == DWK_OK && (*count == 0 || search.damage.status < 0))
         return dwki_miss(&search.damage, error);
     return status;
+}
+
+dwk_status dwk_line_addresses(const dwk_context *context, const char *file, uint32_t line,
+                              dwk_line_address *addresses, size_t capacity, size_t *count,
+                              dwk_error *error)
+{
+    dwki_memory_watch watch = dwki_context_watch(context);
+    return dwki_watch_end(watch, find_line(context, file, line, addresses, capacity, count, error),
+                          error);
 }

@@ -1,4 +1,5 @@
 #include "query/names.h"
+#include "sections/internal.h"
 
 #include <dwarf/highlevel/lists.h>
 
@@ -198,9 +199,9 @@ static dwk_status search_files(lookup *l, dwk_error *error)
                      compare_matches, error);
 }
 
-dwk_status dwk_name_find(const dwk_context *context, const char *name,
-                         const dwk_name_options *options, dwk_die *dies, size_t capacity,
-                         size_t *count, dwk_error *error)
+static dwk_status find_name(const dwk_context *context, const char *name,
+                            const dwk_name_options *options, dwk_die *dies, size_t capacity,
+                            size_t *count, dwk_error *error)
 {
     *count = 0;
     lookup l = {.program = context, .name = dwki_name_trim((dwki_name_part){name, strlen(name)})};
@@ -226,4 +227,13 @@ dwk_status dwk_name_find(const dwk_context *context, const char *name,
         return status;
     return l.search.first_skipped.status < 0 ? dwki_fail_again(error, &l.search.first_skipped)
                                              : DWK_NOT_FOUND;
+}
+
+dwk_status dwk_name_find(const dwk_context *context, const char *name,
+                         const dwk_name_options *options, dwk_die *dies, size_t capacity,
+                         size_t *count, dwk_error *error)
+{
+    dwki_memory_watch watch = dwki_context_watch(context);
+    return dwki_watch_end(watch, find_name(context, name, options, dies, capacity, count, error),
+                          error);
 }

@@ -1,5 +1,6 @@
 /* The variables in scope in one function or inlined call. */
 #include "query/types_internal.h"
+#include "sections/internal.h"
 
 #include <dwarf/highlevel/lists.h>
 #include <dwarf/highlevel/variables.h>
@@ -118,7 +119,8 @@ dwk_status dwk_scope_variables(const dwk_die *function, uint64_t address, dwk_va
                                size_t capacity, size_t *count, dwk_error *error)
 {
     collector all = {0};
-    dwk_status status = collect(&all, function, address, error);
+    dwki_memory_watch watch = dwki_die_watch(function);
+    dwk_status status = dwki_watch_end(watch, collect(&all, function, address, error), error);
     *count = status == DWK_OK ? all.found.count : 0;
     for (size_t i = 0; i < *count && i < capacity; i++)
         variables[i] = all.found.items[i].variable;
@@ -132,7 +134,9 @@ dwk_status dwk_stack_find_variable(const dwk_stack_frame *frame, const char *nam
     if (!frame->source.die.unit)
         return frame->damage.status < 0 ? dwki_fail_again(error, &frame->damage) : DWK_NOT_FOUND;
     collector all = {0};
+    dwki_memory_watch watch = dwki_die_watch(&frame->source.die);
     dwk_status status = collect(&all, &frame->source.die, frame->address, error);
+    status = dwki_watch_end(watch, status, error);
     status = status == DWK_OK ? DWK_NOT_FOUND : status;
     for (size_t i = all.found.count; i-- > 0 && status == DWK_NOT_FOUND;) {
         const dwk_variable *candidate = &all.found.items[i].variable;

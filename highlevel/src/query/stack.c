@@ -2,11 +2,27 @@
 
 #include "sections/internal.h"
 
+/* Watches the memory of the module at `address`, if it has a context. */
+static dwki_memory_watch watch_module(const dwk_stack_frame *frame, uint64_t address)
+{
+    const dwk_module *module = dwk_unwinder_module_at(frame->unwinder_, address);
+    return module && module->context ? dwki_context_watch(module->context) : (dwki_memory_watch){0};
+}
+
+/* A frame that was worked out while memory was refused may lack a part, and says so. */
+static void note_shortage(dwk_stack_frame *frame, dwki_memory_watch watch)
+{
+    if (watch.outermost)
+        (void)dwki_watch_end(watch, DWK_OK, &frame->damage);
+}
+
 /* Finds the module and function of the machine frame. */
 static void locate(dwk_stack_frame *frame)
 {
     uint64_t address = dwki_frame_address(frame);
+    dwki_memory_watch watch = watch_module(frame, address);
     dwki_routine routine = dwki_routine_at(frame->unwinder_, address);
+    note_shortage(frame, watch);
     frame->module = routine.module;
     frame->address = address - routine.bias;
     frame->function_ = routine.die;
@@ -18,13 +34,15 @@ static void enter_machine_frame(dwk_stack_frame *frame)
 {
     dwk_unwind_frame caller;
     frame->flags = 0;
+    dwki_memory_watch watch = watch_module(frame, dwki_frame_address(frame));
     (void)dwk_unwind_step(frame->unwinder_, &frame->machine, &caller, NULL);
+    note_shortage(frame, watch);
     locate(frame);
 }
 
 static void read_source(dwk_stack_frame *frame)
 {
-    dwk_error *error = &frame->damage;
+    dwk_error *error = frame->damage.status == DWK_E_NO_MEMORY ? NULL : &frame->damage;
     dwk_status status;
     while ((status = dwk_source_frame_next(&frame->inlined_, &frame->source, error)) < 0)
         error = NULL;
@@ -35,7 +53,6 @@ static void read_source(dwk_stack_frame *frame)
 static void read_innermost_source(dwk_stack_frame *frame)
 {
     frame->source = (dwk_source_frame){0};
-    frame->damage = (dwk_error){.what = ""};
     if (!frame->module || !frame->module->context)
         return;
     frame->inlined_ = dwk_source_frame_begin(frame->module->context,
@@ -49,6 +66,7 @@ void dwk_stack_begin(dwk_unwinder *unwinder, const dwk_unwind_frame *innermost,
     dwk_stack_options known;
     dwki_options_copy(&known, sizeof known, options);
     *frame = (dwk_stack_frame){.machine = *innermost,
+                               .damage = {.what = ""},
                                .unwinder_ = unwinder,
                                .thread_local_address_ = known.thread_local_address,
                                .user_ = known.user};
@@ -62,8 +80,13 @@ static void enter_next_of_chain(dwk_stack_frame *frame)
 {
     dwki_call_site site;
     dwk_unwind_frame *machine = &frame->machine;
-    if (dwki_tail_call_between(frame->unwinder_, frame->chain_return_, frame->chain_callee_,
-                               frame->chain_index_++, &site)) {
+    dwki_memory_watch caller = watch_module(frame, frame->chain_return_ - 1);
+    dwki_memory_watch callee = watch_module(frame, frame->chain_callee_);
+    bool has_site = dwki_tail_call_between(frame->unwinder_, frame->chain_return_,
+                                           frame->chain_callee_, frame->chain_index_++, &site);
+    note_shortage(frame, caller);
+    note_shortage(frame, callee);
+    if (has_site) {
         machine->pc = site.pc;
         machine->flags &= ~(uint32_t)DWK_UNWIND_AFTER_CALL;
         machine->flags |= site.pc_is_after_call ? DWK_UNWIND_AFTER_CALL : 0;
@@ -114,7 +137,13 @@ dwk_status dwk_stack_step(dwk_stack_frame *frame, dwk_error *error)
         read_source(frame);
         return DWK_OK;
     }
-    DWKI_TRY(dwki_stack_step_out(frame, error));
+    dwk_error damage = frame->damage;
+    frame->damage = (dwk_error){.what = ""};
+    dwk_status status = dwki_stack_step_out(frame, error);
+    if (status != DWK_OK) {
+        frame->damage = damage;
+        return status;
+    }
     read_innermost_source(frame);
     return DWK_OK;
 }

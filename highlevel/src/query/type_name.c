@@ -3,6 +3,7 @@
 #include <dwarf/highlevel/type_name.h>
 
 #include "query/speller.h"
+#include "sections/internal.h"
 
 #include <string.h>
 
@@ -560,10 +561,15 @@ dwk_status dwk_type_name_print(const dwk_die *type, dwk_sink sink, dwk_error *er
 {
     char buffer[256];
     dwki_text text = dwki_text_begin(sink, buffer, sizeof buffer);
-    return finish(&text, dwki_put_type_name(&text, type, false, NULL, error), error);
+    if (!type)
+        return finish(&text, dwki_put_type_name(&text, NULL, false, NULL, error), error);
+    dwki_memory_watch watch = dwki_die_watch(type);
+    dwk_status status = dwki_put_type_name(&text, type, false, NULL, error);
+    return finish(&text, dwki_watch_end(watch, status, error), error);
 }
 
-dwk_status dwk_die_name_print(const dwk_die *die, uint32_t flags, dwk_sink sink, dwk_error *error)
+static dwk_status print_die_name(const dwk_die *die, uint32_t flags, dwk_sink sink,
+                                 dwk_error *error)
 {
     const char *name;
     DWKI_TRY(dwk_die_name(die, &name, error));
@@ -577,4 +583,10 @@ dwk_status dwk_die_name_print(const dwk_die *die, uint32_t flags, dwk_sink sink,
     dwk_die named = dwk_die_has_attr(&full, DWK_AT_name) ? full : declaration_of(&speller, &full);
     dwki_spell_name(&speller, &named, name);
     return finish(&text, speller.status, error);
+}
+
+dwk_status dwk_die_name_print(const dwk_die *die, uint32_t flags, dwk_sink sink, dwk_error *error)
+{
+    dwki_memory_watch watch = dwki_die_watch(die);
+    return dwki_watch_end(watch, print_die_name(die, flags, sink, error), error);
 }

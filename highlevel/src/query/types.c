@@ -1,4 +1,5 @@
 #include "query/types_internal.h"
+#include "sections/internal.h"
 
 #include <dwarf/highlevel/names.h>
 #include <dwarf/highlevel/type_name.h>
@@ -316,7 +317,8 @@ dwk_status dwki_type_size(const dwk_die *type, const dwki_bounds *bounds, uint64
 
 dwk_status dwk_type_size(const dwk_die *type, uint64_t *size, dwk_error *error)
 {
-    return dwki_type_size(type, NULL, size, error);
+    dwki_memory_watch watch = dwki_die_watch(type);
+    return dwki_watch_end(watch, dwki_type_size(type, NULL, size, error), error);
 }
 
 /* Before version 3, an enumeration names no underlying type. */

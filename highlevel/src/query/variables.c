@@ -2,6 +2,7 @@
  * numbered as in dwk_member. */
 #include "query/frame_eval.h"
 #include "query/types_internal.h"
+#include "sections/internal.h"
 
 #include <dwki/mem.h>
 
@@ -233,7 +234,8 @@ dwk_status dwk_variable_read(const dwk_stack_frame *frame, const dwk_die *variab
                              dwk_variable_bytes *bytes, dwk_error *error)
 {
     dwki_eval_budget budget = {0};
-    return read_variable(frame, variable, &budget, bytes, error);
+    dwki_memory_watch watch = dwki_die_watch(variable);
+    return dwki_watch_end(watch, read_variable(frame, variable, &budget, bytes, error), error);
 }
 
 dwk_status dwki_variable_number(const dwk_stack_frame *frame, const dwk_die *variable,
@@ -277,7 +279,9 @@ static dwk_status resolve_bound(const void *frame, const dwk_attr *attr, uint64_
 dwk_status dwk_stack_type_size(const dwk_stack_frame *frame, const dwk_die *type, uint64_t *size,
                                dwk_error *error)
 {
-    return dwki_type_size(type, &(dwki_bounds){resolve_bound, frame}, size, error);
+    dwki_memory_watch watch = dwki_die_watch(type);
+    dwk_status status = dwki_type_size(type, &(dwki_bounds){resolve_bound, frame}, size, error);
+    return dwki_watch_end(watch, status, error);
 }
 
 dwk_status dwk_stack_dimension_next(const dwk_stack_frame *frame, dwk_type_iter *iter,

@@ -36,7 +36,9 @@ static dwk_status build(dwki_memory *memory, const dwki_cache *cache, const void
     if (!entry)
         return DWK_E_NO_MEMORY;
     *entry = (node){.cache = cache, .arena = {.memory = memory}};
+    dwki_memory_watch watch = dwki_watch_begin(memory);
     dwk_status status = cache->build(owner, &entry->arena, &entry->value, error);
+    status = dwki_watch_end(watch, status, error);
     if (status == DWK_OK)
         *result = entry;
     else

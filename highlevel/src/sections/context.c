@@ -255,16 +255,20 @@ dwk_status dwk_context_symbol_at(const dwk_context *context, uint64_t address,
                                  dwk_symbol_match *symbol, dwk_error *error)
 {
     const dwki_source *source = context->source;
-    return source->symbol_at ? source->symbol_at(context->state, address, symbol, error)
-                             : DWK_NOT_FOUND;
+    if (!source->symbol_at)
+        return DWK_NOT_FOUND;
+    dwki_memory_watch watch = dwki_context_watch(context);
+    return dwki_watch_end(watch, source->symbol_at(context->state, address, symbol, error), error);
 }
 
 dwk_status dwk_context_symbol_named(const dwk_context *context, const char *name,
                                     dwk_symbol_match *symbol, dwk_error *error)
 {
     const dwki_source *source = context->source;
-    return source->symbol_named ? source->symbol_named(context->state, name, symbol, error)
-                                : DWK_NOT_FOUND;
+    if (!source->symbol_named)
+        return DWK_NOT_FOUND;
+    dwki_memory_watch watch = dwki_context_watch(context);
+    return dwki_watch_end(watch, source->symbol_named(context->state, name, symbol, error), error);
 }
 
 dwk_status dwki_context_bytes_at(const dwk_context *context, uint64_t address, dwk_bytes *bytes,

@@ -8,6 +8,16 @@
 
 dwki_memory *dwki_context_memory(const dwk_context *context);
 
+static inline dwki_memory_watch dwki_context_watch(const dwk_context *context)
+{
+    return dwki_watch_begin(dwki_context_memory(context));
+}
+
+static inline dwki_memory_watch dwki_die_watch(const dwk_die *die)
+{
+    return dwki_context_watch(dwk_unit_get_info(die->unit)->context);
+}
+
 /* The executable ranges, sorted and merged. None if they are not known. */
 const dwk_range *dwki_context_code(const dwk_context *context, size_t *count);
 
@@ -64,7 +74,8 @@ uint64_t dwki_form_read(dwk_reader *reader, uint32_t form, dwk_encoding encoding
 
 /* Something built on first need and kept until the context closes. Define one as a static const:
  * its address is the key. `build` allocates from `arena` what is to be kept, and runs with no
- * lock held; if two threads race, one result is dropped. A failure is not remembered. */
+ * lock held; if two threads race, one result is dropped. A failure is not remembered, and nor
+ * is a result that was built while memory was refused. */
 typedef struct dwki_cache {
     dwk_status (*build)(const void *owner, dwki_arena *arena, void **result, dwk_error *error);
 } dwki_cache;

@@ -40,8 +40,7 @@ static bool is_absolute(const char *path)
            (has_drive && is_separator(path[2]));
 }
 
-static dwk_status read_unit_directory(const dwk_unit *unit, const char **directory,
-                                      dwk_error *error)
+dwk_status dwki_unit_directory(const dwk_unit *unit, const char **directory, dwk_error *error)
 {
     dwk_die root;
     dwk_attr attr;
@@ -57,7 +56,7 @@ static dwk_status list_directories(const dwk_line_table *table, directory_list *
     dwki_memory *memory = dwki_context_memory(table->context);
     *list = (directory_list){.of_unit = "", .first_is_of_unit = table->encoding.version >= 5};
     dwk_status status =
-        table->unit ? read_unit_directory(table->unit, &list->of_unit, error) : DWK_OK;
+        table->unit ? dwki_unit_directory(table->unit, &list->of_unit, error) : DWK_OK;
     /* A directory in a supplementary file that is absent leaves paths relative. */
     if (status < 0 && status != DWK_E_MISSING)
         return status;

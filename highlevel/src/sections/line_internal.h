@@ -40,4 +40,7 @@ dwk_status dwki_line_visit_files(const dwk_line_table *table,
 /* The file that an index attribute of `die`, or of what it inherits from, names. NULL if none. */
 dwk_status dwki_die_file(const dwk_die *die, uint32_t name, const char **path, dwk_error *error);
 
+/* A unit's DW_AT_comp_dir, or DWK_NOT_FOUND. */
+dwk_status dwki_unit_directory(const dwk_unit *unit, const char **directory, dwk_error *error);
+
 #endif

@@ -17,6 +17,9 @@ static void stop(dwki_run *run, dwk_status status)
 
 static void emit(dwki_run *run, const dwk_finding *finding)
 {
+    /* What could not be read for lack of memory would pass for a defect of the file. */
+    if (dwki_watch_saw_refusal(run->watch))
+        stop(run, DWK_E_NO_MEMORY);
     if (run->status != DWK_OK)
         return;
     run->summary.errors += finding->check->severity == DWK_CHECK_ERROR;
@@ -188,6 +191,7 @@ dwk_status dwk_verify(const dwk_context *context, const dwk_verify_options *opti
     dwki_memory *memory = dwki_context_memory(context);
     dwki_run run = {.context = context,
                     .memory = memory,
+                    .watch = dwki_watch_begin(memory),
                     .arena = {.memory = memory},
                     .lock = PTHREAD_MUTEX_INITIALIZER,
                     .turn_changed = PTHREAD_COND_INITIALIZER};
@@ -200,6 +204,8 @@ dwk_status dwk_verify(const dwk_context *context, const dwk_verify_options *opti
     if (run.status == DWK_OK) {
         work_in_parallel(&run);
         dwki_fail(&failure, run.status, "out of memory");
+        if (dwki_watch_saw_refusal(run.watch))
+            run.status = dwki_watch_end(run.watch, DWK_OK, &failure);
     }
 
     /* After a stop, this only frees what was still held. */

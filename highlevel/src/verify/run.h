@@ -40,6 +40,7 @@ typedef struct dwki_task {
 typedef struct dwki_run {
     const dwk_context *context;
     dwki_memory *memory;
+    dwki_memory_watch watch;
     dwki_arena arena;
     dwk_verify_options options;
     bool enabled[DWKI_CHECK_COUNT];

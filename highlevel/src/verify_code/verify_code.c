@@ -82,11 +82,13 @@ static dwk_status collect_fdes(code_run *run, dwk_section_id id, dwk_error *erro
 static dwk_status collect_symbols(code_run *run, dwk_error *error)
 {
     const dwk_object *holder;
-    if (dwk_context_debug_file(run->reporter.context, &holder, NULL) != DWK_OK)
+    dwk_error failure;
+    dwk_status status = dwk_context_debug_file(run->reporter.context, &holder, &failure);
+    if (status == DWK_E_NO_MEMORY)
+        return dwki_fail_again(error, &failure);
+    if (status != DWK_OK)
         holder = run->object;
     const dwk_symbol *symbol;
-    dwk_error failure;
-    dwk_status status;
     for (size_t i = 0; (status = dwk_object_symbol(holder, i, &symbol, &failure)) == DWK_OK; i++) {
         if (!(symbol->flags & DWK_SYMBOL_DEFINED))
             continue;
@@ -107,7 +109,11 @@ static dwk_status collect_symbols(code_run *run, dwk_error *error)
 static dwk_status decode_range(code_run *run, dwk_range range, dwk_error *error)
 {
     dwk_bytes code;
-    if (dwk_object_bytes_at(run->object, range.begin, &code, NULL) != DWK_OK || code.size == 0)
+    dwk_error failure;
+    dwk_status status = dwk_object_bytes_at(run->object, range.begin, &code, &failure);
+    if (status == DWK_E_NO_MEMORY)
+        return dwki_fail_again(error, &failure);
+    if (status != DWK_OK || code.size == 0)
         return DWK_NOT_FOUND;
     if (code.size > range.end - range.begin)
         code.size = (size_t)(range.end - range.begin);
@@ -264,6 +270,18 @@ static dwk_status check_symbols(code_run *run, dwk_error *error)
     return DWK_OK;
 }
 
+/* A search that misses builds every index, so that no later one can miss for lack of memory. */
+static dwk_status build_indexes(const dwk_context *context, dwk_error *error)
+{
+    dwk_error failure;
+    dwk_frame_record record;
+    dwk_symbol_match symbol;
+    if (dwk_frames_find(context, UINT64_MAX, &record, &failure) == DWK_E_NO_MEMORY ||
+        dwk_context_symbol_at(context, UINT64_MAX, &symbol, &failure) == DWK_E_NO_MEMORY)
+        return dwki_fail_again(error, &failure);
+    return DWK_OK;
+}
+
 static dwk_status check_file(code_run *run, dwk_error *error)
 {
     DWKI_TRY(collect_fdes(run, DWK_SECTION_EH_FRAME, error));
@@ -273,6 +291,7 @@ static dwk_status check_file(code_run *run, dwk_error *error)
     DWKI_TRY(dwki_sort(&run->memory, run->fdes.items, run->fdes.count, sizeof(dwk_frame_record),
                        compare_fdes, error));
     DWKI_TRY(collect_symbols(run, error));
+    DWKI_TRY(build_indexes(run->reporter.context, error));
     run->function.storage =
         dwki_allocate_raw(&run->memory, DWKI_CODE_RULE_LIMIT, sizeof(dwk_cfi_rule), error);
     if (!run->function.storage)

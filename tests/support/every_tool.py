@@ -1,0 +1,81 @@
+"""Takes a file through every tool, and says what no input may make a tool do."""
+import json
+import re
+import resource
+import signal
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+from support import tool
+
+CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
+# Where code starts in unlinked objects, libraries, programs, and Mach-O and PE files.
+CODE_STARTS = (0, 0x1000, 0x1100, 0x1600, 0x1700, 0x401000, 0x201100, 0x100000300, 0x140001000)
+ADDRESSES = [hex(start + offset) for start in CODE_STARTS for offset in range(0, 0x200, 0x28)]
+HANG_FACTOR = 12  # of waiting time to processor time, which allows for a busy machine
+
+
+class Outcome(NamedTuple):
+    fault: str  # empty if there is none
+    status: int = -1
+    stdout: str = ""
+    stderr: str = ""
+
+
+def commands(path: Path, core: Path | None = None, variant: int = 0) -> list[list[str]]:
+    """A command for each tool that reads such a file. `variant` chooses among output styles."""
+    def one_of(*choices: str) -> list[str]:
+        return choices[variant % len(choices)].split()
+
+    words: list[list[object]] = [
+        [tool("dwarf-dump"), *one_of("--all --dwo", "--all --verbose", "--all --lsda"), path],
+        [tool("dwarf-dump"), *one_of("--find=main -p", "--name=main -c -p", "--lookup=0x1000", "--show-sources",
+                                     "--show-section-sizes"), path],
+        [tool("dwarf-verify"), "--notes", *one_of("--format=json", "--code --format=json", "--code --show=all",
+                                                  "--format=sarif"), path],
+        [tool("dwarf-addr2line"), *one_of("--json", "-afiC"), "-e", path, *ADDRESSES],
+        [tool("dwarf-cfi"), "table", path],
+    ]
+    if core:
+        words.append([tool("dwarf-stack"), "--variables", core, *([path] if path != core else [])])
+    return [[str(word) for word in command] for command in words]
+
+
+def check_json(command: list[str], text: str) -> None:
+    if "--format=sarif" in command and text:
+        json.loads(text)
+    if "--format=json" in command or "--json" in command:
+        for line in text.split("\n")[:-1]:
+            json.loads(line)
+
+
+def run_guarded(command: list[str], seconds: int, address_space: int | None = None) -> Outcome:
+    """Runs a tool with `seconds` of processor time, which the machine's load does not change."""
+    def set_limits() -> None:
+        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds + 1))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        if address_space:
+            resource.setrlimit(resource.RLIMIT_AS, (address_space, address_space))
+
+    try:
+        result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, preexec_fn=set_limits,
+                                timeout=seconds * HANG_FACTOR)
+        stdout, stderr = result.stdout.decode(), result.stderr.decode()
+    except subprocess.TimeoutExpired:
+        return Outcome("hangs")
+    except UnicodeDecodeError as error:
+        return Outcome(f"invalid UTF-8 in {error.object[max(0, error.start - 80):error.end]!r}")
+    if result.returncode == -signal.SIGXCPU:
+        return Outcome(f"takes more than {seconds} seconds")
+    if result.returncode not in (0, 1, 2):
+        report = stderr[max(stderr.find("==ERROR"), stderr.find("runtime error") - 200, 0):]
+        return Outcome(f"exit status {result.returncode}\n{report[:1500]}")
+    for text in stdout, stderr:
+        if control := CONTROL.search(text):
+            return Outcome(f"a control character in {text[max(0, control.start() - 80):control.end()]!r}")
+    try:
+        check_json(command, stdout)
+    except ValueError as error:
+        return Outcome(f"bad JSON: {error}")
+    return Outcome("", result.returncode, stdout, stderr)

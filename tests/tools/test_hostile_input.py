@@ -1,0 +1,293 @@
+"""Inputs that are made to hurt, each through every tool that reads it.
+
+The sizes are such that a quadratic step takes minutes, and a linear one a fraction of a second.
+"""
+import os
+import shutil
+import signal
+import struct
+import subprocess
+import unittest
+
+from die_text import expand
+from every_tool import commands, run_guarded
+from planted import assemble, patch, scratch
+from support import SANITIZE, fixture, run, tool
+
+DEEP = 100_000
+MANY = 30_000
+SECONDS = 60 if SANITIZE else 15
+# The sanitizers reserve terabytes for themselves.
+ADDRESS_SPACE = None if SANITIZE else 2 << 30
+
+CODE = """
+.text
+.globl main
+.type main, @function
+main: code: .cfi_startproc; .skip 64, 0x90; ret; .cfi_endproc
+.size main, . - main
+"""
+UNIT_HEADER = "UNIT 7\n.long 2f - 1f; 1: .short 4; .long 0; .byte 8"
+WHOLE = "low_pc=addr(code) high_pc=data1(64)"
+ROOT = f"DIE compile_unit language=data1(4) {WHOLE} {{"
+
+
+def build(units, extra=""):
+    """A library whose code is at 0x1000. BEGIN and END stand around the DIEs of each unit."""
+    units = units.replace("BEGIN", UNIT_HEADER).replace("END", "2:")
+    text = f"{CODE}.section .debug_info\n{units}\n.section .debug_abbrev\nABBREVIATIONS\n.byte 0\n{extra}"
+    return assemble(expand(text), link=True, flags=["-Ttext=0x1000"])
+
+
+def unit(dies, extra=""):
+    return build(f"BEGIN\n{ROOT}\n{dies}\n}}\nEND", extra)
+
+
+def new_folder(name):
+    scratch(name).mkdir()
+    return scratch(name)
+
+
+class Hostile(unittest.TestCase):
+    def survive(self, path, core=None, variants=(0, 1)):
+        """Gives all that each tool wrote, by the tool's name."""
+        written = {}
+        for variant in variants:
+            for command in commands(path, core, variant):
+                name = os.path.basename(command[0])
+                outcome = run_guarded(command, SECONDS, ADDRESS_SPACE)
+                with self.subTest(command=" ".join([name, *command[1:4]])):
+                    self.assertEqual(outcome.fault, "")
+                written[name] = written.get(name, "") + outcome.stdout + outcome.stderr
+        return written
+
+    def assert_says(self, written, name, text):
+        self.assertTrue(text in written[name], f"{name} lacks {text!r}: {written[name][-600:]}")
+
+
+class Cycles(Hostile):
+    def test_origins_and_specifications(self):
+        written = self.survive(unit(f"""
+            a: DIE subprogram abstract_origin=ref_addr(b) {WHOLE} {{
+            c: DIE inlined_subroutine abstract_origin=ref_addr(c) {WHOLE}
+            }}
+            b: DIE subprogram specification=ref_addr(a)"""))
+        for name in "dwarf-dump", "dwarf-addr2line", "dwarf-verify":
+            self.assert_says(written, name, "cycle")
+
+    def test_types_imports_and_siblings(self):
+        written = self.survive(unit("""
+            a: DIE pointer_type type=ref_addr(b)
+            b: DIE const_type type=ref_addr(a)
+            c: DIE array_type type=ref_addr(c)
+            d: DIE structure_type name=string("main") sibling=ref4(d) specification=ref_addr(e) {
+            DIE template_type_parameter type=ref_addr(d)
+            e: DIE structure_type name=string("inner")
+            }
+            DIE imported_unit import=ref_addr(11)
+            DIE variable name=string("main") type=ref_addr(e)"""))
+        self.assert_says(written, "dwarf-dump", "a type contains itself")
+        self.assert_says(written, "dwarf-verify", "cycle")
+
+
+class Depth(Hostile):
+    def nested(self, die, innermost):
+        return unit(f"""
+            callee: DIE subprogram name=string("callee") inline=data1(1)
+            DIE subprogram name=string("outer") {WHOLE} {{
+            .rept {DEEP}
+            DIE {die} {{
+            .endr
+            {innermost}
+            .fill {DEEP + 1}""")
+
+    def test_blocks(self):
+        written = self.survive(self.nested(f"lexical_block {WHOLE}", 'DIE variable name=string("main")'))
+        self.assert_says(written, "dwarf-addr2line", "outer")
+        self.assert_says(written, "dwarf-dump", '("main")')
+
+    def test_inlined_calls(self):
+        path = self.nested(f"inlined_subroutine abstract_origin=ref_addr(callee) {WHOLE}", "")
+        self.assertEqual(self.survive(path, variants=[1])["dwarf-addr2line"].count("callee"), 2 * DEEP)
+
+    def test_structures_that_name_themselves(self):
+        path = self.nested('structure_type name=string("s") containing_type=ref_addr(. - 3)', "")
+        self.assert_says(self.survive(path, variants=[0]), "dwarf-dump", "past the limit")
+
+    def test_a_chain_of_types(self):
+        written = self.survive(unit(f"""
+            .rept {DEEP}
+            DIE pointer_type type=ref_addr(. + 4)
+            .endr
+            DIE base_type name=string("int") byte_size=data1(4) encoding=data1(5)"""), variants=[0])
+        self.assert_says(written, "dwarf-dump", "past the limit")
+        self.assert_says(written, "dwarf-dump", '"int **"')
+
+
+class Sharing(Hostile):
+    RANGES = f".section .debug_ranges\n.set at, 0\n.rept {MANY}\n.quad at, at + 1\n.set at, (at + 2) % 64\n.endr\n.quad 0, 0"
+
+    def test_functions_that_share_a_range_list(self):
+        path = unit(f'.rept {MANY}\nDIE subprogram name=string("main") ranges=sec_offset(0)\n.endr', self.RANGES)
+        self.assert_says(self.survive(path, variants=[0, 2]), "dwarf-dump", "limit")
+
+    def test_blocks_that_share_a_range_list(self):
+        path = unit(f'DIE subprogram name=string("f") {WHOLE} {{\n.rept {MANY}\n'
+                    'DIE lexical_block ranges=sec_offset(0)\n.endr\n}', self.RANGES)
+        self.assert_says(self.survive(path, variants=[2]), "dwarf-dump", "limit")
+
+    def test_units_that_share_a_range_list(self):
+        path = build(f".rept {MANY}\nBEGIN\nDIE compile_unit low_pc=addr(code) ranges=sec_offset(0)\nEND\n.endr",
+                     self.RANGES)
+        self.assert_says(self.survive(path, variants=[2]), "dwarf-dump", "limit")
+
+    def test_variables_that_share_a_location_list(self):
+        path = unit(f".rept {MANY}\nDIE variable location=sec_offset(0)\n.endr",
+                    f".section .debug_loc\n.rept {MANY}\n.quad 0, 1; .short 1; .byte 0x50\n.endr\n.quad 0, 0")
+        self.assert_says(self.survive(path, variants=[0]), "dwarf-dump", "limit")
+
+    def test_units_that_share_a_table_of_files(self):
+        path = build(f""".rept {MANY}
+            BEGIN
+            DIE compile_unit {WHOLE} stmt_list=sec_offset(0) {{
+            DIE variable decl_file=data1(1)
+            }}
+            END
+            .endr""", f""".section .debug_line
+            .long 2f - 1f; 1: .short 4; .long 2f - 1f
+            1: .byte 1, 1, 1, -5, 14, 13, 0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1, 0
+            .rept {MANY}; .asciz "a.c"; .byte 0, 0, 0; .endr
+            .byte 0; 2:""")
+        self.assert_says(self.survive(path, variants=[0, 3]), "dwarf-dump", "a.c")
+
+    def test_fdes_that_share_a_long_cie(self):
+        path = unit("", f""".section .debug_frame
+            .long 2f - 1f; 1: .long -1; .byte 1, 0, 1, 0x78, 16
+            .rept {MANY}; .byte 0x0c, 7, 8; .endr; .balign 8, 0
+            2: .rept {MANY}; .long 20, 0; .quad code, 1; .endr""")
+        self.assert_says(self.survive(path, variants=[1]), "dwarf-verify", "overlap")
+
+
+class Claims(Hostile):
+    HUGE = ".uleb128 0xffffffffffffff"
+    COUNTS = {
+        ".debug_line": f""".long 2f - 1f; 1: .short 5; .byte 8, 0; .long 2f - 1f
+            1: .byte 1, 1, 1, -5, 14, 1, 0; {HUGE}; .byte 0; {HUGE}; 2:""",
+        ".debug_names": ".long 2f - 1f; 1: .short 5, 0; .long -1, -1, -1, -1, -1, -1, 0; 2:",
+        ".debug_rnglists": ".long 8; .short 5; .byte 8, 0; .long -1",
+        ".debug_loclists": ".long 8; .short 5; .byte 8, 0; .long -1",
+        ".debug_cu_index": ".long 5, 2, 0x7fffffff, 0x80000000",
+        ".apple_names": ".long 0x48415348; .short 1, 0; .long -1, -1, 12, 0, 1; .short 1, 6",
+        ".gdb_index": ".long 8, 24, -16, -16, -16, -16",
+        ".debug_aranges": ".long 0xffffff00; .short 2",
+    }
+
+    def test_counts_larger_than_their_section(self):
+        for section, text in self.COUNTS.items():
+            with self.subTest(section=section):
+                written = self.survive(unit("", f".section {section}\n{text}"), variants=[0])
+                self.assertRegex(written["dwarf-dump"], f"error: .*{section}")
+                self.assert_says(written, "dwarf-verify", section)
+
+    def test_a_section_that_claims_to_inflate_to_terabytes(self):
+        packed = scratch("packed")
+        run("objcopy", "--compress-debug-sections=zlib",
+            unit(f'.rept 99\nDIE subprogram name=string("main") {WHOLE}\n.endr'), packed)
+        written = self.survive(patch(packed, ".debug_info", 8, struct.pack("<Q", 5 << 40)))
+        for name in "dwarf-dump", "dwarf-verify", "dwarf-addr2line":
+            self.assert_says(written, name, "inflated")
+
+
+class Companions(Hostile):
+    @staticmethod
+    def each_kind(name):
+        """Files that need the file `name`, by its kind."""
+        link = f'.asciz "{name}"; .balign 4; .long 1'
+        return {
+            "split": build(f'BEGIN\nDIE compile_unit GNU_dwo_name=string("{name}") GNU_dwo_id=data8(7) {WHOLE}\nEND'),
+            "debug": assemble(f"{CODE}.section .gnu_debuglink\n{link}", link=True, flags=["-Ttext=0x1000"]),
+            "supplement": unit(f"DIE subprogram {WHOLE} name=GNU_strp_alt()\n.long 0",
+                               f".section .gnu_debugaltlink\n{link}"),
+        }
+
+    def test_files_that_name_each_other(self):
+        for kind, first in self.each_kind("second").items():
+            with self.subTest(kind=kind):
+                folder = new_folder(("each other", kind))
+                shutil.copy(first, folder / "first")
+                shutil.copy(self.each_kind("first")[kind], folder / "second")
+                self.assert_says(self.survive(folder / "first", variants=[0]), "dwarf-verify", "second")
+
+    def test_files_that_name_a_fifo(self):
+        for kind, program in self.each_kind("fifo").items():
+            with self.subTest(kind=kind):
+                folder = new_folder(("fifo", kind))
+                os.mkfifo(folder / "fifo")
+                os.mkfifo(folder / "program.dwp")
+                path = shutil.copy(program, folder / "program")
+                self.assert_says(self.survive(path, variants=[0]), "dwarf-verify", "fifo")
+
+    def test_thin_archives_that_name_themselves_and_a_fifo(self):
+        folder = new_folder("thin")
+        os.mkfifo(folder / "fifo")
+        members = (f"{name + '/':16}{0:<12}{0:<6}{0:<6}{644:<8}{0:<10}`\n" for name in ("self.a", "fifo"))
+        (folder / "self.a").write_text("!<thin>\n" + "".join(members))
+        self.assert_says(self.survive(folder / "self.a", variants=[0]), "dwarf-dump", "fifo")
+
+
+class Text(Hostile):
+    def test_names_of_every_kind(self):
+        folder = new_folder("names")
+        (folder / "QQQQQQ.cc").write_text("""
+            #define QQQQQQ_MACRO "QQQQQQ"
+            namespace QQQQQQ { struct QQQQQQ_t { int QQQQQQ_m; }; enum QQQQQQ_e { QQQQQQ_v } QQQQQQ_g; }
+            void other();
+            __attribute__((section(".text.QQQQQQ"))) int QQQQQQ_f(QQQQQQ::QQQQQQ_t QQQQQQ_p) {
+                try { other(); } catch (QQQQQQ::QQQQQQ_t) {}
+                return QQQQQQ_p.QQQQQQ_m;
+            }""")
+        for index, flags in enumerate(("-c -gdwarf-4", "-shared -nostdlib", "-shared -nostdlib -gsplit-dwarf")):
+            run("g++", "-g3", "-gpubnames", "-fPIC", *flags.split(), "QQQQQQ.cc", "-o", "QQQQQQ", cwd=folder)
+            path = folder / os.fsdecode(b"\x1b[2J\xff%d" % index)
+            path.write_bytes((folder / "QQQQQQ").read_bytes().replace(b"QQQQQQ", b'\x1b"\r\xc2\x9b\xff'))
+            self.assert_says(self.survive(path, variants=range(5)), "dwarf-dump", r"\x1b")
+
+    def test_names_in_a_core(self):
+        cores, folder = fixture("inputs/cores"), new_folder("core")
+        for name in "gcc5", "gcc5.core":
+            image = (cores / name).read_bytes()
+            for old in b"values.c", b"/gcc5", b"libc.so", b"text\0":
+                image = image.replace(old, b"\x1b\r\xff" + old[3:])
+            (folder / name).write_bytes(image)
+        written = self.survive(folder / "gcc5", folder / "gcc5.core", variants=[0])
+        self.assert_says(written, "dwarf-stack", r"\x1b")
+
+
+class Output(unittest.TestCase):
+    def every_command(self):
+        cores = fixture("inputs/cores")
+        return [*commands(cores / "gcc5", cores / "gcc5.core", variant=3),
+                [tool("dwarf-cfi"), "decode", "0x0e, 16"], [tool("dwarf-cfi"), "encode", "cfa = rsp + 8"]]
+
+    def test_a_full_disk(self):
+        for command in self.every_command():
+            with self.subTest(command=command[:2]), open("/dev/full", "wb") as full:
+                result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, timeout=120)
+                self.assertEqual(result.returncode, 2)
+                self.assertIn(b"No space left on device", result.stderr)
+
+    def test_a_closed_pipe(self):
+        """Python ignores SIGPIPE, and so does a tool for which it is not restored."""
+        for command in self.every_command():
+            for restored, status in (True, -signal.SIGPIPE), (False, 2):
+                with self.subTest(command=command[:2], restored=restored):
+                    reader, writer = os.pipe()
+                    os.close(reader)
+                    result = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, timeout=120,
+                                            restore_signals=restored)
+                    os.close(writer)
+                    self.assertEqual((result.returncode, result.stderr), (status, b""))
+
+
+if __name__ == "__main__":
+    unittest.main()
