@@ -146,7 +146,8 @@ static void check_record(frame_walk *walk, const dwk_frame_record *record, dwk_s
                               status == DWK_OK,
                               live,
                               walk->terminated};
-        if (DWKI_PUSH(v->memory, &walk->fdes, NULL, seen) != DWK_OK)
+        dwk_status pushed = DWKI_PUSH(v->memory, &walk->fdes, NULL, seen);
+        if (pushed != DWK_OK)
             dwki_verify_out_of_memory(v);
     }
     if (status != DWK_OK) {
