@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 /* A unit of two variables, whose types point between DIEs. */
-static const uint8_t abbrev[] = {1, DWK_TAG_compile_unit, 1, 0, 0,
-                                 2, DWK_TAG_variable,     0, DWK_AT_type, DWK_FORM_ref1, 0, 0, 0};
+static const uint8_t abbrev[] = {1,           DWK_TAG_compile_unit, 1, 0, 0, 2, DWK_TAG_variable, 0,
+                                 DWK_AT_type, DWK_FORM_ref1,        0, 0, 0};
 static const uint8_t info[] = {13, 0, 0, 0, 4, 0, 0, 0, 0, 0, 8, 1, 2, 13, 2, 15, 0};
 
 typedef struct listener {

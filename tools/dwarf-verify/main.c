@@ -114,10 +114,10 @@ static dwk_status run_checks(command *c, dwk_error *error)
     };
     dwk_verify_summary summary;
     dwk_status status = dwk_verify(c->context, &options, &summary, error);
- if (status == DWK_OK && given->code)
- status = check_code(c, &options, error);
+    if (status == DWK_OK && given->code)
+        status = check_code(c, &options, error);
 
- /* The command's own counts take --werror into account. */
+    /* The command's own counts take --werror into account. */
     summary.errors = c->file.summary.errors;
     summary.warnings = c->file.summary.warnings;
     summary.notes = c->file.summary.notes;

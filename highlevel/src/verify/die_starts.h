@@ -6,7 +6,7 @@
 
 typedef struct dwki_die_starts {
     uint64_t *bits;
- uint64_t *type_bits; /* the same for types alone; may be NULL */
+    uint64_t *type_bits; /* the same for types alone; may be NULL */
     uint64_t unit_offset;
     uint64_t known_end; /* the unit's end, or where it stops being readable */
 } dwki_die_starts;

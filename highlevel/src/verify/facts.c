@@ -26,8 +26,9 @@ dwk_status dwki_die_starts_fill(dwki_die_starts *starts, const dwk_unit *unit)
         for (size_t i = 0; i < count; i++) {
             uint64_t position = dies[i].offset - info->offset;
             starts->bits[position / 64] |= (uint64_t)1 << (position % 64);
- if (starts->type_bits)
-   starts->type_bits[position / 64] |= (uint64_t)((dwki_tag_kind(dies[i].tag) & DWKI_TYPE) != 0) << (position % 64);
+            if (starts->type_bits)
+                starts->type_bits[position / 64] |=
+                    (uint64_t)((dwki_tag_kind(dies[i].tag) & DWKI_TYPE) != 0) << (position % 64);
         }
         last = dies[count - 1].offset;
     }

@@ -19,6 +19,7 @@ typedef struct listed_unit {
     dwki_range_array ranges;
     DWKI_ARRAY(uint64_t) functions; /* the hashes of their names, sorted */
     bool ranges_read, has_ranges;
+    bool has_tombstone; /* among its ranges */
     bool functions_read, has_functions;
 } listed_unit;
 
@@ -78,13 +79,40 @@ static void check_units(index_check *c)
     }
 }
 
+static bool has_tombstone(const dwki_verifier *v, const dwk_unit *unit)
+{
+    dwk_die root;
+    dwk_attr attr;
+    dwk_list_iter iter;
+    if (dwk_unit_root(unit, &root, NULL) != DWK_OK ||
+        dwk_die_attr(&root, DWK_AT_ranges, &attr, NULL) != DWK_OK ||
+        dwk_attr_list(&attr, &iter, NULL) != DWK_OK)
+        return false;
+    unsigned address_size = dwk_unit_get_info(unit)->encoding.address_size;
+    for (dwk_list_entry entry; dwk_list_next(&iter, &entry, NULL) == DWK_OK;) {
+        if (entry.role == DWK_LIST_BOUNDED && entry.resolved &&
+            (entry.tombstone || dwki_is_dropped(v->context, entry.range.begin, address_size)))
+            return true;
+    }
+    return false;
+}
+
 static bool starts_in_unit(index_check *c, listed_unit *listed, uint64_t address)
 {
-    if (listed->unit && !listed->ranges_read)
+    if (listed->unit && !listed->ranges_read) {
         listed->has_ranges = dwki_tables_unit_ranges(c->v, listed->unit, &listed->ranges);
+        listed->has_tombstone = listed->has_ranges && has_tombstone(c->v, listed->unit);
+    }
     listed->ranges_read = true;
     return !listed->has_ranges ||
            dwki_tables_holds(&listed->ranges, (dwk_range){address, address + 1});
+}
+
+/* lld lists a folded function under its own unit, whose DIE has a tombstone in its place. */
+static dwki_check stray_range_check(const listed_unit *listed, dwk_range range)
+{
+    return listed->has_tombstone && range.begin < range.end ? DWKI_CHECK_CODE_FOLDED
+                                                            : DWKI_CHECK_GDB_INDEX_ADDRESS;
 }
 
 static void check_addresses(index_check *c)
@@ -101,7 +129,7 @@ static void check_addresses(index_check *c)
         else if (range.begin != range.end && range.begin != 0 &&
                  dwk_context_is_live(c->v->context, range.begin) &&
                  (range.begin > range.end || !starts_in_unit(c, &c->units[unit], range.begin)))
-            dwki_report(c->v, DWKI_CHECK_GDB_INDEX_ADDRESS, index->section, offset,
+            dwki_report(c->v, stray_range_check(&c->units[unit], range), index->section, offset,
                         "range " DWKI_HEX " to " DWKI_HEX " is not among unit %u's", range.begin,
                         range.end, unit);
     }

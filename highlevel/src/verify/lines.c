@@ -66,7 +66,9 @@ static dwk_status build_claims(const void *context, dwki_arena *arena, void **re
     size_t unit_count;
     DWKI_TRY(dwk_unit_count(context, &unit_count, error));
     claims *all = dwki_arena_allocate(arena, 1, sizeof *all, error);
-    if (!all || !(all->items = dwki_arena_allocate(arena, unit_count + 1, sizeof(claim), error)))
+    if (all)
+        all->items = dwki_arena_allocate(arena, unit_count + 1, sizeof(claim), error);
+    if (!all || !all->items)
         return DWK_E_NO_MEMORY;
     for (size_t i = 0; i < unit_count; i++) {
         const dwk_unit *unit;
@@ -116,7 +118,8 @@ static bool runs_into_next(dwki_verifier *v, const dwk_line_table *table)
     const claim *next = next_claim(v, table->context, table->section, table->offset + 1);
     dwk_line_table other;
     return next && next->offset < table->end_offset &&
-           dwk_line_table_read(table->context, table->section, next->offset, NULL, &other, NULL) == DWK_OK;
+           dwk_line_table_read(table->context, table->section, next->offset, NULL, &other, NULL) ==
+               DWK_OK;
 }
 
 static dwk_status scan_for_unit(dwki_unit_state *s, const dwk_line_table *table)
@@ -127,7 +130,8 @@ static dwk_status scan_for_unit(dwki_unit_state *s, const dwk_line_table *table)
         found = NULL;
     if (found && runs_into_next(s->v, table)) {
         dwki_report(s->v, DWKI_CHECK_LINE_HEADER, table->section, table->offset,
-                    "the table's length of " DWKI_HEX " reaches into that of another unit", table->length);
+                    "the table's length of " DWKI_HEX " reaches into that of another unit",
+                    table->length);
         return DWK_OK;
     }
     bool is_own = found && table->context == s->info->context;

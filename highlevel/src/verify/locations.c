@@ -75,9 +75,10 @@ static bool is_tls_offset(uint32_t opcode)
 static dwki_check known_compiler_bug(const expression_site *site,
                                      const dwk_bytecode_finding *finding)
 {
-    if (strcmp(finding->id, "expr-no-frame-base") == 0 && (dwki_tag_kind(site->die->tag) & (DWKI_CALL | DWKI_ARGUMENT)))
- return DWKI_CHECK_CALL_SITE_NO_FRAME_BASE;
- uint64_t offset = finding->offset - site->options.base_offset;
+    if (strcmp(finding->id, "expr-no-frame-base") == 0 &&
+        (dwki_tag_kind(site->die->tag) & (DWKI_CALL | DWKI_ARGUMENT)))
+        return DWKI_CHECK_CALL_SITE_NO_FRAME_BASE;
+    uint64_t offset = finding->offset - site->options.base_offset;
     if (offset >= site->bytes.size)
         return DWKI_CHECK_COUNT;
     dwk_bytes rest = {site->bytes.data + offset, site->bytes.size - (size_t)offset};
@@ -175,8 +176,10 @@ static void check_expression(expression_site *site, dwk_bytes bytes, const dwk_s
 {
     site->s->v->summary.expressions++;
     /* Half of all locations are a lone register. One that passed once passes again. */
-    uint32_t register_bit = bytes.size == 1 && bytes.data[0] >= DWK_OP_reg0 && bytes.data[0] <= DWK_OP_reg31
-        ? 1u << (bytes.data[0] - DWK_OP_reg0) : 0;
+    uint32_t register_bit =
+        bytes.size == 1 && bytes.data[0] >= DWK_OP_reg0 && bytes.data[0] <= DWK_OP_reg31
+            ? 1u << (bytes.data[0] - DWK_OP_reg0)
+            : 0;
     if (site->s->sound_registers & register_bit)
         return;
     /* Only an expression that may hold a piece needs the size. */
@@ -188,7 +191,7 @@ static void check_expression(expression_site *site, dwk_bytes bytes, const dwk_s
     site->bytes = bytes;
     site->options.base_offset = offset;
     if (dwk_expr_verify(bytes, site->s->info->encoding, &site->options,
-                    (dwk_bytecode_reporter){report_finding, site}) == 0)
+                        (dwk_bytecode_reporter){report_finding, site}) == 0)
         site->s->sound_registers |= register_bit;
 }
 

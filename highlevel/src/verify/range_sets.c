@@ -5,7 +5,8 @@
 
 void dwki_ranges_add(dwki_verifier *v, dwki_range_array *array, dwk_range range, uint64_t owner)
 {
-    if (DWKI_PUSH(v->memory, array, NULL, (dwki_owned_range){range, owner}) != DWK_OK)
+    dwk_status status = DWKI_PUSH(v->memory, array, NULL, (dwki_owned_range){range, owner});
+    if (status != DWK_OK)
         dwki_verify_out_of_memory(v);
 }
 

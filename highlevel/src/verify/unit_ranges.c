@@ -6,7 +6,8 @@ static bool afford_list(const dwk_die *root, uint64_t *budget)
 {
     dwk_attr attr;
     dwk_list_iter iter;
-    if (dwk_die_attr(root, DWK_AT_ranges, &attr, NULL) != DWK_OK || dwk_attr_list(&attr, &iter, NULL) != DWK_OK)
+    if (dwk_die_attr(root, DWK_AT_ranges, &attr, NULL) != DWK_OK ||
+        dwk_attr_list(&attr, &iter, NULL) != DWK_OK)
         return true;
     for (dwk_list_entry entry; *budget > 0; --*budget) {
         if (dwk_list_next(&iter, &entry, NULL) != DWK_OK)
@@ -23,8 +24,8 @@ static void add_unit(dwki_verifier *v, const dwk_unit *unit, dwki_range_array *r
     const dwk_unit_info *info = dwk_unit_get_info(unit);
     dwk_die root;
     dwk_list_iter iter;
-    if (info->is_split || dwk_unit_root(unit, &root, NULL) != DWK_OK || !afford_list(&root, budget) ||
-        dwk_die_ranges(&root, &iter, NULL) != DWK_OK)
+    if (info->is_split || dwk_unit_root(unit, &root, NULL) != DWK_OK ||
+        !afford_list(&root, budget) || dwk_die_ranges(&root, &iter, NULL) != DWK_OK)
         return;
     size_t before = ranges->count;
     for (dwk_range range; dwk_range_next(&iter, &range, NULL) == DWK_OK;) {

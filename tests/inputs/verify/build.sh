@@ -14,7 +14,7 @@ for compiler in gcc clang; do
     objects="$compiler-library.o $compiler-twins.o"
     g++ -fuse-ld=bfd -Wl,--gc-sections $objects -o $compiler-bfd
     g++ -fuse-ld=gold -Wl,--gc-sections,--icf=all $objects -o $compiler-gold
-    g++ -B"$lld" -fuse-ld=lld -Wl,--gc-sections,--icf=all $objects -o $compiler-lld
+    g++ -B"$lld" -fuse-ld=lld -Wl,--gc-sections,--icf=all,--gdb-index $objects -o $compiler-lld
 done
 
 # Firmware: live code starts at address 0, where dropped code is put too.
