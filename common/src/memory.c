@@ -116,6 +116,14 @@ dwk_status dwki_watch_end(dwki_memory_watch watch, dwk_status status, dwk_error 
     return refuse(atomic_load(&watch.outermost->refused_for_limit), error);
 }
 
+dwk_status dwki_memory_explain(const dwki_memory *memory, dwk_status status, dwk_error *error)
+{
+    if (status != DWK_E_NO_MEMORY)
+        return status;
+    const dwki_memory *outermost = dwki_watch_begin(memory).outermost;
+    return atomic_load(&outermost->refused_for_limit) ? refuse(true, error) : status;
+}
+
 void *dwki_allocate(dwki_memory *memory, uint64_t count, size_t size, dwk_error *error)
 {
     void *block = dwki_allocate_raw(memory, count, size, error);

@@ -57,6 +57,10 @@ static inline bool dwki_watch_saw_refusal(dwki_memory_watch watch)
 /* `status`, or DWK_E_NO_MEMORY if memory has been refused since the watch began. */
 dwk_status dwki_watch_end(dwki_memory_watch watch, dwk_status status, dwk_error *error);
 
+/* Passes `status` on. An owner in another library sees only that its allocator failed: this names
+ * the limit in its error, if that was the cause. */
+dwk_status dwki_memory_explain(const dwki_memory *memory, dwk_status status, dwk_error *error);
+
 /* A zeroed struct whose first member is the dwki_memory that it is allocated from. */
 void *dwki_allocate_owner(const dwk_allocator *allocator, uint64_t limit, size_t size,
                           dwk_error *error);

@@ -1,8 +1,6 @@
 /* Opening a context's companion files, each on first need. */
 #include "open/file_source.h"
 
-#include "sections/core.h"
-
 /* Fills in the companion's object, and its context if it gets one. */
 typedef dwk_status companion_opener(dwki_file_source *file, const dwk_object *holder,
                                     dwki_companion *companion);
@@ -114,43 +112,4 @@ dwk_status dwki_file_package(void *state, const dwk_context **package, dwk_error
 {
     dwki_file_source *file = state;
     return open_named(file, &file->package, open_package, package, error);
-}
-
-typedef struct split_search {
-    dwki_file_source *file;
-    uint64_t id;
-    dwk_context *found;
-} split_search;
-
-static dwk_status accept_split_file(void *user, const dwk_object *candidate)
-{
-    split_search *search = user;
-    const dwk_unit *unit;
-    DWKI_TRY(dwki_file_context_open_child(search->file, candidate, &search->found, NULL));
-    dwk_status status = dwki_context_split_unit(search->found, search->id, &unit, NULL);
-    if (status != DWK_OK)
-        dwk_context_close(search->found);
-    return status;
-}
-
-dwk_status dwki_file_split(void *state, const char *directory, const char *name, uint64_t id,
-                           const dwk_context **result, dwk_error *error)
-{
-    dwki_file_source *file = state;
-    /* After link-time optimisation, a run of skeletons shares one file. */
-    pthread_mutex_lock(&file->lock);
-    *result = file->children.count > 0 ? file->children.items[file->children.count - 1] : NULL;
-    pthread_mutex_unlock(&file->lock);
-    const dwk_unit *unit;
-    if (*result && dwki_context_split_unit(*result, id, &unit, NULL) == DWK_OK)
-        return DWK_OK;
-
-    split_search search = {file, id, NULL};
-    dwk_split_file_query query = {
-        .directory = directory, .name = name, .accept = accept_split_file, .user = &search};
-    dwk_object *object;
-    DWKI_TRY(dwk_companion_open_split_file(file->object, &query, &file->search, &object, error));
-    dwki_file_context_own(search.found, object);
-    *result = search.found;
-    return dwki_file_keep_child(file, search.found, error);
 }

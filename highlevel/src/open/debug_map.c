@@ -62,7 +62,10 @@ static dwk_status build_map(const void *owner, dwki_arena *arena, void **result,
     size_t entry_count = 0, symbol_count = 0;
     DWKI_TRY(count_map(file, &entry_count, &symbol_count, error));
     const dwk_object *dsym;
-    if (entry_count > 0 && dwki_file_debug_file(file, &dsym, NULL) == DWK_OK)
+    dwk_status status = entry_count > 0 ? dwki_file_debug_file(file, &dsym, error) : DWK_NOT_FOUND;
+    if (status == DWK_E_NO_MEMORY)
+        return status;
+    if (status == DWK_OK)
         entry_count = symbol_count = 0;
 
     debug_map *map = dwki_arena_allocate(arena, 1, sizeof *map, error);

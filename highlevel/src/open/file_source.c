@@ -62,24 +62,40 @@ static dwk_status give_symbol(const dwk_symbol *symbol, dwk_symbol_match *match)
     return DWK_OK;
 }
 
+/* The companions that have symbols, the fuller first. */
+static dwk_status (*const symbol_files[])(dwki_file_source *, const dwk_object **,
+                                          dwk_error *) = {dwki_file_debug_file, dwki_file_embedded};
+
+/* By `name`, or by `address` if that is NULL. A missing or bad companion is passed over. */
+static dwk_status find_in_companions(dwki_file_source *file, const char *name, uint64_t address,
+                                     const dwk_symbol **symbol, dwk_error *error)
+{
+    for (size_t i = 0; i < DWKI_COUNT(symbol_files); i++) {
+        const dwk_object *other;
+        dwk_status status = symbol_files[i](file, &other, error);
+        if (status == DWK_OK)
+            status = name ? dwk_object_symbol_named(other, name, symbol, error)
+                          : dwk_object_symbol_at(other, address, symbol, error);
+        if (status == DWK_OK || status == DWK_E_NO_MEMORY)
+            return status;
+    }
+    return DWK_NOT_FOUND;
+}
+
 static dwk_status find_symbol(void *state, uint64_t address, dwk_symbol_match *match,
                               dwk_error *error)
 {
     dwki_file_source *file = state;
-    const dwk_object *other;
-    const dwk_symbol *symbol = NULL;
-    dwk_status status = DWK_NOT_FOUND;
+    const dwk_symbol *symbol = NULL, *own;
     /* The fullest table goes first: a stripped file's own holds only what it exports. */
-    if (dwki_file_debug_file(file, &other, NULL) == DWK_OK)
-        status = dwk_object_symbol_at(other, address, &symbol, NULL);
-    if (status != DWK_OK && dwki_file_embedded(file, &other, NULL) == DWK_OK)
-        status = dwk_object_symbol_at(other, address, &symbol, NULL);
+    dwk_status status = find_in_companions(file, NULL, address, &symbol, error);
+    if (status < 0)
+        return status;
     if (status != DWK_OK || symbol->size == 0) {
-        const dwk_symbol *own;
         dwk_status own_status = dwk_object_symbol_at(file->object, address, &own, error);
         if (own_status == DWK_OK && (status != DWK_OK || own->address > symbol->address))
             symbol = own;
-        else if (status != DWK_OK)
+        else if (status != DWK_OK || own_status == DWK_E_NO_MEMORY)
             return own_status;
     }
     return give_symbol(symbol, match);
@@ -89,13 +105,10 @@ static dwk_status find_symbol_named(void *state, const char *name, dwk_symbol_ma
                                     dwk_error *error)
 {
     dwki_file_source *file = state;
-    const dwk_object *other;
     const dwk_symbol *symbol;
     dwk_status status = dwk_object_symbol_named(file->object, name, &symbol, error);
-    if (status == DWK_NOT_FOUND && dwki_file_debug_file(file, &other, NULL) == DWK_OK)
-        status = dwk_object_symbol_named(other, name, &symbol, error);
-    if (status == DWK_NOT_FOUND && dwki_file_embedded(file, &other, NULL) == DWK_OK)
-        status = dwk_object_symbol_named(other, name, &symbol, error);
+    if (status == DWK_NOT_FOUND)
+        status = find_in_companions(file, name, 0, &symbol, error);
     return status == DWK_OK ? give_symbol(symbol, match) : status;
 }
 
@@ -104,21 +117,25 @@ static dwk_status find_bytes(void *state, uint64_t address, dwk_bytes *bytes, dw
     return dwk_object_bytes_at(((dwki_file_source *)state)->object, address, bytes, error);
 }
 
-static bool follow_relocation(void *state, const dwki_section *section, uint64_t offset,
-                              dwk_section_id *id, uint32_t *instance)
+static dwk_status follow_relocation(void *state, const dwki_section *section, uint64_t offset,
+                                    dwk_section_id *id, uint32_t *instance, dwk_error *error)
 {
     (void)state;
     const dwk_object *holder = section->holder;
+    if (dwk_object_get_info(holder)->kind != DWK_KIND_RELOCATABLE)
+        return DWK_NOT_FOUND;
     dwk_relocation relocation;
-    if (dwk_object_get_info(holder)->kind != DWK_KIND_RELOCATABLE ||
-        dwk_object_relocation_at(holder, section->index, offset, &relocation, NULL) != DWK_OK)
-        return false;
+    dwk_status status =
+        dwk_object_relocation_at(holder, section->index, offset, &relocation, error);
+    /* Bad relocations are the section's `problem`, and reported there. */
+    if (status != DWK_OK)
+        return status == DWK_E_NO_MEMORY ? status : DWK_NOT_FOUND;
     const dwk_object_section *target = dwk_object_section_at(holder, relocation.section);
     if (!target)
-        return false;
+        return DWK_NOT_FOUND;
     *id = dwk_section_id_of(target->canonical_name);
     *instance = target->instance;
-    return true;
+    return DWK_OK;
 }
 
 static void close_companion(const dwki_companion *companion)
@@ -135,6 +152,7 @@ static void close_source(void *state)
     for (size_t i = 0; i < file->children.count; i++)
         dwk_context_close(file->children.items[i]);
     dwki_release(&file->memory, (void *)file->children.items);
+    dwki_release(&file->memory, file->split_searches.slots);
     close_companion(&file->package);
     close_companion(&file->supplement);
     close_companion(&file->embedded);
@@ -234,7 +252,7 @@ static dwk_status open_file(const dwk_object *object, const char *path,
         status = open_object(file, path, options.object, error);
     if (status == DWK_OK)
         status = open_context(file, error);
-    if (status == DWK_OK)
+    if (dwki_memory_explain(&file->memory, status, error) == DWK_OK)
         *context = file->context;
     else
         close_source(file);
@@ -294,7 +312,9 @@ dwk_status dwk_context_debug_file(const dwk_context *context, const dwk_object *
                                   dwk_error *error)
 {
     dwki_file_source *file = dwki_file_of(context);
-    return file ? dwki_file_debug_file(file, debug_file, error) : DWK_NOT_FOUND;
+    if (!file)
+        return DWK_NOT_FOUND;
+    return dwki_memory_explain(&file->memory, dwki_file_debug_file(file, debug_file, error), error);
 }
 
 bool dwk_section_origin(const dwk_section *section, const dwk_object **object, size_t *index)

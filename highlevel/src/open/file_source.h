@@ -2,6 +2,7 @@
 #ifndef DWKI_OPEN_FILE_SOURCE_H
 #define DWKI_OPEN_FILE_SOURCE_H
 
+#include "sections/hash_set.h"
 #include "sections/source.h"
 
 #include <dwarf/highlevel/open.h>
@@ -25,9 +26,10 @@ typedef struct dwki_file_source {
     uint32_t flags;
     dwk_search_options search;
 
-    pthread_mutex_t lock; /* guards the arena and `children` */
+    pthread_mutex_t lock; /* guards the next three */
     dwki_arena arena;
     DWKI_ARRAY(dwk_context *) children; /* of .dwo files and mapped objects */
+    dwki_hash_set split_searches;
 
     pthread_mutex_t search_lock; /* held while one of these is looked for */
     dwki_companion debug_file, embedded, supplement, package;

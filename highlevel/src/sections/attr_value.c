@@ -287,7 +287,7 @@ static dwk_status find_target(const dwk_attr *attr, dwk_die *target, dwk_error *
             DWKI_TRY(dwki_context_require(context,
                                           info->is_split ? DWK_SECTION_INFO_DWO : DWK_SECTION_INFO,
                                           &section, error));
-        dwki_section_follow(info->section, attr->offset, &section);
+        DWKI_TRY(dwki_section_retarget(info->section, attr->offset, &section, error));
         return find_in_section(context, section,
                                attr->raw + (attr->unit->package ? info->offset : 0), target, error);
     case DWK_FORM_ref_sup4:
@@ -309,23 +309,13 @@ dwk_status dwk_attr_reference(const dwk_attr *attr, dwk_die *target, dwk_error *
     return attr_fail(attr, DWK_E_MALFORMED, "the reference leads to no DIE", attr->raw, error);
 }
 
-/* DWARF 5, 7.28 and 7.29: the count of offsets is the last field before the base. */
 static dwk_status indexed_list(const dwk_attr *attr, const dwk_contribution *part, uint64_t *offset,
                                dwk_error *error)
 {
-    dwk_reader header = dwki_section_reader(part->section, part->base - 20);
-    unsigned offset_size = dwk_read_u32(&header) == UINT32_MAX && dwk_reader_skip(&header, 8) &&
-                                   dwk_read_u16(&header) == 5
-                               ? 8
-                               : 4;
-    dwk_reader r = dwki_section_reader(part->section, part->base - 4);
-    uint32_t count = dwk_read_u32(&r);
-    if (attr->raw >= count)
-        return attr_fail(attr, DWK_E_MALFORMED, "list index is past the unit's table", attr->raw,
-                         error);
-    dwk_reader_skip(&r, attr->raw * offset_size);
-    *offset = part->base + dwk_read_offset(&r, offset_size);
-    return dwki_section_status(part->section, &r, error);
+    if (dwki_list_offset(attr->unit, part, attr->raw, offset) == DWK_OK)
+        return DWK_OK;
+    return attr_fail(attr, DWK_E_MALFORMED, "list index is past the unit's table", attr->raw,
+                     error);
 }
 
 dwk_status dwk_attr_section_offset(const dwk_attr *attr, const dwk_section **section,
@@ -350,7 +340,9 @@ dwk_status dwk_attr_section_offset(const dwk_attr *attr, const dwk_section **sec
     *section = part.section;
     if (is_indexed)
         return indexed_list(attr, &part, offset, error);
-    dwki_section_follow(attr->unit->info.section, attr->offset, section);
-    *offset = attr->raw + (id == DWK_SECTION_RANGES ? part.base : part.offset);
+    DWKI_TRY(dwki_section_retarget(attr->unit->info.section, attr->offset, section, error));
+    /* In a split unit, GCC counts views from the end of the table's header. */
+    bool is_from_base = id == DWK_SECTION_RANGES || attr->name == DWK_AT_GNU_locviews;
+    *offset = attr->raw + (is_from_base ? part.base : part.offset);
     return DWK_OK;
 }

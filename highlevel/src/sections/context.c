@@ -109,6 +109,19 @@ dwki_memory *dwki_context_memory(const dwk_context *context)
     return &dwki_mutable_context(context)->memory;
 }
 
+/* Passes on what a source gave, which allocates within the context's limit. */
+static dwk_status from_source(const dwk_context *context, dwk_status status, dwk_error *error)
+{
+    return dwki_memory_explain(&context->memory, status, error);
+}
+
+static size_t strings_end(dwk_bytes bytes)
+{
+    while (bytes.size > 0 && bytes.data[bytes.size - 1] != 0)
+        bytes.size--;
+    return bytes.size;
+}
+
 static const dwki_section *loaded_section(dwk_context *context, dwk_section_id id,
                                           uint32_t instance)
 {
@@ -153,7 +166,8 @@ static dwk_status load_section(dwk_context *context, dwk_section_id id, uint32_t
     if (status == DWK_NOT_FOUND) {
         *result = &absent;
     } else {
-        DWKI_TRY(dwki_in_section(&section.public, status, error));
+        DWKI_TRY(dwki_in_section(&section.public, from_source(context, status, error), error));
+        section.strings_end = strings_end(section.public.bytes);
         pthread_mutex_lock(&context->lock);
         status = keep_section(context, &section, result, error);
         pthread_mutex_unlock(&context->lock);
@@ -192,30 +206,20 @@ dwk_status dwki_context_require(const dwk_context *context, dwk_section_id id,
     return DWK_E_MISSING;
 }
 
-void dwki_section_follow(const dwk_section *section, uint64_t offset, const dwk_section **target)
+dwk_status dwki_section_retarget(const dwk_section *section, uint64_t offset,
+                                 const dwk_section **target, dwk_error *error)
 {
     const dwki_section *from = (const dwki_section *)section;
     const dwk_context *context = from->context;
+    if (!context->source->follow)
+        return DWK_OK;
     dwk_section_id id;
     uint32_t instance;
-    if (context->source->follow &&
-        context->source->follow(context->state, from, offset, &id, &instance))
-        (void)dwk_context_section(context, id, instance, target, NULL);
-}
-
-dwk_status dwki_section_string(const dwk_section *section, uint64_t offset, const char **string,
-                               dwk_error *error)
-{
-    dwk_bytes bytes = section->bytes;
-    if (offset >= bytes.size)
-        return dwki_section_fail(section, DWK_E_MALFORMED, "string offset is past the section",
-                                 offset, offset, error);
-    const uint8_t *start = bytes.data + offset;
-    if (bytes.data[bytes.size - 1] != 0 && !memchr(start, 0, bytes.size - (size_t)offset))
-        return dwki_in_section(
-            section, dwki_fail_at(error, DWK_E_TRUNCATED, "string has no end", offset), error);
-    *string = (const char *)start;
-    return DWK_OK;
+    dwk_status status =
+        context->source->follow(context->state, from, offset, &id, &instance, error);
+    if (status == DWK_OK && id == (*target)->id)
+        status = dwk_context_section(context, id, instance, target, error);
+    return status < 0 ? from_source(context, status, error) : DWK_OK;
 }
 
 dwk_status dwk_context_string(const dwk_context *context, dwk_section_id id, uint64_t offset,
@@ -223,7 +227,15 @@ dwk_status dwk_context_string(const dwk_context *context, dwk_section_id id, uin
 {
     const dwk_section *section;
     DWKI_TRY(dwki_context_require(context, id, &section, error));
-    return dwki_section_string(section, offset, string, error);
+    if (offset < ((const dwki_section *)section)->strings_end) {
+        *string = (const char *)section->bytes.data + offset;
+        return DWK_OK;
+    }
+    if (offset >= section->bytes.size)
+        return dwki_section_fail(section, DWK_E_MALFORMED, "string offset is past the section",
+                                 offset, offset, error);
+    return dwki_in_section(
+        section, dwki_fail_at(error, DWK_E_TRUNCATED, "string has no end", offset), error);
 }
 
 const dwk_range *dwki_context_code(const dwk_context *context, size_t *count)
@@ -247,8 +259,9 @@ dwk_status dwk_context_supplement(const dwk_context *context, const dwk_context 
                                   dwk_error *error)
 {
     const dwki_source *source = context->source;
-    return source->supplement ? source->supplement(context->state, supplement, error)
-                              : DWK_NOT_FOUND;
+    if (!source->supplement)
+        return DWK_NOT_FOUND;
+    return from_source(context, source->supplement(context->state, supplement, error), error);
 }
 
 dwk_status dwk_context_symbol_at(const dwk_context *context, uint64_t address,
@@ -258,7 +271,8 @@ dwk_status dwk_context_symbol_at(const dwk_context *context, uint64_t address,
     if (!source->symbol_at)
         return DWK_NOT_FOUND;
     dwki_memory_watch watch = dwki_context_watch(context);
-    return dwki_watch_end(watch, source->symbol_at(context->state, address, symbol, error), error);
+    dwk_status status = source->symbol_at(context->state, address, symbol, error);
+    return dwki_watch_end(watch, from_source(context, status, error), error);
 }
 
 dwk_status dwk_context_symbol_named(const dwk_context *context, const char *name,
@@ -268,23 +282,26 @@ dwk_status dwk_context_symbol_named(const dwk_context *context, const char *name
     if (!source->symbol_named)
         return DWK_NOT_FOUND;
     dwki_memory_watch watch = dwki_context_watch(context);
-    return dwki_watch_end(watch, source->symbol_named(context->state, name, symbol, error), error);
+    dwk_status status = source->symbol_named(context->state, name, symbol, error);
+    return dwki_watch_end(watch, from_source(context, status, error), error);
 }
 
 dwk_status dwki_context_bytes_at(const dwk_context *context, uint64_t address, dwk_bytes *bytes,
                                  dwk_error *error)
 {
     const dwki_source *source = context->source;
-    return source->bytes_at ? source->bytes_at(context->state, address, bytes, error)
-                            : DWK_NOT_FOUND;
+    if (!source->bytes_at)
+        return DWK_NOT_FOUND;
+    return from_source(context, source->bytes_at(context->state, address, bytes, error), error);
 }
 
 dwk_status dwk_context_mapped_object(const dwk_context *context, size_t index,
                                      const dwk_context **object, dwk_error *error)
 {
     const dwki_source *source = context->source;
-    return source->mapped_object ? source->mapped_object(context->state, index, object, error)
-                                 : DWK_END;
+    if (!source->mapped_object)
+        return DWK_END;
+    return from_source(context, source->mapped_object(context->state, index, object, error), error);
 }
 
 dwk_status dwk_context_map_address(const dwk_context *context, uint64_t address,
@@ -292,16 +309,20 @@ dwk_status dwk_context_map_address(const dwk_context *context, uint64_t address,
                                    dwk_error *error)
 {
     const dwki_source *source = context->source;
-    return source->map_address
-               ? source->map_address(context->state, address, object, object_address, error)
-               : DWK_NOT_FOUND;
+    if (!source->map_address)
+        return DWK_NOT_FOUND;
+    return from_source(context,
+                       source->map_address(context->state, address, object, object_address, error),
+                       error);
 }
 
 dwk_status dwk_context_unmap_address(const dwk_context *context, const dwk_context *object,
                                      uint64_t object_address, uint64_t *address, dwk_error *error)
 {
     const dwki_source *source = context->source;
-    return source->unmap_address
-               ? source->unmap_address(context->state, object, object_address, address, error)
-               : DWK_NOT_FOUND;
+    if (!source->unmap_address)
+        return DWK_NOT_FOUND;
+    return from_source(
+        context, source->unmap_address(context->state, object, object_address, address, error),
+        error);
 }

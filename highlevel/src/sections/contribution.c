@@ -134,30 +134,55 @@ typedef struct entry_table {
     uint8_t segment_size;
 } entry_table;
 
-/* Takes the sizes and the end from the version 5 header that ends at the base, if there is one
- * (DWARF 5, 7.26 and 7.27). */
-static void apply_header(entry_table *table, bool holds_addresses, uint64_t *end)
+/* The version 5 header that ends at a base (DWARF 5, 7.26 to 7.29). */
+typedef struct base_header {
+    uint64_t end;
+    uint8_t offset_size;
+    uint8_t address_size;
+    uint8_t segment_size;
+} base_header;
+
+/* Whether there is one in the given format. `end` is then the table's, within the part. */
+static bool try_header(const dwk_contribution *part, unsigned fields_size, uint8_t offset_size,
+                       base_header *header)
 {
-    for (unsigned size = 16; size >= 8; size -= 8) {
-        if (table->base < size)
-            continue;
-        dwk_reader r = dwki_section_reader(table->section, table->base - size);
-        uint8_t offset_size;
-        uint64_t length = dwk_read_initial_length(&r, &offset_size);
-        uint16_t version = dwk_read_u16(&r);
-        uint8_t address_size = dwk_read_u8(&r), segment_size = dwk_read_u8(&r);
-        if (version != 5 || length < 4 || dwk_reader_offset(&r) != table->base)
-            continue;
-        if (table->base <= *end && length - 4 < *end - table->base)
-            *end = table->base + length - 4;
-        if (!holds_addresses) {
-            table->entry_size = offset_size;
-        } else if (address_size >= 1 && address_size <= 8) {
-            table->entry_size = address_size;
-            table->segment_size = segment_size;
-        }
-        return;
-    }
+    uint64_t size = (offset_size == 8 ? 12 : 4) + fields_size;
+    if (part->base < part->offset + size || part->base > part->end)
+        return false;
+    dwk_reader r = dwki_section_reader(part->section, part->base - size);
+    uint64_t length = dwk_read_initial_length(&r, &header->offset_size);
+    uint16_t version = dwk_read_u16(&r);
+    header->address_size = dwk_read_u8(&r);
+    header->segment_size = dwk_read_u8(&r);
+    bool fits = length - fields_size < part->end - part->base;
+    header->end = fits ? part->base + length - fields_size : part->end;
+    return header->offset_size == offset_size && version == 5 && length >= fields_size;
+}
+
+/* The end of the table before can look like the start of a 64-bit header, and the end of a 64-bit
+ * header like a 32-bit one. So the unit's own format is tried first. */
+static bool read_header(const dwk_unit *unit, const dwk_contribution *part, dwk_section_id id,
+                        base_header *header)
+{
+    uint8_t own = unit->info.encoding.offset_size;
+    return try_header(part, header_fields_size(id), own, header) ||
+           try_header(part, header_fields_size(id), own == 4 ? 8 : 4, header);
+}
+
+dwk_status dwki_list_offset(const dwk_unit *unit, const dwk_contribution *part, uint64_t index,
+                            uint64_t *offset)
+{
+    base_header header;
+    if (!read_header(unit, part, DWK_SECTION_RNGLISTS, &header))
+        header = (base_header){part->end, unit->info.encoding.offset_size, 0, 0};
+    /* The count of offsets is the last field before the base. */
+    dwk_reader r = dwki_section_reader(part->section, part->base - 4);
+    if (index >= dwk_read_u32(&r) || part->base > header.end ||
+        index >= (header.end - part->base) / header.offset_size)
+        return DWK_NOT_FOUND;
+    dwk_reader_skip(&r, index * header.offset_size);
+    *offset = part->base + dwk_read_offset(&r, header.offset_size);
+    return DWK_OK;
 }
 
 static dwk_status build_table(const dwk_unit *unit, dwk_section_id id, dwki_arena *arena,
@@ -172,8 +197,16 @@ static dwk_status build_table(const dwk_unit *unit, dwk_section_id id, dwki_aren
     table->section = part.section;
     table->base = part.base;
     table->entry_size = id == DWK_SECTION_ADDR ? encoding.address_size : encoding.offset_size;
-    if (encoding.version >= 5)
-        apply_header(table, id == DWK_SECTION_ADDR, &part.end);
+    base_header header;
+    if (encoding.version >= 5 && read_header(unit, &part, id, &header)) {
+        part.end = header.end;
+        if (id != DWK_SECTION_ADDR) {
+            table->entry_size = header.offset_size;
+        } else if (header.address_size >= 1 && header.address_size <= 8) {
+            table->entry_size = header.address_size;
+            table->segment_size = header.segment_size;
+        }
+    }
     if (part.base < part.end)
         table->count = (part.end - part.base) / ((unsigned)table->entry_size + table->segment_size);
     *result = table;

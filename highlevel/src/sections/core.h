@@ -51,6 +51,7 @@ struct dwk_unit {
     _Atomic(const dwk_unit *) skeleton;
     _Atomic(const struct dwki_abbrev_table *) abbrevs;
     _Atomic(const struct dwki_abbrev *) root_abbrev;
+    atomic_size_t bytes_passed; /* by searches for siblings */
     _Atomic(void *) addresses;
     _Atomic(void *) strings;
     dwki_cache_list caches;
@@ -106,6 +107,9 @@ dwk_status dwki_context_units(const dwk_context *context, const dwki_unit_table 
 dwk_status dwki_package_attach(const dwk_context *context, dwki_unit_table *table,
                                dwki_arena *arena, dwk_error *error);
 
+/* Pairs the skeletons and split units that one file holds, as with `-gsplit-dwarf=single`. */
+dwk_status dwki_skeletons_attach(const dwki_unit_table *table, dwki_arena *arena, dwk_error *error);
+
 /* A packaged unit's part of a section, if the index has a column for it. */
 bool dwki_package_unit_part(const dwk_unit *unit, dwk_section_id id, uint64_t *offset,
                             uint64_t *size);
@@ -118,7 +122,13 @@ dwk_status dwki_unit_part(const dwk_unit *unit, dwk_section_id id, dwk_contribut
 dwk_status dwki_context_split_unit(const dwk_context *context, uint64_t id, const dwk_unit **unit,
                                    dwk_error *error);
 
-dwk_status dwki_section_string(const dwk_section *section, uint64_t offset, const char **string,
-                               dwk_error *error);
+/* Where the offset at `index` of a unit's table of lists points. DWK_NOT_FOUND past the table. */
+dwk_status dwki_list_offset(const dwk_unit *unit, const dwk_contribution *part, uint64_t index,
+                            uint64_t *offset);
+
+/* From the index of parents: the offset of the entry that follows the DIE's children, or 0 if the
+ * unit has none. DWK_NOT_FOUND if the index cannot tell. */
+dwk_status dwki_die_indexed_sibling(const dwk_die *die, uint64_t first_child, uint64_t *offset,
+                                    dwk_error *error);
 
 #endif

@@ -346,7 +346,8 @@ static dwk_status listed_unit(const dwk_name_index *index, const dwk_name_entry 
         return DWK_NOT_FOUND;
     const dwk_section *section;
     DWKI_TRY(dwki_context_require(index->context, DWK_SECTION_INFO, &section, error));
-    dwki_section_follow(index->section, index->units_offset + size * number, &section);
+    DWKI_TRY(dwki_section_retarget(index->section, index->units_offset + size * number, &section,
+                                   error));
     dwk_status status =
         dwk_unit_at(index->context, section->id, section->instance, offset, unit, error);
     if (status == DWK_NOT_FOUND || (status == DWK_OK && dwk_unit_get_info(*unit)->offset != offset))

@@ -1,6 +1,10 @@
 /* DIE handles: by offset, and from one to its relatives. */
 #include "sections/compiled_abbrev.h"
 
+enum {
+    MAX_PASSES = 8
+};
+
 bool dwk_die_has_children(const dwk_die *die)
 {
     return die->abbrev_->entry.depth_change > 0;
@@ -72,8 +76,10 @@ dwk_status dwk_die_at(const dwk_context *context, uint64_t offset, dwk_die *die,
 {
     const dwk_section *section;
     const dwk_unit *unit;
-    bool is_split = dwk_context_section(context, DWK_SECTION_INFO, 0, &section, NULL) > 0;
-    dwk_section_id id = is_split ? DWK_SECTION_INFO_DWO : DWK_SECTION_INFO;
+    dwk_status status = dwk_context_section(context, DWK_SECTION_INFO, 0, &section, error);
+    if (status < 0)
+        return status;
+    dwk_section_id id = status == DWK_OK ? DWK_SECTION_INFO : DWK_SECTION_INFO_DWO;
     DWKI_TRY(dwk_unit_at(context, id, 0, offset, &unit, error));
     return dwk_unit_die_at(unit, offset, die, error);
 }
@@ -103,12 +109,35 @@ dwk_status dwk_die_child(const dwk_die *die, dwk_die *child, dwk_error *error)
     return die_ahead(&iter, child, error);
 }
 
+/* Passing over children is fast, but passes a DIE once for each of its ancestors. So once a unit
+ * has been passed over many times, its index answers. */
+static bool prefers_index(const dwk_unit *unit)
+{
+    uint64_t size = unit->info.end_offset - unit->info.offset;
+    return atomic_load_explicit(&unit->bytes_passed, memory_order_relaxed) / MAX_PASSES > size &&
+           size <= UINT32_MAX;
+}
+
 dwk_status dwk_die_sibling(const dwk_die *die, dwk_die *sibling, dwk_error *error)
 {
-    if (die->offset == die->unit->info.root_offset)
+    const dwk_unit *unit = die->unit;
+    if (die->offset == unit->info.root_offset)
         return DWK_NOT_FOUND;
     dwk_die_iter iter;
     DWKI_TRY(pass_die(die, &iter, error));
-    DWKI_TRY(dwk_die_skip_children(&iter, error));
-    return die_ahead(&iter, sibling, error);
+    if (!dwk_die_has_children(die))
+        return die_ahead(&iter, sibling, error);
+
+    if (prefers_index(unit)) {
+        uint64_t offset;
+        dwk_status status = dwki_die_indexed_sibling(die, iter.offset_, &offset, error);
+        if (status == DWK_OK)
+            return offset ? dwk_unit_die_at(unit, offset, sibling, error) : DWK_NOT_FOUND;
+        if (status < 0)
+            return status;
+    }
+    dwk_status status = dwk_die_skip_children(&iter, error);
+    atomic_fetch_add_explicit(&dwki_mutable_unit(unit)->bytes_passed,
+                              (size_t)(iter.offset_ - die->offset), memory_order_relaxed);
+    return status == DWK_OK ? die_ahead(&iter, sibling, error) : status;
 }

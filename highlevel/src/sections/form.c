@@ -83,6 +83,8 @@ uint64_t dwki_form_read(dwk_reader *reader, uint32_t form, dwk_encoding encoding
     case DWKI_LAYOUT_DATA16: *bytes = dwk_read_bytes(reader, layout.size); return bytes->size;
     case DWKI_LAYOUT_ADDRX_OFFSET: {
         uint64_t index = dwk_read_uleb128(reader);
+        if (index > UINT32_MAX)
+            dwk_reader_fail(reader, DWK_E_OVERFLOW);
         return index << 32 | dwk_read_u32(reader);
     }
     default: dwk_reader_fail(reader, DWK_E_UNSUPPORTED); return 0;

@@ -30,8 +30,16 @@ dwk_status dwki_context_bytes_at(const dwk_context *context, uint64_t address, d
                                  dwk_error *error);
 
 /* Where the relocation at `offset` of `section` points, in an unlinked object with several
- * sections of one name: sets `*target` if it is to another of the context's sections. */
-void dwki_section_follow(const dwk_section *section, uint64_t offset, const dwk_section **target);
+ * sections of one name: changes `*target` if it is to another with the same id. */
+dwk_status dwki_section_retarget(const dwk_section *section, uint64_t offset,
+                                 const dwk_section **target, dwk_error *error);
+
+/* The same for work under a memory watch. A failure leaves `*target` as it is. */
+static inline void dwki_section_follow(const dwk_section *section, uint64_t offset,
+                                       const dwk_section **target)
+{
+    (void)dwki_section_retarget(section, offset, target, NULL);
+}
 
 static inline dwk_reader dwki_section_reader(const dwk_section *section, uint64_t offset)
 {

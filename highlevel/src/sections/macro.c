@@ -297,7 +297,7 @@ dwk_status dwk_macro_import(const dwk_macro_list *list, const dwk_macro *macro,
         DWKI_TRY(open_supplement(list, macro, &context, error));
         DWKI_TRY(dwki_context_require(context, DWK_SECTION_MACRO, &section, error));
     } else if (section->id != DWK_SECTION_MACRO_DWO) {
-        dwki_section_follow(list->section, macro->offset + 1, &section);
+        DWKI_TRY(dwki_section_retarget(list->section, macro->offset + 1, &section, error));
     } else if (offset == 0) {
         /* The target has a section of its own, and a `.dwo` file no relocations to say which. */
         return DWK_NOT_FOUND;

@@ -85,8 +85,6 @@ static dwk_status attach_all(const dwk_context *context, dwk_section_id id, dwki
     package from = {0};
     dwk_error problem;
     dwk_status status = read_package(context, id, arena, &from, &problem);
-    if (status == DWK_NOT_FOUND)
-        return DWK_OK;
     if (status == DWK_E_NO_MEMORY)
         return dwki_fail_again(error, &problem);
     for (size_t i = 0; i < table->count; i++) {
@@ -102,7 +100,7 @@ static dwk_status attach_all(const dwk_context *context, dwk_section_id id, dwki
         dwk_error *kept = dwki_arena_allocate(arena, 1, sizeof *kept, error);
         if (!kept)
             return DWK_E_NO_MEMORY;
-        if (status == DWK_OK)
+        if (status >= 0)
             dwki_unit_fail(unit, DWK_E_MALFORMED, "the package's index has no row for the unit",
                            unit->info.offset, unit->info.id, &problem);
         *kept = problem;
@@ -114,6 +112,18 @@ static dwk_status attach_all(const dwk_context *context, dwk_section_id id, dwki
 dwk_status dwki_package_attach(const dwk_context *context, dwki_unit_table *table,
                                dwki_arena *arena, dwk_error *error)
 {
+    bool has_split_units = false;
+    for (size_t i = 0; i < table->count; i++)
+        has_split_units |= table->units[i].info.is_split;
+    if (!has_split_units)
+        return DWK_OK;
+    /* Either index makes the file a package, in which every unit needs a row. */
+    const dwk_section *index;
+    dwk_status status = dwk_context_section(context, DWK_SECTION_CU_INDEX, 0, &index, error);
+    if (status == DWK_NOT_FOUND)
+        status = dwk_context_section(context, DWK_SECTION_TU_INDEX, 0, &index, error);
+    if (status == DWK_NOT_FOUND || status == DWK_E_NO_MEMORY)
+        return status == DWK_NOT_FOUND ? DWK_OK : status;
     DWKI_TRY(attach_all(context, DWK_SECTION_CU_INDEX, table, arena, error));
     return attach_all(context, DWK_SECTION_TU_INDEX, table, arena, error);
 }

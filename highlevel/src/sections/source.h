@@ -9,6 +9,7 @@
 typedef struct dwki_section {
     dwk_section public;
     const dwk_context *context;
+    size_t strings_end; /* just past the last zero byte */
     const void *holder; /* the source's own */
     size_t index;       /* the source's own */
 } dwki_section;
@@ -23,9 +24,9 @@ typedef struct dwki_source {
     dwk_status (*symbol_named)(void *state, const char *name, dwk_symbol_match *symbol,
                                dwk_error *error);
     dwk_status (*bytes_at)(void *state, uint64_t address, dwk_bytes *bytes, dwk_error *error);
-    /* The section that a relocation points into. */
-    bool (*follow)(void *state, const dwki_section *section, uint64_t offset, dwk_section_id *id,
-                   uint32_t *instance);
+    /* The section that a relocation points into, or DWK_NOT_FOUND. */
+    dwk_status (*follow)(void *state, const dwki_section *section, uint64_t offset,
+                         dwk_section_id *id, uint32_t *instance, dwk_error *error);
     dwk_status (*supplement)(void *state, const dwk_context **supplement, dwk_error *error);
     /* The `.dwp` file, or DWK_NOT_FOUND. */
     dwk_status (*package)(void *state, const dwk_context **package, dwk_error *error);

@@ -17,14 +17,21 @@ static dwk_status optional_string(const dwk_die *root, uint32_t name, const char
     return status == DWK_NOT_FOUND ? DWK_OK : status;
 }
 
-static dwk_status find_in_package(const dwk_context *context, uint64_t id, const dwk_unit **full,
+/* DWK_NOT_FOUND if there is no package. */
+static dwk_status find_in_package(const dwk_unit *skeleton, uint64_t id, const dwk_unit **full,
                                   dwk_error *error)
 {
-    const dwk_context *package;
+    const dwk_context *context = skeleton->info.context, *package;
     if (!context->source->package)
         return DWK_NOT_FOUND;
     DWKI_TRY(context->source->package(context->state, &package, error));
-    return dwki_context_split_unit(package, id, full, error);
+    dwk_status status = dwki_context_split_unit(package, id, full, error);
+    if (status != DWK_NOT_FOUND)
+        return status;
+    dwki_unit_fail(skeleton, DWK_E_MISSING, "the split unit is in no .dwo file, nor in the package",
+                   skeleton->info.offset, id, error);
+    error->detail = package->name;
+    return DWK_E_MISSING;
 }
 
 static dwk_status find_in_file(const dwk_die *root, uint64_t id, const dwk_unit **full,
@@ -65,10 +72,17 @@ static dwk_status find_split(const dwk_unit *skeleton, const dwk_unit **full, dw
     DWKI_TRY(status);
     status = dwki_context_split_unit(skeleton->info.context, id, full, error);
     if (status == DWK_NOT_FOUND)
-        status = find_in_package(skeleton->info.context, id, full, error);
+        status = find_in_package(skeleton, id, full, error);
     if (status == DWK_OK || status == DWK_E_NO_MEMORY)
         return status;
-    return find_in_file(&root, id, full, error);
+    if (status == DWK_NOT_FOUND)
+        return find_in_file(&root, id, full, error);
+    /* A program with a package seldom has .dwo files too, so the package's fault is the news. */
+    dwk_error problem;
+    dwk_status file_status = find_in_file(&root, id, full, &problem);
+    if (file_status == DWK_E_NO_MEMORY)
+        return dwki_fail_again(error, &problem);
+    return file_status == DWK_OK ? DWK_OK : status;
 }
 
 /* Two skeletons with one id have addresses of their own, so the second gets a copy of the unit. */
@@ -123,7 +137,8 @@ dwk_status dwk_unit_split(const dwk_unit *unit, const dwk_unit **full, dwk_error
         return DWK_OK;
     }
     void *cached;
-    DWKI_TRY(dwki_unit_cached(unit, &cache, &cached, error));
+    dwk_status status = dwki_unit_cached(unit, &cache, &cached, error);
+    DWKI_TRY(dwki_memory_explain(&unit->info.context->memory, status, error));
     const split_link *link = cached;
     if (!link->full)
         return dwki_fail_again(error, &link->problem);

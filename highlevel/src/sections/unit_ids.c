@@ -59,11 +59,9 @@ static int compare_entries(const void *left, const void *right)
                           : dwki_compare_u64(b->unit->info.index, a->unit->info.index);
 }
 
-static dwk_status build_index(const dwk_context *context, id_reader *read_id, dwki_arena *arena,
+static dwk_status index_units(const dwki_unit_table *table, id_reader *read_id, dwki_arena *arena,
                               void **result, dwk_error *error)
 {
-    const dwki_unit_table *table;
-    DWKI_TRY(dwki_context_units(context, &table, error));
     id_index *index =
         dwki_arena_allocate(arena, 1, sizeof *index + table->count * sizeof(id_entry), error);
     if (!index)
@@ -83,18 +81,30 @@ static dwk_status build_index(const dwk_context *context, id_reader *read_id, dw
                      error);
 }
 
-static dwk_status find(const dwk_context *context, const dwki_cache *cache, uint64_t id,
-                       const dwk_unit **unit, dwk_error *error)
+static dwk_status build_index(const dwk_context *context, id_reader *read_id, dwki_arena *arena,
+                              void **result, dwk_error *error)
 {
-    void *cached;
-    DWKI_TRY(dwki_context_cached(context, cache, &cached, error));
-    const id_index *index = cached;
+    const dwki_unit_table *table;
+    DWKI_TRY(dwki_context_units(context, &table, error));
+    return index_units(table, read_id, arena, result, error);
+}
+
+static dwk_status look_up(const id_index *index, uint64_t id, const dwk_unit **unit)
+{
     size_t before = dwki_count_up_to(index->entries, index->count, sizeof(id_entry),
                                      offsetof(id_entry, id), id);
     if (before == 0 || index->entries[before - 1].id != id)
         return DWK_NOT_FOUND;
     *unit = index->entries[before - 1].unit;
     return DWK_OK;
+}
+
+static dwk_status find(const dwk_context *context, const dwki_cache *cache, uint64_t id,
+                       const dwk_unit **unit, dwk_error *error)
+{
+    void *index;
+    DWKI_TRY(dwki_context_cached(context, cache, &index, error));
+    return look_up(index, id, unit);
 }
 
 static dwk_status build_types(const void *context, dwki_arena *arena, void **result,
@@ -107,12 +117,6 @@ static dwk_status build_splits(const void *context, dwki_arena *arena, void **re
                                dwk_error *error)
 {
     return build_index(context, split_id, arena, result, error);
-}
-
-static dwk_status build_skeletons(const void *context, dwki_arena *arena, void **result,
-                                  dwk_error *error)
-{
-    return build_index(context, skeleton_id, arena, result, error);
 }
 
 dwk_status dwk_unit_by_signature(const dwk_context *context, uint64_t signature,
@@ -129,14 +133,27 @@ dwk_status dwki_context_split_unit(const dwk_context *context, uint64_t id, cons
     return find(context, &cache, id, unit, error);
 }
 
+dwk_status dwki_skeletons_attach(const dwki_unit_table *table, dwki_arena *arena, dwk_error *error)
+{
+    size_t split_count = 0;
+    for (size_t i = 0; i < table->count; i++)
+        split_count += table->units[i].info.is_split;
+    if (split_count == 0 || split_count == table->count)
+        return DWK_OK;
+
+    void *skeletons, *found;
+    DWKI_TRY(index_units(table, skeleton_id, arena, &skeletons, error));
+    DWKI_TRY(index_units(table, split_id, arena, &found, error));
+    const id_index *splits = found;
+    for (size_t i = 0; i < splits->count; i++) {
+        const dwk_unit *skeleton;
+        if (look_up(skeletons, splits->entries[i].id, &skeleton) == DWK_OK)
+            atomic_store(&dwki_mutable_unit(splits->entries[i].unit)->skeleton, skeleton);
+    }
+    return DWK_OK;
+}
+
 const dwk_unit *dwk_unit_skeleton(const dwk_unit *unit)
 {
-    static const dwki_cache cache = {build_skeletons};
-    const dwk_unit *skeleton = atomic_load_explicit(&unit->skeleton, memory_order_acquire);
-    uint64_t id;
-    /* With `-gsplit-dwarf=single`, one file holds both units, and either may be met first. */
-    if (!skeleton && split_id(unit, &id, NULL) == DWK_OK &&
-        find(unit->info.context, &cache, id, &skeleton, NULL) == DWK_OK)
-        atomic_store_explicit(&dwki_mutable_unit(unit)->skeleton, skeleton, memory_order_release);
-    return skeleton;
+    return atomic_load_explicit(&unit->skeleton, memory_order_acquire);
 }

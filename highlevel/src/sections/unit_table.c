@@ -110,7 +110,8 @@ static dwk_status collect(collector *c, void **result, dwk_error *error)
     }
     *index = (unit_index){{units, count}, places};
     *result = index;
-    return dwki_package_attach(c->context, &index->table, c->arena, error);
+    DWKI_TRY(dwki_package_attach(c->context, &index->table, c->arena, error));
+    return dwki_skeletons_attach(&index->table, c->arena, error);
 }
 
 static dwk_status build_units(const void *context, dwki_arena *arena, void **result,

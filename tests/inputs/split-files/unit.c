@@ -1,0 +1,4 @@
+int NAME(int value)
+{
+    return value * FACTOR;
+}
