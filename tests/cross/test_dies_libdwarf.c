@@ -1,4 +1,15 @@
-/* Units, DIEs, attributes, line rows, ranges and locations against libdwarf's. */
+/* Units, DIEs, attributes, line rows, ranges and locations against libdwarf's.
+ *
+ * What libdwarf 20210528 cannot read of split DWARF, even when tied to the program:
+ * - A file with several `.debug_info.dwo` sections, as GCC writes for split type units. It does not
+ *   open, so gcc-cxx-v5-split-types is compared only in its skeletons.
+ * - The addresses of a program's second split unit. It is asked for each index in the `.dwo` file,
+ *   and then for that entry of the skeleton's table.
+ * - DW_FORM_rnglistx in a `.dwo` file. Its calls for a bare table give the offset and the entries.
+ * - Version 4's range lists past the first unit. They are read from the program, at the skeleton's
+ *   DW_AT_GNU_ranges_base.
+ * - The strings of a split compile unit that follows type units: it gives those two entries on.
+ *   Its calls for a bare table give the right ones. */
 #include "support/support.h"
 
 #include <dwarf/highlevel/attr.h>
@@ -30,11 +41,61 @@ static struct {
     uint64_t units, dies, attributes, rows, ranges, locations;
 } compared;
 
+/* While a `.dwo` file is compared, what libdwarf has of its program. */
+static struct {
+    Dwarf_Debug program; /* NULL at other times */
+    Dwarf_Die skeleton;
+    Dwarf_Off ranges_base;
+    bool is_tied; /* whether libdwarf finds the skeleton itself */
+} split;
+
 static bool peer_succeeds(int outcome)
 {
     if (outcome == DW_DLV_ERROR)
         fprintf(stderr, "libdwarf: %s\n", dwarf_errmsg(peer_error));
     return outcome == DW_DLV_OK;
+}
+
+static Dwarf_Addr skeleton_address(Dwarf_Unsigned index)
+{
+    Dwarf_Addr address;
+    THEIRS(dwarf_debug_addr_index_to_addr(split.skeleton, index, &address, &peer_error));
+    return address;
+}
+
+static Dwarf_Addr peer_address(Dwarf_Attribute peer)
+{
+    Dwarf_Unsigned number;
+    if (split.program && !split.is_tied) {
+        THEIRS(dwarf_get_debug_addr_index(peer, &number, &peer_error));
+        return skeleton_address(number);
+    }
+    THEIRS(dwarf_formaddr(peer, &number, &peer_error));
+    return number;
+}
+
+/* The range of an entry in a split unit's list, from libdwarf's operands; false if the entry has
+ * none. The kinds that compilers write there have the same codes in both kinds of list. */
+static bool resolve_entry(unsigned kind, const Dwarf_Unsigned *raw, Dwarf_Addr *base,
+                          Dwarf_Addr *begin, Dwarf_Addr *end)
+{
+    switch (kind) {
+    case DWK_RLE_end_of_list: return false;
+    case DWK_RLE_base_addressx: *base = skeleton_address(raw[0]); return false;
+    case DWK_RLE_startx_endx:
+        *begin = skeleton_address(raw[0]);
+        *end = skeleton_address(raw[1]);
+        return true;
+    case DWK_RLE_startx_length:
+        *begin = skeleton_address(raw[0]);
+        *end = *begin + raw[1];
+        return true;
+    default:
+        EXPECT(kind == DWK_RLE_offset_pair);
+        *begin = *base + raw[0];
+        *end = *base + raw[1];
+        return true;
+    }
 }
 
 static void compare_block(const dwk_attr *attr, Dwarf_Attribute peer)
@@ -73,6 +134,24 @@ static void compare_reference(const dwk_attr *attr, Dwarf_Attribute peer)
     }
 }
 
+/* By its index in the one table of a `.dwo` file. */
+static char *string_in_table(Dwarf_Attribute peer)
+{
+    Dwarf_Str_Offsets_Table table;
+    Dwarf_Unsigned index, length, length_offset, start, count, offset;
+    Dwarf_Half entry_size, version, padding;
+    Dwarf_Signed size;
+    char *string;
+    THEIRS(dwarf_get_debug_str_index(peer, &index, &peer_error));
+    THEIRS(dwarf_open_str_offsets_table_access(debug, &table, &peer_error));
+    THEIRS(dwarf_next_str_offsets_table(table, &length, &length_offset, &start, &entry_size,
+                                        &version, &padding, &count, &peer_error));
+    THEIRS(dwarf_str_offsets_value_by_index(table, index, &offset, &peer_error));
+    THEIRS(dwarf_close_str_offsets_table_access(table, &peer_error));
+    THEIRS(dwarf_get_str(debug, offset, &string, &size, &peer_error));
+    return string;
+}
+
 static void compare_string(const dwk_attr *attr, Dwarf_Attribute peer)
 {
     const char *ours;
@@ -83,7 +162,11 @@ static void compare_string(const dwk_attr *attr, Dwarf_Attribute peer)
         THEIRS(dwarf_global_formref(peer, &offset, &peer_error));
         EXPECT(attr->raw == offset);
     } else {
-        THEIRS(dwarf_formstring(peer, &theirs, &peer_error));
+        const dwk_unit_info *info = dwk_unit_get_info(attr->unit);
+        if (info->type == DWK_UT_split_compile && info->index > 0)
+            theirs = string_in_table(peer);
+        else
+            THEIRS(dwarf_formstring(peer, &theirs, &peer_error));
         EXPECT(strcmp(ours, theirs) == 0);
     }
 }
@@ -116,23 +199,50 @@ static void compare_rnglist(const dwk_attr *attr, Dwarf_Attribute peer, dwk_list
     dwarf_dealloc_rnglists_head(head);
 }
 
+/* A `.dwo` file has one table of range lists. */
+static void compare_split_rnglist(const dwk_attr *attr, Dwarf_Addr base, dwk_list_iter *ours)
+{
+    Dwarf_Unsigned tables, relative, offset, raw[2];
+    const dwk_section *section;
+    uint64_t our_offset;
+    THEIRS(dwarf_load_rnglists(debug, &tables, &peer_error));
+    EXPECT(tables == 1 && attr->form == DWK_FORM_rnglistx);
+    THEIRS(
+        dwarf_get_rnglist_offset_index_value(debug, 0, attr->raw, &relative, &offset, &peer_error));
+    OURS(dwk_attr_section_offset(attr, &section, &our_offset, NULL));
+    EXPECT(our_offset == offset);
+    unsigned size, kind;
+    do {
+        Dwarf_Addr begin, end;
+        THEIRS(dwarf_get_rnglist_rle(debug, 0, offset, section->bytes.size, &size, &kind, &raw[0],
+                                     &raw[1], &peer_error));
+        if (resolve_entry(kind, raw, &base, &begin, &end))
+            expect_range(ours, begin, end);
+        offset += size;
+    } while (kind != DWK_RLE_end_of_list);
+}
+
 static void compare_old_ranges(const dwk_attr *attr, Dwarf_Die die, Dwarf_Addr base,
                                dwk_list_iter *ours)
 {
     Dwarf_Ranges *list;
     Dwarf_Signed count;
     Dwarf_Unsigned size;
-    THEIRS(dwarf_get_ranges_a(debug, attr->raw, die, &list, &count, &size, &peer_error));
+    Dwarf_Debug holder = split.program ? split.program : debug;
+    THEIRS(split.program
+               ? dwarf_get_ranges(holder, split.ranges_base + attr->raw, &list, &count, &size,
+                                  &peer_error)
+               : dwarf_get_ranges_a(holder, attr->raw, die, &list, &count, &size, &peer_error));
     for (Dwarf_Signed i = 0; i < count; i++) {
         if (list[i].dwr_type == DW_RANGES_ADDRESS_SELECTION)
             base = list[i].dwr_addr2;
         else if (list[i].dwr_type == DW_RANGES_ENTRY)
             expect_range(ours, base + list[i].dwr_addr1, base + list[i].dwr_addr2);
     }
-    dwarf_ranges_dealloc(debug, list, count);
+    dwarf_ranges_dealloc(holder, list, count);
 }
 
-static void compare_locations(const dwk_attr *attr, Dwarf_Attribute peer)
+static void compare_locations(const dwk_attr *attr, Dwarf_Attribute peer, Dwarf_Addr base)
 {
     Dwarf_Loc_Head_c head;
     Dwarf_Unsigned count;
@@ -149,6 +259,8 @@ static void compare_locations(const dwk_attr *attr, Dwarf_Attribute peer)
         THEIRS(dwarf_get_locdesc_entry_d(head, i, &kind, &raw[0], &raw[1], &unavailable, &begin,
                                          &end, &operations, &description, &source, &expression,
                                          &offset, &peer_error));
+        if (split.program && !split.is_tied && !resolve_entry(kind, raw, &base, &begin, &end))
+            continue;
         if (kind == DWK_LLE_end_of_list || kind == DWK_LLE_base_address ||
             kind == DWK_LLE_base_addressx)
             continue;
@@ -168,7 +280,7 @@ static void compare_locations(const dwk_attr *attr, Dwarf_Attribute peer)
     dwarf_loc_head_c_dealloc(head);
 }
 
-static void compare_value(const dwk_attr *attr, Dwarf_Attribute peer)
+static void compare_value(const dwk_attr *attr, Dwarf_Attribute peer, Dwarf_Addr base)
 {
     Dwarf_Unsigned number;
     Dwarf_Signed signed_number;
@@ -177,8 +289,7 @@ static void compare_value(const dwk_attr *attr, Dwarf_Attribute peer)
     switch (dwk_attr_kind_of(attr)) {
     case DWK_ATTR_ADDRESS:
         OURS(dwk_attr_address(attr, &address, NULL));
-        THEIRS(dwarf_formaddr(peer, &number, &peer_error));
-        EXPECT(address == number);
+        EXPECT(address == peer_address(peer));
         break;
     case DWK_ATTR_CONSTANT:
         if (attr->form != DWK_FORM_udata) {
@@ -200,7 +311,7 @@ static void compare_value(const dwk_attr *attr, Dwarf_Attribute peer)
     case DWK_ATTR_REFERENCE: compare_reference(attr, peer); break;
     case DWK_ATTR_BLOCK:
     case DWK_ATTR_EXPRESSION: compare_block(attr, peer); break;
-    case DWK_ATTR_LOCATION_LIST: compare_locations(attr, peer); break;
+    case DWK_ATTR_LOCATION_LIST: compare_locations(attr, peer, base); break;
     case DWK_ATTR_RANGE_LIST:
     case DWK_ATTR_SECTION_OFFSET:
         THEIRS(attr->form == DWK_FORM_sec_offset ? dwarf_global_formref(peer, &number, &peer_error)
@@ -227,15 +338,17 @@ static void compare_attributes(const dwk_die *die, Dwarf_Die peer, Dwarf_Addr ba
         EXPECT(attr.name == name && attr.form == form);
         OURS(dwk_die_attr(die, name, &by_name, NULL));
         EXPECT(by_name.offset == attr.offset && by_name.raw == attr.raw);
-        compare_value(&attr, list[i]);
+        compare_value(&attr, list[i], base);
         if (name == DWK_AT_ranges) {
             dwk_list_iter ranges;
             dwk_range extra;
             OURS(dwk_die_ranges(die, &ranges, NULL));
-            if (dwk_unit_get_info(die->unit)->encoding.version >= 5)
-                compare_rnglist(&attr, list[i], &ranges);
-            else
+            if (dwk_unit_get_info(die->unit)->encoding.version < 5)
                 compare_old_ranges(&attr, peer, base, &ranges);
+            else if (split.program)
+                compare_split_rnglist(&attr, base, &ranges);
+            else
+                compare_rnglist(&attr, list[i], &ranges);
             EXPECT(dwk_range_next(&ranges, &extra, NULL) == DWK_END);
         }
         dwarf_dealloc_attribute(list[i]);
@@ -245,12 +358,15 @@ static void compare_attributes(const dwk_die *die, Dwarf_Die peer, Dwarf_Addr ba
 
 static void compare_extent(const dwk_die *die, Dwarf_Die peer)
 {
-    Dwarf_Addr low, high;
+    Dwarf_Addr high;
     Dwarf_Half form;
     enum Dwarf_Form_Class class;
-    if (dwarf_lowpc(peer, &low, &peer_error) != DW_DLV_OK ||
-        dwarf_highpc_b(peer, &high, &form, &class, &peer_error) != DW_DLV_OK)
+    Dwarf_Attribute low_pc;
+    if (dwarf_highpc_b(peer, &high, &form, &class, &peer_error) != DW_DLV_OK ||
+        dwarf_attr(peer, DWK_AT_low_pc, &low_pc, &peer_error) != DW_DLV_OK)
         return;
+    Dwarf_Addr low = peer_address(low_pc);
+    dwarf_dealloc_attribute(low_pc);
     dwk_list_iter ranges;
     OURS(dwk_die_ranges(die, &ranges, NULL));
     expect_range(&ranges, low, class == DW_FORM_CLASS_CONSTANT ? low + high : high);
@@ -339,7 +455,7 @@ static void compare_lines(const dwk_unit *unit, Dwarf_Die root)
     dwarf_srclines_dealloc_b(context);
 }
 
-static void compare_units(dwk_unit_iter *units, Dwarf_Bool is_info)
+static void compare_units(dwk_unit_iter *units, Dwarf_Bool is_info, Dwarf_Addr skeleton_base)
 {
     Dwarf_Unsigned length, abbrev_offset, type_offset, next;
     Dwarf_Half version, address_size, offset_size, extension, type;
@@ -358,7 +474,7 @@ static void compare_units(dwk_unit_iter *units, Dwarf_Bool is_info)
                info->encoding.offset_size == offset_size);
 
         Dwarf_Die root;
-        Dwarf_Addr base = 0;
+        Dwarf_Addr base = skeleton_base;
         THEIRS(dwarf_siblingof_b(debug, NULL, is_info, &root, &peer_error));
         dwarf_lowpc(root, &base, &peer_error);
         compare_lines(unit, root);
@@ -369,21 +485,69 @@ static void compare_units(dwk_unit_iter *units, Dwarf_Bool is_info)
     }
 }
 
+/* Compares every unit of a file. `base` is the base address of those that give none. */
+static void compare_context(const dwk_context *context, Dwarf_Addr base)
+{
+    current_path = dwk_context_name(context);
+    int descriptor = open(current_path, O_RDONLY);
+    THEIRS(dwarf_init(descriptor, DW_DLC_READ, NULL, NULL, &debug, &peer_error));
+    if (split.program)
+        THEIRS(dwarf_set_tied_dbg(debug, split.program, &peer_error));
+    uint64_t dies_before = compared.dies;
+    dwk_unit_iter units = dwk_unit_begin(context);
+    const dwk_unit *extra;
+    compare_units(&units, true, base);
+    compare_units(&units, false, base);
+    EXPECT(dwk_unit_next(&units, &extra, NULL) == DWK_END);
+    EXPECT(compared.dies > dies_before);
+    dwarf_finish(debug, &peer_error);
+    close(descriptor);
+}
+
 static void compare_file(const char *path)
 {
     current_path = path;
     dwk_context *context;
     OURS(dwk_context_open(path, NULL, &context, NULL));
+    compare_context(context, 0);
+    dwk_context_close(context);
+}
+
+static Dwarf_Off ranges_base_of(Dwarf_Die skeleton)
+{
+    Dwarf_Attribute attr;
+    Dwarf_Off base = 0;
+    if (dwarf_attr(skeleton, DWK_AT_GNU_ranges_base, &attr, &peer_error) == DW_DLV_OK) {
+        THEIRS(dwarf_global_formref(attr, &base, &peer_error));
+        dwarf_dealloc_attribute(attr);
+    }
+    return base;
+}
+
+/* Compares the `.dwo` file of each of a program's skeletons. */
+static void compare_split_files(const char *path)
+{
+    current_path = path;
+    dwk_context *context;
+    OURS(dwk_context_open(path, NULL, &context, NULL));
     int descriptor = open(path, O_RDONLY);
-    THEIRS(dwarf_init(descriptor, DW_DLC_READ, NULL, NULL, &debug, &peer_error));
-    uint64_t dies_before = compared.dies;
     dwk_unit_iter units = dwk_unit_begin(context);
-    const dwk_unit *extra;
-    compare_units(&units, true);
-    compare_units(&units, false);
-    EXPECT(dwk_unit_next(&units, &extra, NULL) == DWK_END);
-    EXPECT(compared.dies > dies_before);
-    dwarf_finish(debug, &peer_error);
+    for (const dwk_unit *skeleton, *full; dwk_unit_next(&units, &skeleton, NULL) == DWK_OK;) {
+        OURS(dwk_unit_split(skeleton, &full, NULL));
+        EXPECT(full != skeleton);
+        const dwk_unit_info *info = dwk_unit_get_info(skeleton);
+        Dwarf_Addr base = 0;
+        THEIRS(dwarf_init(descriptor, DW_DLC_READ, NULL, NULL, &split.program, &peer_error));
+        THEIRS(
+            dwarf_offdie_b(split.program, info->root_offset, true, &split.skeleton, &peer_error));
+        dwarf_lowpc(split.skeleton, &base, &peer_error);
+        split.is_tied = info->index == 0;
+        split.ranges_base = ranges_base_of(split.skeleton);
+        compare_context(dwk_unit_get_info(full)->context, base);
+        dwarf_dealloc_die(split.skeleton);
+        dwarf_finish(split.program, &peer_error);
+        split.program = NULL;
+    }
     close(descriptor);
     dwk_context_close(context);
 }
@@ -395,13 +559,14 @@ static void report(const char *what)
            what, compared.units, compared.dies, compared.attributes, compared.rows, compared.ranges,
            compared.locations);
     fflush(stdout);
-    ck_assert(compared.rows > 0 && compared.ranges > 0 && compared.locations > 0);
+    ck_assert(compared.ranges > 0 && compared.locations > 0);
 }
 
 START_TEST(python_equals_libdwarf)
 {
     compare_file("/usr/bin/python3.11d");
     report("python3.11d");
+    ck_assert_uint_gt(compared.rows, 0);
 }
 END_TEST
 
@@ -416,6 +581,17 @@ START_TEST(the_matrix_equals_libdwarf)
     }
     fclose(programs);
     report("the matrix");
+    ck_assert_uint_gt(compared.rows, 0);
+}
+END_TEST
+
+static const char *const split_programs[] = {"gcc-c-v4-split", "gcc-c-v5-split", "clang-c-v4-split",
+                                             "clang-c-v5-split", "clang-cxx-v5-split-types"};
+
+START_TEST(split_units_equal_libdwarf)
+{
+    compare_split_files(fixture("inputs/matrix", split_programs[_i]));
+    report(split_programs[_i]);
 }
 END_TEST
 
@@ -424,5 +600,6 @@ int main(void)
     TCase *tests = tcase_create("libdwarf");
     tcase_add_test(tests, python_equals_libdwarf);
     tcase_add_test(tests, the_matrix_equals_libdwarf);
+    tcase_add_loop_test(tests, split_units_equal_libdwarf, 0, COUNT(split_programs));
     return run_tests(tests);
 }
