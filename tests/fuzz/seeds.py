@@ -6,6 +6,7 @@ from support import SOURCE, fixture
 FILE_TARGETS = ("object", "dump", "verify", "code", "query", "unwind")
 MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\0asm", b"!<ar",
          b"MZ", b"\x64\x86", b"\x4c\x01")
+INPUTS = ("matrix", "tables", "object-files")
 LARGEST = 32 * 1024
 X86_64 = b"\x02\x00"
 
@@ -22,10 +23,11 @@ BYTE_SEEDS = {
 TARGETS = (*FILE_TARGETS, *BYTE_SEEDS)
 
 
-def object_files() -> list[Path]:
+def object_files(largest: int = LARGEST, inputs: tuple[str, ...] = INPUTS) -> list[Path]:
     folders = [f"cases/{script.parent.name}" for script in sorted(SOURCE.glob("tests/cases/*/build.sh"))]
-    return [path for folder in (*folders, "inputs/matrix") for path in sorted(fixture(folder).rglob("*"))
-            if path.is_file() and path.stat().st_size <= LARGEST and path.read_bytes().startswith(MAGIC)]
+    folders += [f"inputs/{name}" for name in inputs]
+    return [path for folder in folders for path in sorted(fixture(folder).rglob("*"))
+            if path.is_file() and path.stat().st_size <= largest and path.read_bytes().startswith(MAGIC)]
 
 
 def seeds(target: str, scratch: Path) -> list[Path]:

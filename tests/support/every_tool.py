@@ -10,6 +10,7 @@ from typing import NamedTuple
 from support import tool
 
 CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
+PLAIN = b"\t\n" + bytes(range(32, 127))  # text of these alone need not be searched
 # Where code starts in unlinked objects, libraries, programs, and Mach-O and PE files.
 CODE_STARTS = (0, 0x1000, 0x1100, 0x1600, 0x1700, 0x401000, 0x201100, 0x100000300, 0x140001000)
 ADDRESSES = [hex(start + offset) for start in CODE_STARTS for offset in range(0, 0x200, 0x28)]
@@ -33,7 +34,7 @@ def commands(path: Path, core: Path | None = None, variant: int = 0) -> list[lis
         [tool("dwarf-dump"), *one_of("--find=main -p", "--name=main -c -p", "--lookup=0x1000", "--show-sources",
                                      "--show-section-sizes"), path],
         [tool("dwarf-verify"), "--notes", *one_of("--format=json", "--code --format=json", "--code --show=all",
-                                                  "--format=sarif"), path],
+                                                  "--format=sarif", "--code"), path],
         [tool("dwarf-addr2line"), *one_of("--json", "-afiC"), "-e", path, *ADDRESSES],
         [tool("dwarf-cfi"), "table", path],
     ]
@@ -71,8 +72,8 @@ def run_guarded(command: list[str], seconds: int, address_space: int | None = No
     if result.returncode not in (0, 1, 2):
         report = stderr[max(stderr.find("==ERROR"), stderr.find("runtime error") - 200, 0):]
         return Outcome(f"exit status {result.returncode}\n{report[:1500]}")
-    for text in stdout, stderr:
-        if control := CONTROL.search(text):
+    for text, raw in (stdout, result.stdout), (stderr, result.stderr):
+        if raw.translate(None, PLAIN) and (control := CONTROL.search(text)):
             return Outcome(f"a control character in {text[max(0, control.start() - 80):control.end()]!r}")
     try:
         check_json(command, stdout)
