@@ -1,6 +1,8 @@
 /* Abbreviation tables: from a unit's codes to compiled abbreviations. */
 #include "sections/compiled_abbrev.h"
 
+#include <dwarf/highlevel/abbrev.h>
+
 enum {
     /* Tables may overlap, so their sum is bounded by a multiple of the section. */
     MAX_TABLE_OVERLAP = 64,
@@ -112,6 +114,12 @@ static dwk_status shared_table(dwki_abbrev_store *store, const dwk_section *sect
     dwki_release(store->arena.memory, list.items);
     DWKI_TRY(status);
     store->table_bytes += dwk_reader_offset(r) - offset;
+    /* The reader stops at the start of a faulty abbreviation, which was read too. */
+    if (table->problem) {
+        dwk_abbrev faulty;
+        (void)dwk_abbrev_read(section, table->problem->offset, &faulty, NULL);
+        store->table_bytes += faulty.end_offset - faulty.offset;
+    }
     *result = table;
     return dwki_hash_add(store->arena.memory, &store->tables, hash, table, error);
 }
@@ -183,6 +191,9 @@ dwk_status dwki_abbrev_search(const dwk_unit *unit, uint64_t code, const dwki_ab
     dwk_status status =
         dwki_abbrev_intern(store, section, &r, unit->info.encoding, &code, abbrev, error);
     pthread_mutex_unlock(&store->lock);
+    /* A faulty abbreviation may have been read to the section's end. */
+    atomic_fetch_add(&store->root_search_bytes,
+                     status == DWK_OK ? (*abbrev)->declaration.size : dwk_reader_left(&r));
     return status;
 }
 
