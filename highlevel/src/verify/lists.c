@@ -34,7 +34,8 @@ uint64_t dwki_list_budget(const dwki_unit_state *s)
     const dwki_verified_file *file = dwki_verifier_file(s->v);
     uint64_t share =
         file->unit_count <= 64 ? file->list_size : 64 * file->list_size / file->unit_count;
-    return 16384 + 8 * s->info->length + share;
+    uint64_t allowance = file->unit_count <= 256 ? 16384 : ((uint64_t)1 << 22) / file->unit_count;
+    return allowance + 8 * s->info->length + share;
 }
 
 void dwki_list_bytes_use(dwki_unit_state *s, const dwk_section *section, uint64_t begin,
