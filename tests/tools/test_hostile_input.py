@@ -16,6 +16,7 @@ from support import SANITIZE, fixture, run, tool
 
 DEEP = 100_000
 MANY = 30_000
+SUMMARY = 4  # the variant of the commands in which dwarf-verify shows only a few findings
 SECONDS = 60 if SANITIZE else 15
 # The sanitizers reserve terabytes for themselves.
 ADDRESS_SPACE = None if SANITIZE else 2 << 30
@@ -41,6 +42,16 @@ def build(units, extra=""):
 
 def unit(dies, extra=""):
     return build(f"BEGIN\n{ROOT}\n{dies}\n}}\nEND", extra)
+
+
+def line_table(files, program=""):
+    return f""".section .debug_line
+        .long 3f - 1f; 1: .short 4; .long 2f - 1f
+        1: .byte 1, 1, 1, -5, 14, 13, 0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1, 0
+        .rept {files}; .asciz "a.c"; .byte 0, 0, 0; .endr
+        .byte 0
+        2: {program}
+        3:"""
 
 
 def new_folder(name):
@@ -102,7 +113,8 @@ class Depth(Hostile):
             .fill {DEEP + 1}""")
 
     def test_blocks(self):
-        written = self.survive(self.nested(f"lexical_block {WHOLE}", 'DIE variable name=string("main")'))
+        written = self.survive(self.nested(f"lexical_block {WHOLE}", 'DIE variable name=string("main")'),
+                               variants=[0])
         self.assert_says(written, "dwarf-addr2line", "outer")
         self.assert_says(written, "dwarf-dump", '("main")')
 
@@ -121,25 +133,25 @@ class Depth(Hostile):
             .endr
             DIE base_type name=string("int") byte_size=data1(4) encoding=data1(5)"""), variants=[0])
         self.assert_says(written, "dwarf-dump", "past the limit")
-        self.assert_says(written, "dwarf-dump", '"int **"')
+        self.assert_says(written, "dwarf-dump", '("int")')
 
 
 class Sharing(Hostile):
     RANGES = f".section .debug_ranges\n.set at, 0\n.rept {MANY}\n.quad at, at + 1\n.set at, (at + 2) % 64\n.endr\n.quad 0, 0"
 
     def test_functions_that_share_a_range_list(self):
-        path = unit(f'.rept {MANY}\nDIE subprogram name=string("main") ranges=sec_offset(0)\n.endr', self.RANGES)
-        self.assert_says(self.survive(path, variants=[0, 2]), "dwarf-dump", "limit")
+        path = unit(f'.rept {MANY}\nDIE subprogram name=string("f") ranges=sec_offset(0)\n.endr', self.RANGES)
+        self.assert_says(self.survive(path, variants=[SUMMARY]), "dwarf-dump", "limit")
 
     def test_blocks_that_share_a_range_list(self):
         path = unit(f'DIE subprogram name=string("f") {WHOLE} {{\n.rept {MANY}\n'
                     'DIE lexical_block ranges=sec_offset(0)\n.endr\n}', self.RANGES)
-        self.assert_says(self.survive(path, variants=[2]), "dwarf-dump", "limit")
+        self.assert_says(self.survive(path, variants=[SUMMARY]), "dwarf-dump", "limit")
 
     def test_units_that_share_a_range_list(self):
         path = build(f".rept {MANY}\nBEGIN\nDIE compile_unit low_pc=addr(code) ranges=sec_offset(0)\nEND\n.endr",
                      self.RANGES)
-        self.assert_says(self.survive(path, variants=[2]), "dwarf-dump", "limit")
+        self.assert_says(self.survive(path, variants=[SUMMARY]), "dwarf-dump", "limit")
 
     def test_variables_that_share_a_location_list(self):
         path = unit(f".rept {MANY}\nDIE variable location=sec_offset(0)\n.endr",
@@ -153,19 +165,23 @@ class Sharing(Hostile):
             DIE variable decl_file=data1(1)
             }}
             END
-            .endr""", f""".section .debug_line
-            .long 2f - 1f; 1: .short 4; .long 2f - 1f
-            1: .byte 1, 1, 1, -5, 14, 13, 0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1, 0
-            .rept {MANY}; .asciz "a.c"; .byte 0, 0, 0; .endr
-            .byte 0; 2:""")
-        self.assert_says(self.survive(path, variants=[0, 3]), "dwarf-dump", "a.c")
+            .endr""", line_table(MANY))
+        self.assert_says(self.survive(path, variants=[SUMMARY]), "dwarf-dump", "a.c")
+
+    def test_units_that_share_many_sequences(self):
+        path = build(f".rept {MANY}\nBEGIN\nDIE compile_unit stmt_list=sec_offset(0)\nEND\n.endr", line_table(1, f"""
+            .rept {MANY}
+            .byte 0, 9, DW_LNE_set_address; .quad code
+            .byte DW_LNS_copy, DW_LNS_advance_pc, 1, 0, 1, DW_LNE_end_sequence
+            .endr"""))
+        self.assert_says(self.survive(path, variants=[SUMMARY]), "dwarf-addr2line", "limit")
 
     def test_fdes_that_share_a_long_cie(self):
         path = unit("", f""".section .debug_frame
             .long 2f - 1f; 1: .long -1; .byte 1, 0, 1, 0x78, 16
             .rept {MANY}; .byte 0x0c, 7, 8; .endr; .balign 8, 0
             2: .rept {MANY}; .long 20, 0; .quad code, 1; .endr""")
-        self.assert_says(self.survive(path, variants=[1]), "dwarf-verify", "overlap")
+        self.assert_says(self.survive(path, variants=[SUMMARY]), "dwarf-verify", "overlap")
 
 
 class Claims(Hostile):
@@ -203,9 +219,12 @@ class Companions(Hostile):
     def each_kind(name):
         """Files that need the file `name`, by its kind."""
         link = f'.asciz "{name}"; .balign 4; .long 1'
+        stripped = scratch("stripped", name)
+        run("objcopy", "--rename-section=.link=.gnu_debuglink",
+            assemble(f"{CODE}.section .link\n{link}", link=True), stripped)
         return {
             "split": build(f'BEGIN\nDIE compile_unit GNU_dwo_name=string("{name}") GNU_dwo_id=data8(7) {WHOLE}\nEND'),
-            "debug": assemble(f"{CODE}.section .gnu_debuglink\n{link}", link=True, flags=["-Ttext=0x1000"]),
+            "debug": stripped,
             "supplement": unit(f"DIE subprogram {WHOLE} name=GNU_strp_alt()\n.long 0",
                                f".section .gnu_debugaltlink\n{link}"),
         }

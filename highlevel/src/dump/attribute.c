@@ -210,7 +210,7 @@ static bool begin_list(dwki_die_printer *printer, const dwk_attr *attr, dwk_list
     dwk_status status = dwk_attr_list(attr, list, &error);
     return !(status == DWK_E_MISSING && dwki_lacks_skeleton(attr->unit)) &&
            dwki_dump_check(printer->dumper, status, &error) &&
-           dwki_dump_check(printer->dumper, dwki_list_budget_enter(&printer->lists, list, &error),
+           dwki_dump_check(printer->dumper, dwki_sharing_enter_list(&printer->lists, list, &error),
                            &error);
 }
 
@@ -232,7 +232,7 @@ static void print_locations(dwki_die_printer *printer, const dwk_attr *attr, siz
     dwki_list_style style = {
         .encoding = printer->info->encoding, .unit = attr->unit, .column = column + LIST_INDENT};
     dwki_dump_locations(printer->dumper, &list, &style);
-    dwki_list_budget_leave(&printer->lists, &list);
+    dwki_sharing_leave_list(&printer->lists, &list);
 }
 
 static void print_ranges(dwki_die_printer *printer, const dwk_attr *attr, size_t column)
@@ -246,7 +246,7 @@ static void print_ranges(dwki_die_printer *printer, const dwk_attr *attr, size_t
     dwki_list_style style = {
         .encoding = printer->info->encoding, .unit = attr->unit, .column = column + LIST_INDENT};
     dwki_dump_range_list(printer->dumper, &list, &style);
-    dwki_list_budget_leave(&printer->lists, &list);
+    dwki_sharing_leave_list(&printer->lists, &list);
 }
 
 static void print_value(dwki_die_printer *printer, const dwk_die *die, const dwk_attr *attr,

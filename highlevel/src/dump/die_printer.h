@@ -5,7 +5,7 @@
 #include "dump/dumper.h"
 #include "dump/file_names.h"
 #include "query/nesting.h"
-#include "sections/list_budget.h"
+#include "sections/sharing.h"
 
 #include <string.h>
 
@@ -36,7 +36,7 @@ typedef struct dwki_die_printer {
     const dwk_unit_info *info;
     dwki_nesting nesting;
     dwki_file_names files;
-    dwki_list_budget lists;
+    dwki_sharing lists;
     struct dwki_type_names *type_names; /* NULL when there are too few DIEs to gain by it */
     unsigned names_past_limits;         /* in this unit */
     dwki_known_name tag_names[DWKI_KNOWN_NAMES];

@@ -1,7 +1,7 @@
 /* Which function of a unit, and which of its inlined calls and blocks, hold an address. */
 #include "query/address_index.h"
 
-#include "sections/list_budget.h"
+#include "sections/sharing.h"
 
 /* Small, since this runs on the stack of a crash handler. */
 enum {
@@ -19,7 +19,7 @@ typedef struct function_builder {
     uint64_t dropped_end;
     dwki_memory *memory;
     dwki_interval_array ranges;
-    dwki_list_budget lists;
+    dwki_sharing lists;
     DWKI_ARRAY(uint64_t) offsets;
     dwk_error *damage;
 } function_builder;
@@ -65,12 +65,12 @@ static dwk_status add_function(function_builder *builder, const dwk_die *die, dw
     dwk_range range;
     dwk_status status;
     DWKI_TRY(dwk_die_ranges(die, &iter, error));
-    DWKI_TRY(dwki_list_budget_enter(&builder->lists, &iter, error));
+    DWKI_TRY(dwki_sharing_enter_list(&builder->lists, &iter, error));
     DWKI_TRY(DWKI_PUSH(builder->memory, &builder->offsets, error, die->offset));
     while ((status = dwk_range_next(&iter, &range, error)) == DWK_OK)
         if (is_live(builder, range))
             DWKI_TRY(dwki_interval_add(builder->memory, &builder->ranges, range, index, error));
-    dwki_list_budget_leave(&builder->lists, &iter);
+    dwki_sharing_leave_list(&builder->lists, &iter);
     return status;
 }
 
@@ -152,7 +152,7 @@ typedef struct open_call {
 typedef struct scope_builder {
     dwki_memory *memory;
     dwki_interval_array ranges;
-    dwki_list_budget lists;
+    dwki_sharing lists;
     DWKI_ARRAY(dwki_scope) scopes;
     DWKI_ARRAY(open_call) calls; /* those around the DIE being read */
     uint32_t nested_depth;       /* of a function inside this one, while its DIEs are passed over */
@@ -175,10 +175,10 @@ static dwk_status add_scope(scope_builder *builder, const dwk_die *die, dwk_erro
     dwk_range range;
     dwk_status status;
     DWKI_TRY(dwk_die_ranges(die, &iter, error));
-    DWKI_TRY(dwki_list_budget_enter(&builder->lists, &iter, error));
+    DWKI_TRY(dwki_sharing_enter_list(&builder->lists, &iter, error));
     while ((status = dwk_range_next(&iter, &range, error)) == DWK_OK)
         DWKI_TRY(dwki_interval_add(builder->memory, &builder->ranges, range, index, error));
-    dwki_list_budget_leave(&builder->lists, &iter);
+    dwki_sharing_leave_list(&builder->lists, &iter);
     return status;
 }
 

@@ -2,7 +2,7 @@
  * or wrong, and reading a root DIE costs little more than finding its unit. */
 #include "query/address_index.h"
 
-#include "sections/list_budget.h"
+#include "sections/sharing.h"
 
 /* Where units overlap, this many are searched for a function. */
 enum {
@@ -15,10 +15,10 @@ typedef struct unit_index {
 } unit_index;
 
 typedef dwk_status add_ranges_function(const dwk_unit *unit, dwki_interval_array *array,
-                                       dwki_list_budget *lists, dwk_error *error);
+                                       dwki_sharing *sharing, dwk_error *error);
 
 static dwk_status add_declared_ranges(const dwk_unit *unit, dwki_interval_array *array,
-                                      dwki_list_budget *lists, dwk_error *error)
+                                      dwki_sharing *sharing, dwk_error *error)
 {
     const dwk_unit_info *info = dwk_unit_get_info(unit);
     dwki_memory *memory = dwki_context_memory(info->context);
@@ -28,25 +28,28 @@ static dwk_status add_declared_ranges(const dwk_unit *unit, dwki_interval_array 
     dwk_status status;
     DWKI_TRY(dwk_unit_root(unit, &root, error));
     DWKI_TRY(dwk_die_ranges(&root, &iter, error));
-    DWKI_TRY(dwki_list_budget_enter(lists, &iter, error));
+    DWKI_TRY(dwki_sharing_enter_list(sharing, &iter, error));
     while ((status = dwk_range_next(&iter, &range, error)) == DWK_OK)
         if (dwk_context_is_live(info->context, range.begin))
             DWKI_TRY(dwki_interval_add(memory, array, range, info->index, error));
-    dwki_list_budget_leave(lists, &iter);
+    dwki_sharing_leave_list(sharing, &iter);
     return status;
 }
 
 /* A unit need not state its ranges. Its line table then tells them. */
 static dwk_status add_implied_ranges(const dwk_unit *unit, dwki_interval_array *array,
-                                     dwki_list_budget *lists, dwk_error *error)
+                                     dwki_sharing *sharing, dwk_error *error)
 {
     const dwk_unit_info *info = dwk_unit_get_info(unit);
     dwk_die root;
-    (void)lists;
     DWKI_TRY(dwk_unit_root(unit, &root, error));
     if (root.tag == DWK_TAG_partial_unit || dwk_die_has_attr(&root, DWK_AT_ranges) ||
         dwk_die_has_attr(&root, DWK_AT_high_pc))
         return DWK_OK;
+    dwk_line_table table;
+    DWKI_TRY(dwk_unit_line_table(unit, &table, error));
+    DWKI_TRY(dwki_sharing_enter(sharing, table.section, table.offset, error));
+    dwki_sharing_leave(sharing, table.end_offset);
     const dwki_intervals *sequences;
     DWKI_TRY(dwki_unit_sequences(unit, &sequences, error));
     for (size_t i = 0; i < sequences->count; i++) {
@@ -68,13 +71,13 @@ static dwk_status build_index(const dwk_context *context, add_ranges_function *a
     DWKI_TRY(dwki_note_damage(dwk_unit_count(context, &count, &failure), &failure, &index->damage,
                               error));
     dwki_interval_array array = {0};
-    dwki_list_budget lists = {0};
+    dwki_sharing sharing = {0};
     dwk_status status = DWK_OK;
     for (size_t i = 0; i < count && status == DWK_OK; i++) {
         const dwk_unit *unit;
         status = dwk_unit_by_index(context, i, &unit, &failure);
         if (status == DWK_OK && dwki_unit_may_hold_code(unit))
-            status = add_ranges(unit, &array, &lists, &failure);
+            status = add_ranges(unit, &array, &sharing, &failure);
         status = dwki_note_damage(status, &failure, &index->damage, error);
     }
     if (status == DWK_OK)
