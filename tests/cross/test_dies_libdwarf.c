@@ -318,7 +318,7 @@ static void compare_value(const dwk_attr *attr, Dwarf_Attribute peer, Dwarf_Addr
                                                  : dwarf_formudata(peer, &number, &peer_error));
         EXPECT(attr->raw == number);
         break;
-    default: EXPECT(!"a value of no known kind");
+    default: ck_abort_msg("%s: a value of no known kind", current_path);
     }
 }
 

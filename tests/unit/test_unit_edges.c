@@ -227,6 +227,44 @@ START_TEST(many_sections_of_one_name_keep_their_order)
 }
 END_TEST
 
+START_TEST(units_that_share_a_huge_abbreviation_read_it_once)
+{
+    static uint8_t abbrevs[1 << 20] = {1, DWK_TAG_compile_unit, 0};
+    memset(abbrevs + 3, DWK_FORM_flag_present, sizeof abbrevs - 6);
+    dwk_bytes unit = BYTES(8, 0, 0, 0, 4, 0, 0, 0, 0, 0, 8, 1);
+    const size_t count = 100000;
+    /* In the second run, each unit's table starts two bytes further into the abbreviation. */
+    for (size_t i = 0; i < count; i++) {
+        memcpy(info + i * unit.size, unit.data, unit.size);
+        for (unsigned byte = 0; _i == 1 && byte < 4; byte++)
+            info[i * unit.size + 6 + byte] = (uint8_t)(2 * i >> 8 * byte);
+    }
+    dwk_section_bytes sections[] = {{.id = DWK_SECTION_INFO, .bytes = {info, count * unit.size}},
+                                    {.id = DWK_SECTION_ABBREV, .bytes = {abbrevs, sizeof abbrevs}}};
+    dwk_target target = {.address_size = 8};
+    assert_ok(dwk_context_open_sections(sections, 2, &target, NULL, &context, &error));
+    size_t refused = 0;
+    dwk_unit_iter units = dwk_unit_begin(context);
+    dwk_die root;
+    for (const dwk_unit *next; dwk_unit_next(&units, &next, &error) == DWK_OK;)
+        refused += dwk_unit_root(next, &root, &error) < 0;
+    ck_assert_uint_eq(refused, count);
+}
+END_TEST
+
+START_TEST(a_missing_debug_file_is_no_error_of_a_symbol_search)
+{
+    dwk_context_options options = {sizeof options, .flags = DWK_CONTEXT_NO_COMPANIONS};
+    assert_ok(dwk_context_open(fixture("cases/separate-debug-files", "by-link.so"), &options,
+                               &context, &error));
+    dwk_error untouched = {0};
+    dwk_symbol_match symbol;
+    assert_status(dwk_context_symbol_at(context, 1, &symbol, &untouched), DWK_NOT_FOUND);
+    assert_status(dwk_context_symbol_named(context, "hidden", &symbol, &untouched), DWK_NOT_FOUND);
+    assert_ok(untouched.status);
+}
+END_TEST
+
 static size_t searches;
 
 static bool offer_from_folder(void *folder, const dwk_companion_request *request, char *path,
@@ -320,6 +358,8 @@ int main(void)
     tcase_add_test(tests, a_null_entry_belongs_to_the_die_that_it_closes);
     tcase_add_test(tests, an_unended_string_is_not_searched_again);
     tcase_add_test(tests, many_sections_of_one_name_keep_their_order);
+    tcase_add_loop_test(tests, units_that_share_a_huge_abbreviation_read_it_once, 0, 2);
+    tcase_add_test(tests, a_missing_debug_file_is_no_error_of_a_symbol_search);
     tcase_add_loop_test(tests, a_dwo_is_opened_once_for_all_its_skeletons, 0, 2);
     tcase_add_loop_test(tests, a_package_that_does_not_serve_is_named, 0, 2);
     tcase_add_test(tests, a_package_needs_the_index_of_its_units);

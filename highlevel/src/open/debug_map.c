@@ -62,9 +62,11 @@ static dwk_status build_map(const void *owner, dwki_arena *arena, void **result,
     size_t entry_count = 0, symbol_count = 0;
     DWKI_TRY(count_map(file, &entry_count, &symbol_count, error));
     const dwk_object *dsym;
-    dwk_status status = entry_count > 0 ? dwki_file_debug_file(file, &dsym, error) : DWK_NOT_FOUND;
+    dwk_error problem;
+    dwk_status status =
+        entry_count > 0 ? dwki_file_debug_file(file, &dsym, &problem) : DWK_NOT_FOUND;
     if (status == DWK_E_NO_MEMORY)
-        return status;
+        return dwki_fail_again(error, &problem);
     if (status == DWK_OK)
         entry_count = symbol_count = 0;
 

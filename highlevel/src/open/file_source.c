@@ -72,12 +72,15 @@ static dwk_status find_in_companions(dwki_file_source *file, const char *name, u
 {
     for (size_t i = 0; i < DWKI_COUNT(symbol_files); i++) {
         const dwk_object *other;
-        dwk_status status = symbol_files[i](file, &other, error);
+        dwk_error problem;
+        dwk_status status = symbol_files[i](file, &other, &problem);
         if (status == DWK_OK)
-            status = name ? dwk_object_symbol_named(other, name, symbol, error)
-                          : dwk_object_symbol_at(other, address, symbol, error);
-        if (status == DWK_OK || status == DWK_E_NO_MEMORY)
-            return status;
+            status = name ? dwk_object_symbol_named(other, name, symbol, &problem)
+                          : dwk_object_symbol_at(other, address, symbol, &problem);
+        if (status == DWK_E_NO_MEMORY)
+            return dwki_fail_again(error, &problem);
+        if (status == DWK_OK)
+            return DWK_OK;
     }
     return DWK_NOT_FOUND;
 }
@@ -125,11 +128,12 @@ static dwk_status follow_relocation(void *state, const dwki_section *section, ui
     if (dwk_object_get_info(holder)->kind != DWK_KIND_RELOCATABLE)
         return DWK_NOT_FOUND;
     dwk_relocation relocation;
+    dwk_error problem;
     dwk_status status =
-        dwk_object_relocation_at(holder, section->index, offset, &relocation, error);
+        dwk_object_relocation_at(holder, section->index, offset, &relocation, &problem);
     /* Bad relocations are the section's `problem`, and reported there. */
     if (status != DWK_OK)
-        return status == DWK_E_NO_MEMORY ? status : DWK_NOT_FOUND;
+        return status == DWK_E_NO_MEMORY ? dwki_fail_again(error, &problem) : DWK_NOT_FOUND;
     const dwk_object_section *target = dwk_object_section_at(holder, relocation.section);
     if (!target)
         return DWK_NOT_FOUND;

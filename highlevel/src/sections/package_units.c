@@ -119,11 +119,12 @@ dwk_status dwki_package_attach(const dwk_context *context, dwki_unit_table *tabl
         return DWK_OK;
     /* Either index makes the file a package, in which every unit needs a row. */
     const dwk_section *index;
-    dwk_status status = dwk_context_section(context, DWK_SECTION_CU_INDEX, 0, &index, error);
+    dwk_error problem;
+    dwk_status status = dwk_context_section(context, DWK_SECTION_CU_INDEX, 0, &index, &problem);
     if (status == DWK_NOT_FOUND)
-        status = dwk_context_section(context, DWK_SECTION_TU_INDEX, 0, &index, error);
+        status = dwk_context_section(context, DWK_SECTION_TU_INDEX, 0, &index, &problem);
     if (status == DWK_NOT_FOUND || status == DWK_E_NO_MEMORY)
-        return status == DWK_NOT_FOUND ? DWK_OK : status;
+        return status == DWK_NOT_FOUND ? DWK_OK : dwki_fail_again(error, &problem);
     DWKI_TRY(attach_all(context, DWK_SECTION_CU_INDEX, table, arena, error));
     return attach_all(context, DWK_SECTION_TU_INDEX, table, arena, error);
 }
