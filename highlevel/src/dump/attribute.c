@@ -113,8 +113,8 @@ static bool print_end_address(dwki_die_printer *printer, const dwk_die *die, uin
     if (dwk_die_attr(die, DWK_AT_low_pc, &low_pc, NULL) != DWK_OK ||
         dwk_attr_address(&low_pc, &start, NULL) != DWK_OK || is_tombstone(printer, start))
         return false;
-    dwki_put_hex(printer->text, dwki_dump_address(printer->dumper, start) + size,
-                 printer->info->encoding.address_size * 2u);
+    dwki_put_wide_hex(printer->text, dwki_dump_address(printer->dumper, start) + size,
+                      printer->info->encoding.address_size * 2u);
     return true;
 }
 
@@ -194,13 +194,21 @@ static void print_reference(dwki_die_printer *printer, const dwk_attr *attr)
     dwki_put_char(printer->text, '"');
 }
 
+static dwki_list_style style_at(const dwki_die_printer *printer, size_t column)
+{
+    return (dwki_list_style){.encoding = printer->info->encoding,
+                             .unit = printer->unit,
+                             .column = column + LIST_INDENT,
+                             .known = printer->expressions};
+}
+
 static void print_expression(dwki_die_printer *printer, const dwk_attr *attr)
 {
     dwk_bytes bytes;
     dwk_error error;
+    dwki_list_style style = style_at(printer, 0);
     if (dwki_dump_check(printer->dumper, dwk_attr_block(attr, &bytes, &error), &error))
-        dwki_dump_expression(printer->dumper, printer->info->section, bytes,
-                             printer->info->encoding, printer->unit);
+        dwki_dump_expression(printer->dumper, printer->info->section, bytes, &style);
 }
 
 /* False if the list cannot be reached. */
@@ -220,7 +228,7 @@ static void print_locations(dwki_die_printer *printer, const dwk_attr *attr, siz
     if (is_indexed)
         dwki_print_form(printer, attr);
     else
-        dwki_put_hex(printer->text, attr->raw, 8);
+        dwki_put_wide_hex(printer->text, attr->raw, 8);
     dwk_list_iter list;
     if (!begin_list(printer, attr, &list))
         return;
@@ -229,8 +237,7 @@ static void print_locations(dwki_die_printer *printer, const dwk_attr *attr, siz
         dwk_unit_contribution(attr->unit, DWK_SECTION_LOCLISTS, &part, NULL) == DWK_OK)
         dwki_put_hex(printer->text, dwk_list_iter_offset(&list) - part.offset, 8);
     DWKI_PUT(printer->text, ": ");
-    dwki_list_style style = {
-        .encoding = printer->info->encoding, .unit = attr->unit, .column = column + LIST_INDENT};
+    dwki_list_style style = style_at(printer, column);
     dwki_dump_locations(printer->dumper, &list, &style);
     dwki_sharing_leave_list(&printer->lists, &list);
 }
@@ -243,8 +250,7 @@ static void print_ranges(dwki_die_printer *printer, const dwk_attr *attr, size_t
         return;
     if (attr->form == DWK_FORM_rnglistx)
         dwki_put_hex(printer->text, dwk_list_iter_offset(&list), 8);
-    dwki_list_style style = {
-        .encoding = printer->info->encoding, .unit = attr->unit, .column = column + LIST_INDENT};
+    dwki_list_style style = style_at(printer, column);
     dwki_dump_range_list(printer->dumper, &list, &style);
     dwki_sharing_leave_list(&printer->lists, &list);
 }

@@ -16,9 +16,9 @@ enum {
 
 /* A constant's name, kept because looking it up and measuring it is a fifth of a dump's time. */
 typedef struct dwki_known_name {
-    const char *text;
+    char text[DWKI_SHORT_TEXT];
     uint32_t value;
-    uint32_t size;
+    uint32_t size; /* 0 until it is known */
 } dwki_known_name;
 
 enum {
@@ -37,8 +37,9 @@ typedef struct dwki_die_printer {
     dwki_nesting nesting;
     dwki_file_names files;
     dwki_sharing lists;
-    struct dwki_type_names *type_names; /* NULL when there are too few DIEs to gain by it */
-    unsigned names_past_limits;         /* in this unit */
+    struct dwki_type_names *type_names;        /* NULL when there are too few DIEs to gain by it */
+    struct dwki_known_expression *expressions; /* NULL like `type_names` */
+    unsigned names_past_limits;                /* in this unit */
     dwki_known_name tag_names[DWKI_KNOWN_NAMES];
     dwki_known_name attribute_names[DWKI_KNOWN_NAMES];
 } dwki_die_printer;
@@ -93,15 +94,17 @@ static inline void dwki_put_known(dwki_text *text, dwki_known_name *known, dwk_f
                                   const char *prefix, uint32_t value)
 {
     dwki_known_name *slot = &known[value % DWKI_KNOWN_NAMES];
-    if (DWKI_UNLIKELY(!slot->text || slot->value != value)) {
+    if (DWKI_UNLIKELY(slot->size == 0 || slot->value != value)) {
         const char *name = dwk_constant_name(family, value);
-        if (!name) {
+        size_t size = name ? strlen(name) : 0;
+        if (size == 0 || size > sizeof slot->text) {
             dwki_put_constant(text, family, prefix, value);
             return;
         }
-        *slot = (dwki_known_name){name, value, (uint32_t)strlen(name)};
+        *slot = (dwki_known_name){.value = value, .size = (uint32_t)size};
+        memcpy(slot->text, name, size);
     }
-    dwki_put_chars(text, slot->text, slot->size);
+    dwki_put_short(text, slot->text, slot->size);
 }
 
 /* The levels of DIEs that the options allow. */

@@ -99,9 +99,9 @@ void dwki_dump_range(dwki_dumper *dumper, dwk_range range, unsigned address_size
 {
     uint64_t begin = dwki_dump_address(dumper, range.begin);
     dwki_put_char(&dumper->text, '[');
-    dwki_put_hex(&dumper->text, begin, address_size * 2);
+    dwki_put_wide_hex(&dumper->text, begin, address_size * 2);
     DWKI_PUT(&dumper->text, ", ");
-    dwki_put_hex(&dumper->text, begin + (range.end - range.begin), address_size * 2);
+    dwki_put_wide_hex(&dumper->text, begin + (range.end - range.begin), address_size * 2);
     dwki_put_char(&dumper->text, ')');
 }
 

@@ -2,6 +2,7 @@
 #ifndef DWKI_DUMP_DUMPER_H
 #define DWKI_DUMP_DUMPER_H
 
+#include "dump/fast_text.h"
 #include "sections/internal.h"
 
 #include <dwarf/highlevel/dump.h>
@@ -78,14 +79,6 @@ void dwki_put_quoted(dwki_text *text, const char *string);
 
 /* Where a string of that form is stored, as in ` .debug_str[0x00000010] = `. */
 void dwki_put_string_origin(dwki_text *text, uint32_t form, uint64_t raw, unsigned offset_size);
-
-static inline void dwki_put_spaces(dwki_text *text, size_t count)
-{
-    static const char spaces[] = "                                ";
-    for (; count >= sizeof spaces; count -= sizeof spaces - 1)
-        dwki_put_chars(text, spaces, sizeof spaces - 1);
-    dwki_put_chars(text, spaces, count);
-}
 
 /* A split unit that was opened alone has no addresses, and that is no fault of the file. */
 static inline bool dwki_lacks_skeleton(const dwk_unit *unit)

@@ -7,7 +7,7 @@ static void print_offset(dwki_die_printer *printer, uint64_t offset, size_t digi
     if (!printer->shows_addresses)
         return;
     dwki_colour_on(printer, DWKI_COLOUR_ADDRESS);
-    dwki_put_hex(printer->text, offset, digits);
+    dwki_put_wide_hex(printer->text, offset, digits);
     dwki_colour_off(printer);
 }
 

@@ -132,7 +132,7 @@ static void print_fixed_header(dwki_text *text, const dwk_line_table *table)
 
 static void print_row(dwki_text *text, const dwk_line_row *row, uint64_t address)
 {
-    dwki_put_hex(text, address, 16);
+    dwki_put_wide_hex(text, address, 16);
     const uint32_t numbers[] = {row->line, row->column,        row->file,
                                 row->isa,  row->discriminator, row->op_index};
     static const uint8_t widths[] = {6, 6, 6, 3, 13, 7};

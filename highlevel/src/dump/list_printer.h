@@ -6,16 +6,29 @@
 
 #include <dwarf/highlevel/lists.h>
 
+/* The text of a short expression. Most are a register or a stack slot, and come again and again. */
+typedef struct dwki_known_expression {
+    const dwk_unit *unit;
+    uint64_t key; /* its size and its bytes */
+    size_t size;
+    char text[DWKI_SHORT_TEXT];
+} dwki_known_expression;
+
+enum {
+    DWKI_KNOWN_EXPRESSION_BITS = 9
+};
+
 typedef struct dwki_list_style {
     dwk_encoding encoding;
-    const dwk_unit *unit; /* NULL if the list was not reached from a DIE */
-    size_t column;        /* where each entry starts */
-    bool shows_stored;    /* show every entry as it is stored, before what it means */
+    const dwk_unit *unit;         /* NULL if the list was not reached from a DIE */
+    size_t column;                /* where each entry starts */
+    bool shows_stored;            /* show every entry as it is stored, before what it means */
+    dwki_known_expression *known; /* NULL, or 1 << DWKI_KNOWN_EXPRESSION_BITS of them */
 } dwki_list_style;
 
-/* `expression` lies in `section`. `unit` names base types, and may be NULL. */
+/* `expression` lies in `section`. The style's `unit` names base types. */
 void dwki_dump_expression(dwki_dumper *dumper, const dwk_section *section, dwk_bytes expression,
-                          dwk_encoding encoding, const dwk_unit *unit);
+                          const dwki_list_style *style);
 
 /* Each writes a newline before every entry, and none at the end. False if the list broke off. */
 bool dwki_dump_locations(dwki_dumper *dumper, dwk_list_iter *list, const dwki_list_style *style);

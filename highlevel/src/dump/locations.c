@@ -33,25 +33,56 @@ static uint64_t shown_address(void *user, uint64_t address)
     return dwki_dump_address(((const expression_facts *)user)->dumper, address);
 }
 
+static dwk_status print_expression(const dwki_dumper *dumper, dwk_bytes expression,
+                                   const dwki_list_style *style, dwki_text *text, dwk_error *error)
+{
+    dwk_expr_print_options options = {
+        .struct_size = sizeof options,
+        .arch = dwk_context_target(dumper->context)->arch,
+        .verbose = dumper->verbose,
+        .base_type = style->unit ? find_base_type : NULL,
+        .address = shown_address,
+        .user = &(expression_facts){dumper, style->unit},
+        .unit_offset = style->unit ? dwk_unit_get_info(style->unit)->offset : 0,
+    };
+    return dwk_expr_print(expression, style->encoding, &options, dwki_text_sink(text), error);
+}
+
+/* NULL if the expression is bad, or it or its text is too long to keep. */
+static const dwki_known_expression *recall(const dwki_dumper *dumper, dwk_bytes expression,
+                                           const dwki_list_style *style)
+{
+    if (!style->known || expression.size >= sizeof(uint64_t))
+        return NULL;
+    uint64_t key = expression.size;
+    for (size_t i = 0; i < expression.size; i++)
+        key = key << 8 | expression.data[i];
+    dwki_known_expression *slot =
+        &style->known[key * 0x9e3779b97f4a7c15u >> (64 - DWKI_KNOWN_EXPRESSION_BITS)];
+    if (slot->key != key || slot->unit != style->unit) {
+        dwki_text text = dwki_fixed_text(slot->text, sizeof slot->text);
+        bool fits = print_expression(dumper, expression, style, &text, NULL) == DWK_OK;
+        slot->unit = style->unit;
+        slot->key = key;
+        slot->size = fits ? text.used : 0;
+    }
+    return slot->size > 0 ? slot : NULL;
+}
+
 void dwki_dump_expression(dwki_dumper *dumper, const dwk_section *section, dwk_bytes expression,
-                          dwk_encoding encoding, const dwk_unit *unit)
+                          const dwki_list_style *style)
 {
     if (expression.size == 0) {
         DWKI_PUT(&dumper->text, "<empty>");
         return;
     }
-    dwk_expr_print_options options = {
-        .struct_size = sizeof options,
-        .arch = dwk_context_target(dumper->context)->arch,
-        .verbose = dumper->verbose,
-        .base_type = unit ? find_base_type : NULL,
-        .address = shown_address,
-        .user = &(expression_facts){dumper, unit},
-        .unit_offset = unit ? dwk_unit_get_info(unit)->offset : 0,
-    };
+    const dwki_known_expression *known = recall(dumper, expression, style);
+    if (known) {
+        dwki_put_short(&dumper->text, known->text, known->size);
+        return;
+    }
     dwk_error error;
-    dwk_status status =
-        dwk_expr_print(expression, encoding, &options, dwki_text_sink(&dumper->text), &error);
+    dwk_status status = print_expression(dumper, expression, style, &dumper->text, &error);
     if (status < 0) {
         error.offset += (uint64_t)(expression.data - section->bytes.data);
         dwki_dump_check(dumper, dwki_in_section(section, status, &error), &error);
@@ -127,7 +158,7 @@ static void print_location(dwki_dumper *dumper, const dwk_section *section,
         }
     }
     DWKI_PUT(&dumper->text, ": ");
-    dwki_dump_expression(dumper, section, entry->expression, style->encoding, style->unit);
+    dwki_dump_expression(dumper, section, entry->expression, style);
 }
 
 /* Offsets from a tombstone wrap around to what would look like real addresses. */

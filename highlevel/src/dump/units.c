@@ -1,5 +1,6 @@
 /* `.debug_info` and `.debug_types`: unit headers and trees of DIEs. */
 #include "dump/die_printer.h"
+#include "dump/list_printer.h"
 #include "dump/parallel.h"
 
 #include <string.h>
@@ -28,6 +29,7 @@ void dwki_die_printer_end(dwki_die_printer *printer)
     dwki_file_names_clear(&printer->files);
     dwki_release(memory, printer->nesting.nests.items);
     dwki_release(memory, printer->type_names);
+    dwki_release(memory, printer->expressions);
 }
 
 static void print_encoding_of(dwki_die_printer *printer, const dwk_die *die)
@@ -52,7 +54,7 @@ static bool print_die(dwki_die_printer *printer, const dwk_die *die, size_t leve
     if (printer->shows_addresses) {
         dwki_put_char(text, '\n');
         dwki_colour_on(printer, DWKI_COLOUR_ADDRESS);
-        dwki_put_hex(text, die->offset, 8);
+        dwki_put_wide_hex(text, die->offset, 8);
         DWKI_PUT(text, ": ");
         dwki_colour_off(printer);
     }
@@ -260,7 +262,10 @@ static uint64_t size_of_unit(const void *user, size_t index)
 static void print_units(const void *user, dwki_dumper *dumper, dwki_dump_queue *queue)
 {
     dwki_die_printer printer = dwki_die_printer_begin(dumper);
-    printer.type_names = dwki_type_names_create(dwki_context_memory(dumper->context));
+    dwki_memory *memory = dwki_context_memory(dumper->context);
+    printer.type_names = dwki_type_names_create(memory);
+    printer.expressions =
+        dwki_allocate(memory, 1 << DWKI_KNOWN_EXPRESSION_BITS, sizeof *printer.expressions, NULL);
     for (size_t index; dwki_dump_take(queue, &index);) {
         const dwk_unit *unit;
         dwk_error error;
