@@ -6,7 +6,7 @@ install(DIRECTORY lowlevel/include/ TYPE INCLUDE)
 install(EXPORT dwarfkit-freestanding NAMESPACE dwarfkit:: DESTINATION ${package_folder})
 if(DWARFKIT_LOWLEVEL_ONLY)
   install(DIRECTORY highlevel/include/ TYPE INCLUDE
-          FILES_MATCHING REGEX "/((expr|cfi)_(print|verify)|formula)\\.h$")
+          FILES_MATCHING REGEX "/((expr|cfi)_(print|verify)|formula|severity)\\.h$")
 else()
   install(DIRECTORY object/include/ highlevel/include/ TYPE INCLUDE)
   install(EXPORT dwarfkit-hosted NAMESPACE dwarfkit:: DESTINATION ${package_folder})

@@ -13,7 +13,7 @@ static bool write_stream(void *stream, const char *text, size_t size)
 static bool print_finding(void *user, const dwk_finding *finding)
 {
     (void)user;
-    printf("%s [%s] %s+0x%" PRIx64 ": ", dwk_check_severity_name(finding->check->severity),
+    printf("%s [%s] %s+0x%" PRIx64 ": ", dwk_severity_name(finding->check->severity),
            finding->check->id, finding->section ? finding->section : "file", finding->offset);
     dwk_text_print(finding->message, (dwk_sink){write_stream, stdout});
     return putchar('\n') != EOF;

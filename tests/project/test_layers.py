@@ -8,7 +8,7 @@ from pathlib import Path
 from support import BUILD, SOURCE, run
 
 INCLUDES = [f"-I{SOURCE}/{layer}/include" for layer in ("lowlevel", "object", "highlevel")]
-INSPECT = r"dwarf/highlevel/((expr|cfi)_(print|verify)|formula)\.h"
+INSPECT = r"dwarf/highlevel/((expr|cfi)_(print|verify)|formula|severity)\.h"
 FREESTANDING = r"dwarf/lowlevel/|dwki/(fail|mem|text)\.h|(stdbool|stddef|stdint|stdalign|limits|float)\.h"
 JOBS = r"dwarf/highlevel/(open|dump|verify|verify_code|backtrace)\.h|(open|dump|verify|verify_code|backtrace)/"
 MEMORY_FUNCTIONS = {"memcpy", "memmove", "memset", "memcmp"}

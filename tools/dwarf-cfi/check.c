@@ -11,11 +11,8 @@
 void checker_report(checker *c, place at, dwk_severity severity, const char *id,
                     const char *message)
 {
-    static const char *const names[] = {[DWK_SEVERITY_NOTE] = "note",
-                                        [DWK_SEVERITY_WARNING] = "warning",
-                                        [DWK_SEVERITY_ERROR] = "error"};
     c->errors += severity == DWK_SEVERITY_ERROR;
-    source_report(&c->input, stdout, at, names[severity], message, id);
+    source_report(&c->input, stdout, at, dwk_severity_name(severity), message, id);
 }
 
 static void lose_track(checker *c)

@@ -112,8 +112,7 @@ static void print_instructions(dwk_bytes bytes, const dwk_cfi_params *params)
 static void print_finding(void *user, const dwk_bytecode_finding *finding)
 {
     (void)user;
-    printf("%s: byte %" PRIu64 ": %s [%s]\n",
-           finding->severity == DWK_SEVERITY_ERROR ? "error" : "warning", finding->offset,
+    printf("%s: byte %" PRIu64 ": %s [%s]\n", dwk_severity_name(finding->severity), finding->offset,
            finding->message, finding->id);
 }
 

@@ -43,7 +43,7 @@ static void put_value(json_t *value)
 
 static const char *severity_of(const dwk_check *check)
 {
-    return dwk_check_severity_name(shown_severity(&options, check));
+    return dwk_severity_name(shown_severity(&options, check));
 }
 
 static void begin_lines(const output_options *given)
@@ -81,7 +81,7 @@ static void describe(const dwk_check *check, bool in_full)
 {
     (void)in_full;
     put_value(json_pack("{ss ss ss ss ss}", "check", check->id, "severity",
-                        dwk_check_severity_name(check->severity), "topic", check->topic, "clause",
+                        dwk_severity_name(check->severity), "topic", check->topic, "clause",
                         check->clause, "explanation", check->explanation));
     putchar('\n');
 }
@@ -122,7 +122,7 @@ static void begin_sarif(const output_options *given)
                                                "fullDescription", "text", check->explanation,
                                                "help", "text", check->explanation,
                                                " Rule: ", check->clause, "defaultConfiguration",
-                                               "level", dwk_check_severity_name(check->severity),
+                                               "level", dwk_severity_name(check->severity),
                                                "properties", "tags", check->topic));
     }
     fputs("{\"$schema\":\"https://json.schemastore.org/sarif-2.1.0.json\",\"version\":\"2.1.0\","

@@ -66,10 +66,10 @@ static void show_progress(void *user, uint64_t done, uint64_t total)
 static bool take_finding(void *user, const dwk_finding *finding)
 {
     command *c = user;
-    dwk_check_severity severity = shown_severity(&c->options.output, finding->check);
-    c->file.summary.errors += severity == DWK_CHECK_ERROR;
-    c->file.summary.warnings += severity == DWK_CHECK_WARNING;
-    c->file.summary.notes += severity == DWK_CHECK_NOTE;
+    dwk_severity severity = shown_severity(&c->options.output, finding->check);
+    c->file.summary.errors += severity == DWK_SEVERITY_ERROR;
+    c->file.summary.warnings += severity == DWK_SEVERITY_WARNING;
+    c->file.summary.notes += severity == DWK_SEVERITY_NOTE;
     if (c->options.format->finding) {
         clear_progress(c);
         c->options.format->finding(c->context, finding);

@@ -42,11 +42,10 @@ typedef struct output_format {
 
 extern const output_format text_format, json_format, sarif_format;
 
-static inline dwk_check_severity shown_severity(const output_options *options,
-                                                const dwk_check *check)
+static inline dwk_severity shown_severity(const output_options *options, const dwk_check *check)
 {
-    bool promoted = options->warnings_are_errors && check->severity == DWK_CHECK_WARNING;
-    return promoted ? DWK_CHECK_ERROR : check->severity;
+    bool promoted = options->warnings_are_errors && check->severity == DWK_SEVERITY_WARNING;
+    return promoted ? DWK_SEVERITY_ERROR : check->severity;
 }
 
 /* Where in the program a finding is. What is not known is NULL or 0. */

@@ -34,15 +34,15 @@ static void put_count(const char *before, uint64_t count, const char *one, const
     printf("%s%" PRIu64 " %s", before, count, count == 1 ? one : many);
 }
 
-static void put_severity(dwk_check_severity severity)
+static void put_severity(dwk_severity severity)
 {
-    const char *colour = severity == DWK_CHECK_ERROR     ? "31"
-                         : severity == DWK_CHECK_WARNING ? "35"
-                                                         : "36";
+    const char *colour = severity == DWK_SEVERITY_ERROR     ? "31"
+                         : severity == DWK_SEVERITY_WARNING ? "35"
+                                                            : "36";
     if (tool_wants_colour(stdout))
-        printf("\033[1;%sm%s\033[0m", colour, dwk_check_severity_name(severity));
+        printf("\033[1;%sm%s\033[0m", colour, dwk_severity_name(severity));
     else
-        fputs(dwk_check_severity_name(severity), stdout);
+        fputs(dwk_severity_name(severity), stdout);
 }
 
 /* Writes the library's own words as indented lines. */
@@ -186,7 +186,7 @@ static void put_checked(const dwk_verify_summary *summary)
 
 static void end_file(const file_result *result)
 {
-    for (dwk_check_severity severity = DWK_CHECK_ERROR; severity >= DWK_CHECK_NOTE; severity--) {
+    for (dwk_severity severity = DWK_SEVERITY_ERROR; severity >= DWK_SEVERITY_NOTE; severity--) {
         for (size_t i = 0; i < group_count; i++) {
             if (groups[i].count > 0 && dwk_check_by_index(i)->severity == severity)
                 put_group(dwk_check_by_index(i), &groups[i]);
@@ -244,7 +244,7 @@ static void end(const run_totals *totals)
 
 static void describe(const dwk_check *check, bool in_full)
 {
-    const char *severity = dwk_check_severity_name(check->severity);
+    const char *severity = dwk_severity_name(check->severity);
     if (!in_full) {
         printf("%-30s %-8s %s\n", check->id, severity, check->explanation);
         return;

@@ -5,20 +5,10 @@
 
 static const dwk_check checks[] = {
 #define DWKI_CHECK(symbol, id, severity, clause, explanation)                                      \
-    {id, DWK_CHECK_##severity, DWKI_TOPIC, clause, explanation, DWKI_CHECK_##symbol},
+    {id, DWK_SEVERITY_##severity, DWKI_TOPIC, clause, explanation, DWKI_CHECK_##symbol},
 #include "verify/checks.def"
 #undef DWKI_CHECK
 };
-
-const char *dwk_check_severity_name(dwk_check_severity severity)
-{
-    switch (severity) {
-    case DWK_CHECK_NOTE: return "note";
-    case DWK_CHECK_WARNING: return "warning";
-    case DWK_CHECK_ERROR: return "error";
-    default: return "unknown";
-    }
-}
 
 const dwk_check *dwk_check_by_index(size_t index)
 {

@@ -22,9 +22,9 @@ static void emit(dwki_run *run, const dwk_finding *finding)
         stop(run, DWK_E_NO_MEMORY);
     if (run->status != DWK_OK)
         return;
-    run->summary.errors += finding->check->severity == DWK_CHECK_ERROR;
-    run->summary.warnings += finding->check->severity == DWK_CHECK_WARNING;
-    run->summary.notes += finding->check->severity == DWK_CHECK_NOTE;
+    run->summary.errors += finding->check->severity == DWK_SEVERITY_ERROR;
+    run->summary.warnings += finding->check->severity == DWK_SEVERITY_WARNING;
+    run->summary.notes += finding->check->severity == DWK_SEVERITY_NOTE;
     if (run->options.report && !run->options.report(run->options.user, finding))
         stop(run, DWK_END);
 }
@@ -169,7 +169,7 @@ static void work_in_parallel(dwki_run *run)
 static dwk_status choose_checks(dwki_run *run, dwk_error *error)
 {
     for (size_t i = 0; i < DWKI_CHECK_COUNT; i++) {
-        run->enabled[i] = dwk_check_by_index(i)->severity != DWK_CHECK_NOTE ||
+        run->enabled[i] = dwk_check_by_index(i)->severity != DWK_SEVERITY_NOTE ||
                           (run->options.flags & DWK_VERIFY_NOTES);
     }
     for (size_t i = 0; i < run->options.disabled_count; i++) {

@@ -32,7 +32,7 @@ static bool is_wanted(const dwk_verify_options *options, const dwk_check *check)
     for (size_t i = 0; i < options->disabled_count; i++)
         if (strcmp(options->disabled[i], check->id) == 0)
             return false;
-    return check->severity != DWK_CHECK_NOTE || (options->flags & DWK_VERIFY_NOTES);
+    return check->severity != DWK_SEVERITY_NOTE || (options->flags & DWK_VERIFY_NOTES);
 }
 
 static dwk_status deliver(dwki_code_reporter *reporter, const char *id, message *m,
@@ -44,7 +44,7 @@ static dwk_status deliver(dwki_code_reporter *reporter, const char *id, message 
     m->buffer[m->text.used] = '\0';
     finding.message = m->buffer;
     finding.flags = DWK_FINDING_HAS_ADDRESS;
-    if (finding.check->severity == DWK_CHECK_NOTE)
+    if (finding.check->severity == DWK_SEVERITY_NOTE)
         reporter->summary.notes++;
     else
         reporter->summary.warnings++;

@@ -23,6 +23,7 @@
 #ifndef DWK_HIGHLEVEL_EXPR_VERIFY_H
 #define DWK_HIGHLEVEL_EXPR_VERIFY_H
 
+#include <dwarf/highlevel/severity.h>
 #include <dwarf/lowlevel/arch.h>
 #include <dwarf/lowlevel/expr.h>
 
@@ -30,13 +31,6 @@ DWK_BEGIN_DECLS
 
 #define DWK_EXPR_VERIFY_MAX_BRANCHES 512
 #define DWK_EXPR_VERIFY_MAX_NESTING 4
-
-typedef uint32_t dwk_severity;
-enum {
-    DWK_SEVERITY_NOTE = 0,    /* a known habit of a toolchain */
-    DWK_SEVERITY_WARNING = 1, /* a real defect that readers survive */
-    DWK_SEVERITY_ERROR = 2,   /* a correct reader would fail or give a wrong answer */
-};
 
 /* A fault in an expression or in CFI. Only the library makes these, so fields may be added. */
 typedef struct dwk_bytecode_finding {

@@ -2,24 +2,15 @@
 #ifndef DWK_HIGHLEVEL_VERIFY_H
 #define DWK_HIGHLEVEL_VERIFY_H
 
+#include <dwarf/highlevel/severity.h>
 #include <dwarf/highlevel/unit.h>
 
 DWK_BEGIN_DECLS
 
-typedef uint32_t dwk_check_severity;
-enum {
-    DWK_CHECK_NOTE = 1,    /* a known habit of a toolchain */
-    DWK_CHECK_WARNING = 2, /* a real defect that readers survive */
-    DWK_CHECK_ERROR = 3,   /* a correct reader would fail or give a wrong answer */
-};
-
-/* "note", "warning" or "error". Never NULL. */
-DWK_API const char *dwk_check_severity_name(dwk_check_severity severity);
-
 /* One kind of finding. The library owns these, and their strings are never NULL. */
 typedef struct dwk_check {
     const char *id; /* stable, such as "reference-target" */
-    dwk_check_severity severity;
+    dwk_severity severity;
     const char *topic;
     const char *clause; /* of the standard that states the rule */
     const char *explanation;
