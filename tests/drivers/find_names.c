@@ -39,7 +39,7 @@ int main(int argc, char **argv)
         printf("status\t%s\n", dwk_status_name(status));
         for (size_t match = 0; match < count && match < 64; match++) {
             printf("match\t%s\t", dwk_constant_name(DWK_FAMILY_TAG, dies[match].tag));
-            dwk_die_name_print(&dies[match], DWK_NAME_QUALIFIED, (dwk_sink){write_out, stdout},
+            dwk_die_name_print(&dies[match], DWK_PRINT_QUALIFIED, (dwk_sink){write_out, stdout},
                                NULL);
             printf("\t%s\t%#" PRIx64 "\n", dwk_unit_get_info(dies[match].unit)->section->file,
                    dies[match].offset);

@@ -107,7 +107,7 @@ START_TEST(a_definition_takes_the_scopes_of_its_declaration)
     dwk_die die = find(context, DWK_TAG_subprogram, "_Z3use");
     while (!dwk_die_has_attr(&die, DWK_AT_specification))
         assert_ok(dwk_die_sibling(&die, &die, NULL));
-    assert_ok(dwk_die_name_print(&die, DWK_NAME_QUALIFIED, fresh_output(), NULL));
+    assert_ok(dwk_die_name_print(&die, DWK_PRINT_QUALIFIED, fresh_output(), NULL));
     ck_assert_str_eq(output.text, "outer::box<int>::put<char>");
     assert_ok(dwk_die_name_print(&die, 0, fresh_output(), NULL));
     ck_assert_str_eq(output.text, "put<char>");

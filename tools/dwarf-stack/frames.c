@@ -18,7 +18,7 @@ static void print_function(stack_printer *out, const dwk_source_frame *source)
 {
     dwk_error error;
     if (source->function && !(source->flags & DWK_SOURCE_FROM_SYMBOL)) {
-        if (dwk_die_name_print(&source->die, DWK_NAME_QUALIFIED, tool_sink(stdout), &error) < 0)
+        if (dwk_die_name_print(&source->die, DWK_PRINT_QUALIFIED, tool_sink(stdout), &error) < 0)
             tool_warn_once(&out->warnings, &error);
         return;
     }

@@ -184,7 +184,7 @@ static dwk_status print_enumeration(printer *out, scalar value, bool is_signed, 
     uint64_t number = value.low;
     if (is_signed && value.width < 64 && number >> (value.width - 1))
         number |= UINT64_MAX << value.width;
-    uint32_t name_flags = dwk_die_has_attr(type, DWK_AT_enum_class) ? DWK_NAME_QUALIFIED : 0;
+    uint32_t name_flags = dwk_die_has_attr(type, DWK_AT_enum_class) ? DWK_PRINT_QUALIFIED : 0;
     uint64_t size = 8;
     (void)dwk_type_size(type, &size, NULL);
     while (status == DWK_OK &&

@@ -577,7 +577,7 @@ static dwk_status print_die_name(const dwk_die *die, uint32_t flags, dwk_sink si
     dwki_text text = dwki_text_begin(sink, buffer, sizeof buffer);
     dwki_speller speller = {.text = &text, .error = error};
     dwk_die full = through_signature(&speller, die);
-    if (flags & DWK_NAME_QUALIFIED)
+    if (flags & DWK_PRINT_QUALIFIED)
         spell_scopes(&speller, &full);
     /* The template arguments are the children of the DIE that has the name. */
     dwk_die named = dwk_die_has_attr(&full, DWK_AT_name) ? full : declaration_of(&speller, &full);

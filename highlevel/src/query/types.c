@@ -107,7 +107,7 @@ static dwk_status find_definition(dwk_die *type, dwk_error *error)
     size_t count = 0;
     dwk_status status =
         append_name(&name, "::", 2)
-            ? dwk_die_name_print(type, DWK_NAME_QUALIFIED, (dwk_sink){append_name, &name}, error)
+            ? dwk_die_name_print(type, DWK_PRINT_QUALIFIED, (dwk_sink){append_name, &name}, error)
             : dwki_fail(error, DWK_E_NO_MEMORY, "out of memory");
     if (status == DWK_OK)
         status = dwk_name_find(program, name.text.items, &options, found, DEFINITIONS_TRIED, &count,

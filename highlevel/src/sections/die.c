@@ -34,7 +34,8 @@ static dwk_status read_code(const dwk_unit *unit, uint64_t offset, uint64_t *cod
     return *code == 0 ? DWK_NOT_FOUND : DWK_OK;
 }
 
-dwk_status dwk_unit_die_at(const dwk_unit *unit, uint64_t offset, dwk_die *die, dwk_error *error)
+static DWKI_NOINLINE dwk_status read_die(const dwk_unit *unit, uint64_t offset, dwk_die *die,
+                                         dwk_error *error)
 {
     if (offset < unit->info.root_offset || offset >= unit->info.end_offset)
         return dwki_unit_fail(unit, DWK_E_MALFORMED, "DIE offset is outside the unit's DIEs",
@@ -47,6 +48,20 @@ dwk_status dwk_unit_die_at(const dwk_unit *unit, uint64_t offset, dwk_die *die, 
     DWKI_TRY(dwki_abbrev_find(unit, table, code, offset, &entry, error));
     *die = handle(unit, offset, entry->abbrev);
     return DWK_OK;
+}
+
+dwk_status dwk_unit_die_at(const dwk_unit *unit, uint64_t offset, dwk_die *die, dwk_error *error)
+{
+    /* Every reference comes through here, and most lead to a code of one byte. */
+    const dwki_abbrev_table *table = atomic_load_explicit(&unit->abbrevs, memory_order_acquire);
+    if (table && offset >= unit->info.root_offset && offset < unit->info.end_offset) {
+        size_t code = unit->info.section->bytes.data[offset];
+        if (code > 0 && code < 0x80 && code < table->dense_count && table->dense[code].abbrev) {
+            *die = handle(unit, offset, table->dense[code].abbrev);
+            return DWK_OK;
+        }
+    }
+    return read_die(unit, offset, die, error);
 }
 
 dwk_status dwk_unit_root(const dwk_unit *unit, dwk_die *root, dwk_error *error)

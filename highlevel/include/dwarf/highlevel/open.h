@@ -29,7 +29,8 @@ typedef struct dwk_context_options {
 DWK_API dwk_status dwk_context_open(const char *path, const dwk_context_options *options,
                                     dwk_context **context, dwk_error *error);
 
-/* The same on an object that is open already, and stays so until the context is closed. */
+/* The same on an object that is open already, and stays so until the context is closed. Companion
+ * files are then opened with that object's allocator and memory limit. */
 DWK_API dwk_status dwk_context_open_object(const dwk_object *object,
                                            const dwk_context_options *options,
                                            dwk_context **context, dwk_error *error);

@@ -16,7 +16,7 @@ DWK_API dwk_status dwk_type_name_print(const dwk_die *type, dwk_sink sink, dwk_e
 
 enum {
     /* Put the enclosing namespaces and classes first, as in `ns::box<int>::get`. */
-    DWK_NAME_QUALIFIED = 1,
+    DWK_PRINT_QUALIFIED = 1,
 };
 
 /* Writes the name of any DIE, looking through DW_AT_specification and DW_AT_abstract_origin.

@@ -65,7 +65,8 @@ DWK_API const dwk_unit *dwk_unit_skeleton(const dwk_unit *unit);
 /* The id that pairs a skeleton with its split unit, in any version. DWK_NOT_FOUND if none. */
 DWK_API dwk_status dwk_unit_dwo_id(const dwk_unit *unit, uint64_t *id, dwk_error *error);
 
-/* The address that the unit's lists start from: its, or its skeleton's, DW_AT_low_pc, or 0. */
+/* The address that the unit's lists start from: its, or its skeleton's, DW_AT_low_pc, or else
+ * DW_AT_entry_pc, or else 0. */
 DWK_API dwk_status dwk_unit_base_address(const dwk_unit *unit, uint64_t *address, dwk_error *error);
 
 /* An entry of the unit's table in `.debug_addr`. A split unit with no skeleton has none, and

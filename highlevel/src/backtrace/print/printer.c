@@ -160,7 +160,7 @@ static void put_function(trace *t, const dwk_source_frame *frame)
     dwki_text name = dwki_fixed_text(buffer, sizeof buffer);
     DWKI_PUT(&t->text, " in ");
     if (frame->die.unit && !(frame->flags & DWK_SOURCE_FROM_SYMBOL) &&
-        dwk_die_name_print(&frame->die, DWK_NAME_QUALIFIED, dwki_text_sink(&name), NULL) == DWK_OK)
+        dwk_die_name_print(&frame->die, DWK_PRINT_QUALIFIED, dwki_text_sink(&name), NULL) == DWK_OK)
         dwki_put_chars(&t->text, buffer, name.used);
     else
         dwki_put_untrusted(&t->text, frame->function ? frame->function : frame->linkage_name);
