@@ -11,7 +11,7 @@ import unittest
 
 from die_text import expand
 from every_tool import commands, run_guarded
-from planted import assemble, patch, scratch
+from planted import assemble, patch, scratch, section_bytes
 from support import SANITIZE, fixture, run, tool
 
 DEEP = 100_000
@@ -137,7 +137,10 @@ class Depth(Hostile):
 
 
 class Sharing(Hostile):
-    RANGES = f".section .debug_ranges\n.set at, 0\n.rept {MANY}\n.quad at, at + 1\n.set at, (at + 2) % 64\n.endr\n.quad 0, 0"
+    RANGES = f""".section .debug_ranges
+        .set at, 0
+        .rept {MANY // 3}; .quad at, at + 1; .set at, (at + 2) % 64; .endr
+        .quad 0, 0"""
 
     def test_functions_that_share_a_range_list(self):
         path = unit(f'.rept {MANY}\nDIE subprogram name=string("f") ranges=sec_offset(0)\n.endr', self.RANGES)
@@ -155,7 +158,7 @@ class Sharing(Hostile):
 
     def test_variables_that_share_a_location_list(self):
         path = unit(f".rept {MANY}\nDIE variable location=sec_offset(0)\n.endr",
-                    f".section .debug_loc\n.rept {MANY}\n.quad 0, 1; .short 1; .byte 0x50\n.endr\n.quad 0, 0")
+                    f".section .debug_loc\n.rept {MANY // 3}\n.quad 0, 1; .short 1; .byte 0x50\n.endr\n.quad 0, 0")
         self.assert_says(self.survive(path, variants=[0]), "dwarf-dump", "limit")
 
     def test_units_that_share_a_table_of_files(self):
@@ -170,7 +173,7 @@ class Sharing(Hostile):
 
     def test_units_that_share_many_sequences(self):
         path = build(f".rept {MANY}\nBEGIN\nDIE compile_unit stmt_list=sec_offset(0)\nEND\n.endr", line_table(1, f"""
-            .rept {MANY}
+            .rept {MANY // 3}
             .byte 0, 9, DW_LNE_set_address; .quad code
             .byte DW_LNS_copy, DW_LNS_advance_pc, 1, 0, 1, DW_LNE_end_sequence
             .endr"""))
@@ -242,9 +245,14 @@ class Companions(Hostile):
             with self.subTest(kind=kind):
                 folder = new_folder(("fifo", kind))
                 os.mkfifo(folder / "fifo")
-                os.mkfifo(folder / "program.dwp")
                 path = shutil.copy(program, folder / "program")
                 self.assert_says(self.survive(path, variants=[0]), "dwarf-verify", "fifo")
+
+    def test_a_package_that_is_a_fifo(self):
+        folder = new_folder("package")
+        os.mkfifo(folder / "program.dwp")
+        path = shutil.copy(self.each_kind("absent")["split"], folder / "program")
+        self.assert_says(self.survive(path, variants=[0]), "dwarf-verify", "program.dwp")
 
     def test_thin_archives_that_name_themselves_and_a_fifo(self):
         folder = new_folder("thin")
@@ -280,6 +288,63 @@ class Text(Hostile):
             (folder / name).write_bytes(image)
         written = self.survive(folder / "gcc5", folder / "gcc5.core", variants=[0])
         self.assert_says(written, "dwarf-stack", r"\x1b")
+
+
+class Cores(unittest.TestCase):
+    """dwarf-stack on a real core, whose program is given one function that covers all its code."""
+    EVERYWHERE = "low_pc=addr(0x1000) high_pc=data2(0x1000)"
+    VALUE = "location=exprloc(DW_OP_breg7, 0)"
+
+    def stack(self, dies):
+        donor = build(f"""BEGIN
+            DIE compile_unit {self.EVERYWHERE} {{
+            outer: DIE subprogram name=string("outer") frame_base=exprloc(DW_OP_fbreg, 0) {self.EVERYWHERE} {{
+            {dies}
+            }}
+            }}
+            END""")
+        cores, program = fixture("inputs/cores"), scratch("program", dies)
+        updates = []
+        for section in ".debug_info", ".debug_abbrev":
+            scratch(section).write_bytes(section_bytes(donor, section))
+            updates.append(f"--update-section={section}={scratch(section)}")
+        run("objcopy", *updates, cores / "gcc5", program)
+        outcome = run_guarded(commands(program, cores / "gcc5.core")[-1], SECONDS, ADDRESS_SPACE)
+        self.assertEqual(outcome.fault, "")
+        return outcome.stdout
+
+    def test_types_and_values_that_depend_on_themselves(self):
+        text = self.stack(f"""
+            loop: DIE typedef type=ref_addr(loop)
+            nest: DIE structure_type byte_size=data1(8) {{
+            .rept 100
+            DIE member name=string("m") type=ref_addr(nest) data_member_location=data1(0)
+            .endr
+            DIE inheritance type=ref_addr(nest) data_member_location=data1(0)
+            }}
+            array: DIE array_type type=ref_addr(array) {{
+            DIE subrange_type count=ref_addr(sized)
+            }}
+            DIE variable name=string("looped") type=ref_addr(loop) {self.VALUE}
+            DIE variable name=string("nested") type=ref_addr(nest) {self.VALUE}
+            sized: DIE variable name=string("sized") type=ref_addr(array) {self.VALUE}
+            DIE variable name=string("based") type=ref_addr(nest) location=exprloc(DW_OP_fbreg, 0)
+            DIE variable name=string("spun") type=ref_addr(nest) location=exprloc(DW_OP_skip, 0xfd, 0xff)""")
+        for name in "looped", "nested", "sized", "based", "spun":
+            self.assertIn(f"{name} = ", text)
+
+    def test_deep_inlined_calls(self):
+        text = self.stack(f""".rept {DEEP}
+            DIE inlined_subroutine name=string("callee") {self.EVERYWHERE} {{
+            .endr
+            .fill {DEEP}""")
+        self.assertGreaterEqual(text.count("callee"), DEEP)
+
+    def test_deep_blocks(self):
+        self.assertIn("outer", self.stack(f""".rept {DEEP}
+            DIE lexical_block {self.EVERYWHERE} {{
+            .endr
+            .fill {DEEP}"""))
 
 
 class Output(unittest.TestCase):

@@ -226,7 +226,9 @@ static dwk_status dump_section(const dwk_context *context, dwk_section_id id,
         return dwki_fail(error, DWK_E_ARGUMENT, "there is no printer for that section");
     char fallback[256];
     dwki_memory *memory = dwki_context_memory(context);
-    char *buffer = dwki_allocate_spare(memory, SECTION_BUFFER_SIZE);
+    const dwk_section *first;
+    bool is_absent = dwk_context_section(context, id, 0, &first, NULL) == DWK_NOT_FOUND;
+    char *buffer = is_absent ? NULL : dwki_allocate_spare(memory, SECTION_BUFFER_SIZE);
     dwki_dumper dumper;
     dwki_dump_begin(&dumper, context, options, sink, buffer ? buffer : fallback,
                     buffer ? SECTION_BUFFER_SIZE : sizeof fallback);

@@ -28,21 +28,51 @@ static dwk_status add_variable(collector *variables, const dwk_die *die, uint32_
     return status < 0 ? status : DWKI_PUSH(variables->memory, &variables->found, error, found);
 }
 
+/* Moves to the next sibling, or to that of one of the `*level` DIEs that were entered. Unlike a
+ * walk that skips children, this stays linear over all the scopes of a deep nest. */
+static dwk_status advance(dwk_die *die, size_t *level, dwk_error *error)
+{
+    for (;; --*level) {
+        dwk_die next;
+        dwk_status status = dwk_die_sibling(die, &next, error);
+        if (status == DWK_OK)
+            *die = next;
+        if (status != DWK_NOT_FOUND || *level == 0)
+            return status;
+        DWKI_TRY(dwk_die_parent(die, die, error));
+    }
+}
+
+static dwk_status enter(dwk_die *die, size_t *level, dwk_error *error)
+{
+    dwk_die child;
+    dwk_status status = dwk_die_child(die, &child, error);
+    if (status == DWK_NOT_FOUND)
+        return advance(die, level, error);
+    if (status == DWK_OK) {
+        *die = child;
+        ++*level;
+    }
+    return status;
+}
+
 /* Adds the variables of one scope, and gives the block in it that holds `address`, if any. A block
  * with no addresses is part of the scope around it. `inner` is NULL for an abstract scope, whose
  * blocks never have addresses. */
 static dwk_status add_scope(collector *variables, const dwk_die *scope, uint32_t depth,
                             uint64_t address, dwk_die *inner, dwk_error *error)
 {
-    dwk_die_iter iter = dwk_die_begin_at(scope, 0);
     dwk_die die;
-    dwk_status status = dwk_die_next(&iter, &die, error);
-    while (status >= 0 && (status = dwk_die_next(&iter, &die, error)) == DWK_OK) {
+    size_t level = 0;
+    dwk_status status = dwk_die_child(scope, &die, error);
+    while (status == DWK_OK) {
         bool is_block = inner && die.tag == DWK_TAG_lexical_block;
         if (die.tag == DWK_TAG_GNU_formal_parameter_pack ||
             (is_block && !dwk_die_has_attr(&die, DWK_AT_low_pc) &&
-             !dwk_die_has_attr(&die, DWK_AT_ranges)))
+             !dwk_die_has_attr(&die, DWK_AT_ranges))) {
+            status = enter(&die, &level, error);
             continue;
+        }
         if (die.tag == DWK_TAG_variable || die.tag == DWK_TAG_formal_parameter ||
             die.tag == DWK_TAG_constant)
             status = add_variable(variables, &die, depth, !inner, error);
@@ -51,7 +81,7 @@ static dwk_status add_scope(collector *variables, const dwk_die *scope, uint32_t
         if (is_block && status == DWK_OK)
             *inner = die;
         if (status >= 0)
-            status = dwk_die_skip_children(&iter, error);
+            status = advance(&die, &level, error);
     }
     return status < 0 ? status : DWK_OK;
 }
