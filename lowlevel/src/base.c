@@ -29,11 +29,16 @@ const char *dwk_status_name(dwk_status status)
     }
 }
 
+static bool is_plain(unsigned char byte)
+{
+    return byte >= 0x20 && byte < 0x7f;
+}
+
 /* The size of the character at `p` if a terminal may show it, or else 0. */
 static size_t printable_size(const unsigned char *p)
 {
     if (p[0] < 0x80)
-        return p[0] >= 0x20 && p[0] != 0x7f;
+        return is_plain(p[0]);
     if (p[0] < 0xc2 || p[0] > 0xf4)
         return 0;
     size_t size = p[0] < 0xe0 ? 2 : p[0] < 0xf0 ? 3 : 4;
@@ -52,9 +57,13 @@ static size_t printable_size(const unsigned char *p)
 dwk_status dwk_text_print(const char *text, dwk_sink sink)
 {
     while (*text) {
-        size_t run = 0, size;
-        while ((size = printable_size((const unsigned char *)text + run)) > 0)
-            run += size;
+        const unsigned char *bytes = (const unsigned char *)text;
+        size_t run = 0;
+        for (size_t size = 1; size > 0; run += size) {
+            while (is_plain(bytes[run]) && is_plain(bytes[run + 1]))
+                run += 2;
+            size = printable_size(bytes + run);
+        }
         unsigned byte = (unsigned char)*text;
         char escape[] = {'\\', 'x', "0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
         if (!sink.write(sink.user, run > 0 ? text : escape, run > 0 ? run : sizeof escape))

@@ -49,6 +49,13 @@ static struct {
     bool is_tied; /* whether libdwarf finds the skeleton itself */
 } split;
 
+/* For LeakSanitizer: libdwarf does not free all that this call of its own allocates. */
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:dwarf_load_rnglists";
+}
+
 static bool peer_succeeds(int outcome)
 {
     if (outcome == DW_DLV_ERROR)

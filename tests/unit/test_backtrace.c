@@ -168,9 +168,11 @@ START_TEST(generated_code_is_registered_and_replaced)
         ROOM = 64,
         FUNCTIONS = 1000
     };
-    uint8_t *pages = mmap(NULL, ROOM * FUNCTIONS, PROT_READ | PROT_WRITE | PROT_EXEC,
-                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    ck_assert(pages != MAP_FAILED);
+    /* Before an indirect call, UBSan reads the bytes ahead of the function. */
+    uint8_t *mapping = mmap(NULL, ROOM * (FUNCTIONS + 1), PROT_READ | PROT_WRITE | PROT_EXEC,
+                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    ck_assert(mapping != MAP_FAILED);
+    uint8_t *pages = mapping + ROOM;
     for (uint8_t frame = 24; frame <= 56; frame += 32) {
         for (size_t i = 0; i < FUNCTIONS; i++) {
             uint8_t *code = pages + i * 7 % FUNCTIONS * ROOM;
@@ -200,7 +202,7 @@ START_TEST(generated_code_is_registered_and_replaced)
     records.size--;
     assert_status(dwk_backtrace_add_code(backtrace, NULL, pages, 8, records, NULL),
                   DWK_E_TRUNCATED);
-    munmap(pages, ROOM * FUNCTIONS);
+    munmap(mapping, ROOM * (FUNCTIONS + 1));
 }
 END_TEST
 
