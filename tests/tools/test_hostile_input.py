@@ -279,6 +279,10 @@ class Text(Hostile):
             path.write_bytes((folder / "QQQQQQ").read_bytes().replace(b"QQQQQQ", b'\x1b"\r\xc2\x9b\xff'))
             self.assert_says(self.survive(path, variants=range(5)), "dwarf-dump", r"\x1b")
 
+    def test_a_control_character_that_json_allows(self):
+        path = unit(rf'DIE subprogram name=string("de\177l") {WHOLE}')
+        self.assert_says(self.survive(path, variants=[0, 3]), "dwarf-verify", r"x7f")
+
     def test_names_in_a_core(self):
         cores, folder = fixture("inputs/cores"), new_folder("core")
         for name in "gcc5", "gcc5.core":

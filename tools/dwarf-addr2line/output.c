@@ -69,7 +69,8 @@ void print_text(const answer *found, const output_style *style)
 /* JSON cannot hold bytes that are not UTF-8, so text with any is escaped as for a terminal. */
 static json_t *json_text(const char *text)
 {
-    json_t *value = text ? json_string(text) : json_null();
+    /* JSON lets DEL through raw, so text with one is escaped like text that is not UTF-8. */
+    json_t *value = !text ? json_null() : strchr(text, 0x7f) ? NULL : json_string(text);
     char *escaped = NULL;
     size_t size;
     FILE *stream = value ? NULL : open_memstream(&escaped, &size);

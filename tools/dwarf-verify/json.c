@@ -15,7 +15,8 @@ static json_t *untrusted(const char *text)
 {
     if (!text)
         return json_null();
-    json_t *string = json_string(text);
+    /* JSON lets DEL through raw, so text with one is escaped like text that is not UTF-8. */
+    json_t *string = strchr(text, 0x7f) ? NULL : json_string(text);
     if (string)
         return string;
     char *escaped = NULL;

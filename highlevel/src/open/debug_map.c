@@ -135,7 +135,13 @@ dwk_status dwki_file_mapped_object(void *state, size_t index, const dwk_context 
     static const dwki_cache cache = {build_mapped};
     dwki_file_source *file = state;
     const debug_map *map;
-    DWKI_TRY(get_map(file, &map, error));
+    dwk_error problem;
+    dwk_status status = get_map(file, &map, &problem);
+    /* A map that cannot be read counts as one bad object, so that a loop over them ends. */
+    if (status < 0)
+        return index == 0 || status == DWK_E_NO_MEMORY ? dwki_fail_again(error, &problem) : DWK_END;
+    if (status != DWK_OK)
+        return status;
     if (index >= map->slot_count)
         return DWK_END;
     map_slot *slot = &map->slots[index];
