@@ -26,7 +26,8 @@ static dwk_status print_unit(const dwk_unit *unit, dwk_error *error)
     dwk_die die;
     while ((status = dwk_die_next(&dies, &die, error)) == DWK_OK) {
         const char *tag = dwk_constant_name(DWK_FAMILY_TAG, die.tag), *name = "";
-        if ((status = dwk_die_name(&die, &name, error)) < 0)
+        status = dwk_die_name(&die, &name, error);
+        if (status < 0)
             break;
         printf("0x%08" PRIx64 " %*s%s ", die.offset, (int)die.depth * 2, "", tag ? tag : "?");
         dwk_text_print(name, (dwk_sink){write_stream, stdout});

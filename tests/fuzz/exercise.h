@@ -16,7 +16,7 @@ typedef struct outcome {
 void see_number(outcome *seen, uint64_t number);
 void see_bytes(outcome *seen, dwk_bytes bytes);
 void see_string(outcome *seen, const char *string);
-void see_error(void *seen, const dwk_error *error);
+void see_error(void *user, const dwk_error *error);
 
 /* Whether `status` is DWK_OK. */
 bool see_status(outcome *seen, dwk_status status, const dwk_error *error);

@@ -28,7 +28,7 @@ NULL_TRACE = [at("load", "*pointer + 1", " (inlined)"), at("follow_null", "load(
 
 
 @functools.cache
-def build(name, compiler, *flags, link=()):
+def build(name, compiler, *flags, link=(), library_debug_info=True):
     """A program in a folder of its own. It uses the C library's malloc, under a sanitizer too."""
     folder = Path(SCRATCH.name) / name
     folder.mkdir()
@@ -36,9 +36,12 @@ def build(name, compiler, *flags, link=()):
         "-D_GNU_SOURCE", f"-I{SOURCE}/lowlevel/include", f"-I{SOURCE}/highlevel/include", "-c",
         EXAMPLE, "-o", "program.o", cwd=folder)
     linker = re.search(r"CMAKE_C_COMPILER:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text())[1]
+    libraries = [shutil.copy(BUILD / f"lib/libdwarfkit-{part}.a", folder)
+                 for part in ["backtrace", "inspect", "lowlevel"]]
+    if not library_debug_info:
+        run("strip", "--strip-debug", *libraries)
     run(linker, "program.o", *link, *([f"-fsanitize={SANITIZE}"] if SANITIZE else []),
-        *(BUILD / f"lib/libdwarfkit-{part}.a" for part in ["backtrace", "inspect", "lowlevel"]),
-        "-ldeflate", "-lzstd", "-o", "program", cwd=folder)
+        *libraries, "-ldeflate", "-lzstd", "-o", "program", cwd=folder)
     return folder / "program"
 
 
@@ -151,7 +154,8 @@ class CrashHandler(unittest.TestCase):
         self.expect_symbols(program, "program.dwo")
 
     def test_supplementary_file(self):
-        program = copy("dwz")
+        # dwz refuses Clang's DWARF 5, which the libraries may hold.
+        program = build("dwz", "gcc", library_debug_info=False)
         shutil.copy(program, program.with_name("twin"))
         run("dwz", "-m", "common", "program", "twin", cwd=program.parent)
         self.expect_whole_trace(program)

@@ -261,9 +261,10 @@ static dwk_status find_in_section(const dwk_context *context, const dwk_section 
 
 static dwk_status find_by_signature(const dwk_attr *attr, dwk_die *target, dwk_error *error)
 {
-    const dwk_unit *unit, *skeleton;
+    const dwk_unit *unit;
     dwk_status status = dwk_unit_by_signature(attr->unit->info.context, attr->raw, &unit, error);
-    if (status == DWK_NOT_FOUND && (skeleton = dwk_unit_skeleton(attr->unit)) != NULL)
+    const dwk_unit *skeleton = status == DWK_NOT_FOUND ? dwk_unit_skeleton(attr->unit) : NULL;
+    if (skeleton)
         status = dwk_unit_by_signature(skeleton->info.context, attr->raw, &unit, error);
     if (status == DWK_NOT_FOUND)
         return attr_fail(attr, DWK_E_MISSING, "no type unit has the signature", attr->raw, error);

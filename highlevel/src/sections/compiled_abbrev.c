@@ -62,7 +62,7 @@ static dwki_abbrev_entry entry_for(const dwki_abbrev *abbrev, const dwk_abbrev *
                                .shape = (uint8_t)(size > UINT8_MAX ? DWKI_SHAPE_OTHER : shape),
                                .size = (uint8_t)size,
                                .variable = (uint8_t)variable,
-                               .depth_change = source->children != 0};
+                               .depth_change = (int8_t)(source->children != 0)};
 }
 
 static dwk_status compile(dwki_arena *arena, const dwk_section *section, uint64_t offset,

@@ -46,8 +46,8 @@ typedef struct dwki_source {
 
 /* Once this succeeds, closing the context closes the source. */
 dwk_status dwki_context_open_source(const dwki_source *source, void *state,
-                                    const dwk_target *target, const dwk_sections_options *options,
-                                    dwk_context **context, dwk_error *error);
+                                    const dwk_target *target, const dwk_sections_options *given,
+                                    dwk_context **result, dwk_error *error);
 
 /* The state given with `source`, or NULL if the context has another source. */
 void *dwki_context_source_state(const dwk_context *context, const dwki_source *source);
