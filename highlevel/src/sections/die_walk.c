@@ -54,7 +54,7 @@ DWKI_ALWAYS_INLINE size_t variable_size(unsigned shape, const uint8_t *value)
 /* Passes DIEs of the common shapes, in a loop small enough to stay in registers. It leaves to
  * `walk` any other, the batch's last and the one that ends the walk. */
 DWKI_ALWAYS_INLINE void pass_common(const dwk_die_iter *iter, run *state, bool keeps,
-                                    int64_t stop_depth, const dwk_die *last)
+                                    bool keeps_nulls, int64_t stop_depth, const dwk_die *last)
 {
     /* No DIE of these shapes takes as many bytes, so this one check bounds every read. */
     enum {
@@ -63,57 +63,61 @@ DWKI_ALWAYS_INLINE void pass_common(const dwk_die_iter *iter, run *state, bool k
     const dwk_unit *unit = iter->unit_;
     if (unit->info.end_offset - state->offset <= MARGIN)
         return;
-    const uint8_t *data = unit->info.section->bytes.data, *at = data + state->offset;
-    const uint8_t *limit = data + unit->info.end_offset - MARGIN;
+    const uint8_t *data = unit->info.section->bytes.data;
+    const size_t limit = (size_t)unit->info.end_offset - MARGIN;
     const dwki_abbrev_entry *dense = iter->abbrevs_->dense;
     const size_t dense_count = iter->abbrevs_->dense_count;
-    const uint32_t keeps_nulls = iter->flags_ & DWK_WALK_NULLS;
+    const size_t short_count = dense_count < 0x80 ? dense_count : 0x80;
+    size_t at = state->offset;
     int64_t depth = state->depth;
     dwk_die *die = state->die;
 
     while (at < limit && (!keeps || die < last)) {
-        const uint8_t *start = at;
-        size_t code = *at;
-        if (DWKI_UNLIKELY(code >= 0x80)) {
-            if (*++start >= 0x80)
+        size_t start = at, code = data[at];
+        if (DWKI_UNLIKELY(code >= short_count)) {
+            size_t high = data[++start];
+            if (code < 0x80 || high >= 0x80)
                 break;
-            code = (code & 0x7f) | (size_t)*start << 7;
+            code = (code & 0x7f) | high << 7;
+            if (code >= dense_count)
+                break;
         }
-        if (DWKI_UNLIKELY(code >= dense_count))
-            break;
         const dwki_abbrev_entry *entry = &dense[code];
-        const uint8_t *after = start + entry->size;
+        size_t after = start + entry->size;
         if (entry->shape != DWKI_SHAPE_FIXED) {
-            size_t extra = variable_size(entry->shape, start + entry->variable);
+            size_t extra = variable_size(entry->shape, data + start + entry->variable);
             if (DWKI_UNLIKELY(extra == SIZE_MAX))
                 break;
             after += extra;
         }
-        if (DWKI_UNLIKELY(depth + entry->depth_change <= stop_depth))
+        int64_t next_depth = depth + entry->depth_change;
+        if (DWKI_UNLIKELY(next_depth <= stop_depth))
             break;
-        __builtin_prefetch(at + MARGIN);
         if (keeps) {
             die->unit = unit;
-            die->offset = (size_t)(at - data);
+            die->offset = at;
             die->tag = entry->tag;
             die->depth = (uint32_t)depth;
             die->abbrev_ = entry->abbrev;
-            die += (entry->tag | keeps_nulls) != 0;
+            die += keeps_nulls || code != 0;
         }
-        depth += entry->depth_change;
+        depth = next_depth;
         at = after;
     }
-    *state = (run){(size_t)(at - data), depth, die};
+    *state = (run){at, depth, die};
 }
 
 static DWKI_NOINLINE void die_run(const dwk_die_iter *iter, run *state, const dwk_die *last)
 {
-    pass_common(iter, state, true, 0, last);
+    if (iter->flags_ & DWK_WALK_NULLS)
+        pass_common(iter, state, true, true, 0, last);
+    else
+        pass_common(iter, state, true, false, 0, last);
 }
 
 static DWKI_NOINLINE void skip_run(const dwk_die_iter *iter, run *state, uint32_t stop_depth)
 {
-    pass_common(iter, state, false, stop_depth, NULL);
+    pass_common(iter, state, false, false, stop_depth, NULL);
 }
 
 /* What one call of `walk` does. The choices are constants, so each caller gets its own loop. */
