@@ -9,7 +9,7 @@ endfunction()
 function(dwarfkit_objects name)
   cmake_parse_arguments(arg "" "" "FOLDERS;LAYERS;LINKS" ${ARGN})
   dwarfkit_sources(sources ${arg_FOLDERS})
-  add_library(dwarfkit_${name}_objects OBJECT ${sources} ${PROJECT_SOURCE_DIR}/cmake/empty.c)
+  add_library(dwarfkit_${name}_objects OBJECT ${sources})
   list(TRANSFORM arg_LAYERS REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/include")
   target_include_directories(dwarfkit_${name}_objects PRIVATE
     ${arg_LAYERS} ${PROJECT_SOURCE_DIR}/common/include src ${CMAKE_CURRENT_SOURCE_DIR})

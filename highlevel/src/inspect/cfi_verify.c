@@ -16,12 +16,6 @@ typedef struct checker {
     char buffer[160];
 } checker;
 
-static bool drop_text(void *user, const char *text, size_t size)
-{
-    (void)user, (void)text, (void)size;
-    return false;
-}
-
 static void begin(checker *c, const dwk_cfi_params *params, dwk_cfi_state *state,
                   dwk_bytecode_reporter reporter)
 {
@@ -29,7 +23,7 @@ static void begin(checker *c, const dwk_cfi_params *params, dwk_cfi_state *state
     c->state = state;
     c->reporter = reporter;
     c->errors = 0;
-    c->message = dwki_text_begin((dwk_sink){drop_text, NULL}, c->buffer, sizeof c->buffer - 1);
+    c->message = dwki_fixed_text(c->buffer, sizeof c->buffer - 1);
 }
 
 /* Reports the message so far, followed by `tail`. */

@@ -15,15 +15,9 @@ typedef struct message {
     char buffer[MAX_NAME + 300];
 } message;
 
-static bool drop_text(void *user, const char *text, size_t size)
-{
-    (void)user, (void)text, (void)size;
-    return false;
-}
-
 static dwki_text *begin_message(message *m)
 {
-    m->text = dwki_text_begin((dwk_sink){drop_text, NULL}, m->buffer, sizeof m->buffer - 1);
+    m->text = dwki_fixed_text(m->buffer, sizeof m->buffer - 1);
     return &m->text;
 }
 

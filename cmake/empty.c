@@ -1,1 +1,0 @@
-typedef int dwki_nonempty;
