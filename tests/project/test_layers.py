@@ -118,6 +118,16 @@ class Symbols(unittest.TestCase):
         self.assertIn("dwk_version", defined)
         self.assertEqual([name for name in defined if not re.match("dwki?_", name)], [])
 
+    def test_static_libraries_link_together(self):
+        """Some hold copies of one object file, but no name may come from two different ones."""
+        listing = run("nm", "--format=posix", "--print-file-name", "--defined-only", "--extern-only",
+                      *BUILD.glob("lib/libdwarfkit-*.a")).stdout
+        owners = {}
+        for member, name in re.findall(r"\[(\S+)\]: (\S+)", listing):
+            owners.setdefault(name, set()).add(member)
+        self.assertIn("dwk_version", owners)
+        self.assertEqual({name: members for name, members in owners.items() if len(members) > 1}, {})
+
     def test_libraries_neither_print_nor_exit(self):
         needed = symbols("--undefined-only", *BUILD.glob("lib/libdwarfkit-*.a"))
         self.assertIn("memcpy", needed)

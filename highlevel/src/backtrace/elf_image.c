@@ -132,7 +132,7 @@ dwk_bytes dwki_elf_named(const dwki_elf_image *image, const char *name)
     return dwki_elf_find(image, name, &header) ? dwki_elf_stored(image, &header) : (dwk_bytes){0};
 }
 
-dwk_bytes dwki_elf_build_id(const dwki_elf_image *image)
+dwk_bytes dwki_elf_image_build_id(const dwki_elf_image *image)
 {
     dwk_reader reader = dwki_native_reader(dwki_elf_named(image, ".note.gnu.build-id"));
     uint64_t name_size = dwk_read_u32(&reader);

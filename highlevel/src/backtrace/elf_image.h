@@ -46,6 +46,6 @@ dwk_bytes dwki_elf_named(const dwki_elf_image *image, const char *name);
 const char *dwki_elf_string(dwk_bytes table, uint64_t offset);
 
 /* Empty if the file has none. */
-dwk_bytes dwki_elf_build_id(const dwki_elf_image *image);
+dwk_bytes dwki_elf_image_build_id(const dwki_elf_image *image);
 
 #endif

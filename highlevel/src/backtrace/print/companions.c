@@ -42,7 +42,7 @@ static const char *directory_of(dwki_module_debug *debug, const char *path)
 
 static bool has_build_id(const dwki_elf_image *image, dwk_bytes id)
 {
-    dwk_bytes own = dwki_elf_build_id(image);
+    dwk_bytes own = dwki_elf_image_build_id(image);
     return id.size > 0 && own.size == id.size && memcmp(own.data, id.data, id.size) == 0;
 }
 
@@ -73,7 +73,7 @@ static dwk_status fail_missing(const dwki_elf_image *image, const char *what, co
 dwk_status dwki_find_debug_image(dwki_module_debug *debug, const dwki_elf_image *stripped,
                                  dwki_elf_image *found, dwk_error *error)
 {
-    dwk_bytes id = dwki_elf_build_id(stripped);
+    dwk_bytes id = dwki_elf_image_build_id(stripped);
     if (open_by_build_id(debug, id, found))
         return DWK_OK;
 
