@@ -1,0 +1,300 @@
+/* Runs a program with a breakpoint, and prints its stack and variables at each hit:
+ *
+ *     debugger FILE:LINE PROGRAM [ARGUMENT...]
+ *
+ * It is for x86-64 Linux, and for a program with one thread that neither forks nor execs. The line
+ * must be in the program itself, not in a library. */
+#include <dwarf/highlevel/open.h>
+#include <dwarf/highlevel/type_name.h>
+#include <dwarf/highlevel/variables.h>
+
+#include <stdio.h>
+
+#if defined(__linux__) && defined(__x86_64__)
+
+#include <err.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define ROOM 64 /* for modules, breakpoints and a frame's variables */
+
+static pid_t child;
+static int child_memory;
+static dwk_module modules[ROOM];
+static size_t module_count;
+static dwk_error error;
+
+static bool write_file(void *file, const char *text, size_t size)
+{
+    return fwrite(text, 1, size, file) == size;
+}
+
+/* Whether a call gave DWK_OK. A failure is reported. */
+static bool ok(dwk_status status)
+{
+    if (status < 0) {
+        dwk_error_print(&error, (dwk_sink){write_file, stderr});
+        fputc('\n', stderr);
+    }
+    return status == DWK_OK;
+}
+
+/* Names come from the file, so they are escaped. */
+static void print_name(const char *name)
+{
+    dwk_text_print(name ? name : "??", (dwk_sink){write_file, stdout});
+}
+
+static bool read_memory(void *user, uint64_t address, void *buffer, size_t size)
+{
+    (void)user;
+    return pread(child_memory, buffer, size, (off_t)address) == (ssize_t)size;
+}
+
+/* Opens the file whose code is mapped at `range`, unless it is open already. */
+static void add_module(const char *path, dwk_range range, uint64_t file_offset)
+{
+    for (size_t i = 0; i < module_count; i++)
+        if (modules[i].range.begin == range.begin)
+            return;
+    dwk_context *context;
+    if (module_count == ROOM || !ok(dwk_context_open(path, NULL, &context, &error)))
+        return;
+    dwk_module *module = &modules[module_count++];
+    *module = (dwk_module){.context = context, .range = range};
+    const dwk_segment *segment;
+    for (size_t i = 0; (segment = dwk_object_segment_at(dwk_context_object(context), i)); i++)
+        if (segment->flags & DWK_SEGMENT_EXECUTABLE)
+            module->bias = (range.begin - file_offset) - (segment->address - segment->file_offset);
+}
+
+/* The program has the lowest address, so it becomes the first module. */
+static void find_modules(void)
+{
+    char line[4096], path[4096], access[5];
+    snprintf(path, sizeof path, "/proc/%d/maps", child);
+    FILE *maps = fopen(path, "r");
+    if (!maps)
+        err(2, "%s", path);
+    dwk_range range;
+    uint64_t offset;
+    while (fgets(line, sizeof line, maps))
+        if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %*s %4095[^\n]", &range.begin,
+                   &range.end, access, &offset, path) == 5 &&
+            access[2] == 'x' && path[0] == '/')
+            add_module(path, range, offset);
+    fclose(maps);
+}
+
+/* Prints the scalar at `offset` in a variable. */
+static void print_scalar(const dwk_stack_frame *frame, const dwk_die *variable, uint64_t offset,
+                         uint32_t encoding, size_t size)
+{
+    union {
+        uint64_t bits;
+        float single;
+        double twice;
+    } value = {0};
+    dwk_variable_bytes bytes = {.data = &value, .size = size, .offset = offset};
+    uint64_t sign = (uint64_t)1 << (size * 8 - 1);
+    if (!ok(dwk_variable_read(frame, variable, &bytes, &error)))
+        printf("<error>");
+    else if (bytes.gaps)
+        printf(bytes.gaps & DWK_GAP_UNAVAILABLE ? "<unavailable>" : "<optimized out>");
+    else if (encoding == DWK_ATE_float)
+        printf("%g", size == 4 ? (double)value.single : value.twice);
+    else if (encoding == DWK_ATE_signed || encoding == DWK_ATE_signed_char)
+        printf("%" PRId64, (int64_t)((value.bits ^ sign) - sign));
+    else
+        printf(encoding == DWK_ATE_address ? "0x%" PRIx64 : "%" PRIu64, value.bits);
+    if (bytes.may_be_stale)
+        printf(" [may be stale]");
+}
+
+/* Prints a scalar or a structure. Arrays, bit-fields and what nests too deep are `...`. */
+static void print_value(const dwk_stack_frame *frame, const dwk_die *variable, const dwk_die *type,
+                        uint64_t offset, int levels)
+{
+    uint32_t encoding;
+    uint64_t size;
+    dwk_die peeled;
+    dwk_type_iter parts;
+    dwk_member member;
+    if (ok(dwk_type_encoding(type, &encoding, &error)) && ok(dwk_type_size(type, &size, &error)) &&
+        size >= 1 && size <= 8) {
+        print_scalar(frame, variable, offset, encoding, (size_t)size);
+    } else if (levels > 0 && ok(dwk_type_peel(type, &peeled, NULL, &error)) &&
+               peeled.tag == DWK_TAG_structure_type && ok(dwk_type_parts(type, &parts, &error))) {
+        printf("{");
+        for (int i = 0; ok(dwk_member_next(&parts, &member, &error)); i++) {
+            printf(i ? ", " : "");
+            print_name(member.name);
+            printf(" = ");
+            if (member.flags & (DWK_MEMBER_BIT_FIELD | DWK_MEMBER_DYNAMIC))
+                printf("...");
+            else
+                print_value(frame, variable, &member.type, offset + member.bit_offset / 8,
+                            levels - 1);
+        }
+        printf("}");
+    } else {
+        printf("...");
+    }
+}
+
+static void print_frame(const dwk_stack_frame *frame, int number)
+{
+    printf("#%d ", number);
+    print_name(frame->source.function);
+    printf(" at ");
+    print_name(frame->source.position.file);
+    printf(":%" PRIu32 "%s\n", frame->source.position.line,
+           frame->source.flags & DWK_SOURCE_INLINED ? " [inlined]" : "");
+
+    dwk_variable variables[ROOM];
+    size_t count = 0;
+    if (frame->source.die.unit)
+        ok(dwk_scope_variables(&frame->source.die, frame->address, variables, ROOM, &count,
+                               &error));
+    for (size_t i = 0; i < count && i < ROOM; i++) {
+        dwk_die type;
+        if (!ok(dwk_type_of(&variables[i].die, &type, &error)))
+            continue;
+        printf("    ");
+        print_name(variables[i].name);
+        printf(": ");
+        ok(dwk_type_name_print(&type, (dwk_sink){write_file, stdout}, &error));
+        printf(" = ");
+        print_value(frame, &variables[i].die, &type, 0, 4);
+        printf("\n");
+    }
+}
+
+/* Prints the frames as far as `main`. */
+static void print_stack(const struct user_regs_struct *r)
+{
+    const uint64_t by_dwarf_number[] = {r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi,
+                                        r->rbp, r->rsp, r->r8,  r->r9,  r->r10, r->r11,
+                                        r->r12, r->r13, r->r14, r->r15};
+    struct user_fpregs_struct floats = {0};
+    ptrace(PTRACE_GETFPREGS, child, NULL, &floats);
+    dwk_unwind_frame innermost = {.pc = r->rip};
+    for (uint32_t i = 0; i < 16; i++) {
+        dwk_bytes xmm = {(const uint8_t *)&floats.xmm_space[i * 4], 16};
+        dwk_registers_set(&innermost.registers, i, by_dwarf_number[i]);
+        dwk_registers_set_bytes(&innermost.registers, 17 + i, xmm, false);
+    }
+
+    find_modules();
+    dwk_unwinder *unwinder;
+    if (!ok(dwk_unwinder_open(dwk_context_target(modules[0].context), modules, module_count,
+                              (dwk_memory){read_memory, NULL}, NULL, &unwinder, &error)))
+        exit(2);
+    dwk_stack_frame frame;
+    dwk_stack_begin(unwinder, &innermost, NULL, &frame);
+    int number = 0;
+    do
+        print_frame(&frame, number++);
+    while (!(frame.source.function && strcmp(frame.source.function, "main") == 0) &&
+           ok(dwk_stack_step(&frame, &error)));
+    dwk_unwinder_close(unwinder);
+    fflush(stdout);
+}
+
+/* Puts a byte in the child's code, and returns the one that was there. */
+static uint8_t swap_byte(uint64_t address, uint8_t byte)
+{
+    uint8_t old;
+    if (!read_memory(NULL, address, &old, 1) || pwrite(child_memory, &byte, 1, (off_t)address) != 1)
+        err(2, "cannot set a breakpoint");
+    return old;
+}
+
+/* Lets the child go on, and returns the signal that stops it. Exits as the child does. */
+static int resume(bool one_step, int pending_signal)
+{
+    int status;
+    if (ptrace(one_step ? PTRACE_SINGLESTEP : PTRACE_CONT, child, NULL, (long)pending_signal) < 0 ||
+        waitpid(child, &status, 0) < 0)
+        err(2, "cannot resume the program");
+    if (!WIFSTOPPED(status))
+        exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+    return WSTOPSIG(status);
+}
+
+/* Leaves the child stopped before its first instruction. */
+static void start(char **command)
+{
+    child = fork();
+    if (child == 0) {
+        if (ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0)
+            execvp(command[0], command);
+        err(2, "%s", command[0]);
+    }
+    int status;
+    if (child < 0 || waitpid(child, &status, 0) < 0 || !WIFSTOPPED(status))
+        errx(2, "cannot start the program");
+    ptrace(PTRACE_SETOPTIONS, child, NULL, (long)PTRACE_O_EXITKILL);
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/mem", child);
+    child_memory = open(path, O_RDWR);
+    if (child_memory < 0)
+        err(2, "%s", path);
+}
+
+int main(int argc, char **argv)
+{
+    char *colon = argc > 2 ? strrchr(argv[1], ':') : NULL;
+    unsigned long line = colon ? strtoul(colon + 1, NULL, 10) : 0;
+    if (line == 0 || line > UINT32_MAX)
+        errx(2, "usage: debugger FILE:LINE PROGRAM [ARGUMENT...]");
+    *colon = '\0';
+    start(argv + 2);
+    find_modules();
+
+    dwk_line_address places[ROOM];
+    size_t count = 0;
+    if (module_count > 0)
+        ok(dwk_line_addresses(modules[0].context, argv[1], (uint32_t)line, places, ROOM, &count,
+                              &error));
+    if (count == 0 || count > ROOM)
+        errx(2, "%s:%lu has code in %zu places", argv[1], line, count);
+    const uint8_t int3 = 0xcc;
+    uint8_t saved[ROOM];
+    for (size_t i = 0; i < count; i++)
+        saved[i] = swap_byte(places[i].address + modules[0].bias, int3);
+
+    for (int stop = resume(false, 0);; stop = resume(false, stop)) {
+        struct user_regs_struct registers = {0};
+        ptrace(PTRACE_GETREGS, child, NULL, &registers);
+        for (size_t i = 0; stop == SIGTRAP && i < count; i++) {
+            uint64_t address = places[i].address + modules[0].bias;
+            if (registers.rip != address + 1)
+                continue;
+            registers.rip = address;
+            ptrace(PTRACE_SETREGS, child, NULL, &registers);
+            print_stack(&registers);
+            swap_byte(address, saved[i]);
+            stop = resume(true, 0);
+            stop = stop == SIGTRAP ? 0 : stop;
+            swap_byte(address, int3);
+        }
+    }
+}
+
+#else
+
+int main(void)
+{
+    fputs("This example is for x86-64 Linux.\n", stderr);
+    return 2;
+}
+
+#endif
