@@ -78,18 +78,19 @@ static void add_module(const char *path, dwk_range range, uint64_t file_offset)
 /* The program has the lowest address, so it becomes the first module. */
 static void find_modules(void)
 {
-    char line[4096], path[4096], access[5];
-    snprintf(path, sizeof path, "/proc/%d/maps", child);
-    FILE *maps = fopen(path, "r");
+    char line[4200];
+    snprintf(line, sizeof line, "/proc/%d/maps", child);
+    FILE *maps = fopen(line, "r");
     if (!maps)
-        err(2, "%s", path);
-    dwk_range range;
-    uint64_t offset;
-    while (fgets(line, sizeof line, maps))
-        if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %*s %4095[^\n]", &range.begin,
-                   &range.end, access, &offset, path) == 5 &&
-            access[2] == 'x' && path[0] == '/')
-            add_module(path, range, offset);
+        err(2, "%s", line);
+    while (fgets(line, sizeof line, maps)) { /* begin-end rwxp offset device inode path */
+        line[strcspn(line, "\n")] = '\0';
+        char *rest, *path = strchr(line, '/');
+        uint64_t begin = strtoull(line, &rest, 16);
+        uint64_t end = strtoull(rest + 1, &rest, 16);
+        if (path && rest[3] == 'x')
+            add_module(path, (dwk_range){begin, end}, strtoull(rest + 5, NULL, 16));
+    }
     fclose(maps);
 }
 
