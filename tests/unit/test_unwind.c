@@ -20,6 +20,7 @@ enum {
     R13,
     R14,
     R15,
+    RIP,
     XMM6 = 23,
     X19 = 19,
     X29 = 29,
@@ -166,6 +167,11 @@ START_TEST(a_damaged_stack_ends_with_a_reason)
     store(0, frame.pc);
     assert_ok(dwk_unwind_step(unwinder, &frame, &frame, NULL));
     expect_failure(DWK_E_MALFORMED, "loops");
+
+    start_at(symbol("own_caller") + 1);
+    set(RIP, frame.pc);
+    assert_ok(dwk_unwind_step(unwinder, &frame, &frame, NULL));
+    expect_failure(DWK_E_MALFORMED, "returns to itself");
 
     start_at(symbol("every_rule"));
     store(56, 0);

@@ -200,6 +200,11 @@ static dwk_status find_return_address(const step *s, uint64_t *pc, dwk_error *er
     /* Bit 55 tells the kernel's addresses, whose upper bits are ones. */
     if (rules->row.ra_state != 0)
         *pc = *pc >> 55 & 1 ? *pc | s->machine->signature_mask : *pc & ~s->machine->signature_mask;
+    /* Such a frame would be its own caller for ever, each time at another CFA. */
+    bool is_copied = !rule || rule->kind == DWK_RULE_SAME_VALUE || rule->kind == DWK_RULE_REGISTER;
+    if (is_copied && s->frame->depth > 0 && *pc == s->frame->pc)
+        return fail_with(error, DWK_E_MALFORMED,
+                         "the frame saves no return address, and so returns to itself", *pc);
     return *pc == 0 && !rules->signal_frame ? DWK_END : DWK_OK;
 }
 

@@ -1,7 +1,7 @@
 # One x86-64 function for each kind of rule, in .debug_frame alone.
     .cfi_sections .debug_frame
     .text
-    .globl every_rule, no_progress, no_cfa, endless_expression
+    .globl every_rule, no_progress, own_caller, no_cfa, endless_expression
 every_rule:
     .cfi_startproc
     .cfi_def_cfa_offset 64
@@ -19,6 +19,12 @@ no_progress:
     .cfi_startproc
     .cfi_def_cfa_offset 0
     .cfi_offset rip, 0
+    nop
+    nop
+    .cfi_endproc
+own_caller:
+    .cfi_startproc
+    .cfi_same_value rip
     nop
     nop
     .cfi_endproc
