@@ -41,11 +41,11 @@ static dwk_status fail_system(dwk_error *error, const char *what, int number)
 dwk_status dwki_image_borrow(dwk_bytes bytes, const dwki_settings *settings, dwki_image **image,
                              dwk_error *error)
 {
-    *image = settings->allocator.allocate(settings->allocator.user, sizeof **image);
+    *image =
+        dwki_allocate_owner(&settings->allocator, settings->memory_limit, sizeof **image, error);
     if (!*image)
-        return dwki_fail(error, DWK_E_NO_MEMORY, "out of memory");
-    **image = (dwki_image){.bytes = bytes};
-    dwki_memory_init(&(*image)->memory, &settings->allocator, settings->memory_limit);
+        return DWK_E_NO_MEMORY;
+    (*image)->bytes = bytes;
     atomic_init(&(*image)->users, 1);
     return DWK_OK;
 }
@@ -63,7 +63,7 @@ void dwki_image_release(dwki_image *image)
     if (image->mapping)
         munmap(image->mapping, image->bytes.size);
     dwki_release(&image->memory, image->buffer);
-    image->memory.allocator.release(image->memory.allocator.user, image, sizeof *image);
+    dwki_release(&image->memory, image);
 }
 
 dwk_status dwki_image_grow(dwki_image *image, size_t extra, dwk_error *error)

@@ -6,12 +6,12 @@
 #include <dwki/memory.h>
 
 typedef struct dwki_image {
+    dwki_memory memory;
     dwk_bytes bytes;
     uint64_t modified; /* in seconds since 1970, or 0 if it is not from a file */
     void *mapping;
     uint8_t *buffer;
     size_t buffer_size;
-    dwki_memory memory;
     atomic_size_t users;
 } dwki_image;
 

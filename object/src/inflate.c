@@ -49,7 +49,7 @@ dwk_status dwki_inflate(dwki_compression compression, dwk_bytes packed, uint8_t 
 
 static dwk_status run_xz(lzma_stream *stream, uint64_t limit, dwki_image *image, dwk_error *error)
 {
-    lzma_ret result = lzma_stream_decoder(stream, XZ_MEMORY_LIMIT, 0);
+    lzma_ret result = lzma_stream_decoder(stream, XZ_MEMORY_LIMIT, LZMA_CONCATENATED);
     while (result == LZMA_OK && image->bytes.size <= limit) {
         DWKI_TRY(dwki_image_grow(image, XZ_STEP, error));
         stream->next_out = image->buffer + image->bytes.size;

@@ -8,26 +8,27 @@
 
 /* An object and its caches are one allocation. */
 typedef struct whole_object {
+    dwki_object_caches caches; /* starts with the memory */
     dwk_object object;
-    dwki_object_caches caches;
 } whole_object;
 
-static dwk_object *create(const dwki_origin *origin, const dwki_settings *settings)
+static dwk_object *create(const dwki_origin *origin, const dwki_settings *settings,
+                          dwk_error *error)
 {
-    whole_object *whole = settings->allocator.allocate(settings->allocator.user, sizeof *whole);
+    whole_object *whole =
+        dwki_allocate_owner(&settings->allocator, settings->memory_limit, sizeof *whole, error);
     if (!whole)
         return NULL;
     dwki_object_caches *caches = &whole->caches;
-    *caches = (dwki_object_caches){.symbol_names = {.memory = &caches->memory},
-                                   .archive_lock = PTHREAD_MUTEX_INITIALIZER,
-                                   .kept_lock = PTHREAD_MUTEX_INITIALIZER};
+    caches->symbol_names.memory = &caches->memory;
+    caches->archive_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    caches->kept_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     caches->symbols_once = DWKI_OBJECT_ONCE_INIT;
     caches->spans_once = DWKI_OBJECT_ONCE_INIT;
     caches->by_name_once = DWKI_OBJECT_ONCE_INIT;
     caches->map_once = DWKI_OBJECT_ONCE_INIT;
-    dwki_memory_init(&caches->memory, &settings->allocator, settings->memory_limit);
     /* A file that was read, not mapped, counts against the limit. */
-    atomic_store(&caches->memory.used, origin->image->buffer_size);
+    atomic_fetch_add(&caches->memory.used, origin->image->buffer_size);
     whole->object = (dwk_object){.info = {.bytes = origin->bytes},
                                  .settings = *settings,
                                  .image = dwki_image_share(origin->image),
@@ -63,8 +64,7 @@ void dwk_object_close(dwk_object *object)
     dwki_arena_release(&caches->symbol_names);
     dwki_arena_release(&object->arena);
     dwki_image_release(object->image);
-    dwk_allocator allocator = object->settings.allocator;
-    allocator.release(allocator.user, object, sizeof(whole_object));
+    dwki_release(memory, caches);
 }
 
 static dwk_status read_object(dwk_object *object, const dwki_origin *origin, dwk_error *error)
@@ -85,9 +85,8 @@ static dwk_status read_object(dwk_object *object, const dwki_origin *origin, dwk
 dwk_status dwki_object_open(const dwki_origin *origin, const dwki_settings *settings,
                             dwk_object **object, dwk_error *error)
 {
-    *object = create(origin, settings);
-    dwk_status status = *object ? read_object(*object, origin, error)
-                                : dwki_fail(error, DWK_E_NO_MEMORY, "out of memory");
+    *object = create(origin, settings, error);
+    dwk_status status = *object ? read_object(*object, origin, error) : DWK_E_NO_MEMORY;
     if (status == DWK_OK)
         return DWK_OK;
     dwk_object_close(*object);

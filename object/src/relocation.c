@@ -45,7 +45,7 @@ static uint64_t read_field(const uint8_t *at, size_t size, uint8_t field, bool b
     return (uint64_t)dwk_read_signed(&reader, field);
 }
 
-/* What does not fit is cut off, as the first of a pair that gives a difference needs. */
+/* What does not fit is cut off. */
 static void write_field(uint8_t *at, size_t size, uint8_t field, bool big_endian, uint64_t value)
 {
     if (field == DWKI_LOW_6_BITS) {
@@ -77,6 +77,41 @@ static uint64_t value_of(const pass *p, const dwki_relocation *relocation, const
     return value + (uint64_t)(int64_t)rule->bias;
 }
 
+/* DWARF adds offsets to an address, so all of a section must be within reach of a field that points
+ * into it, and below the two addresses that mark dropped code. */
+static bool reaches_section(const dwk_object *object, const dwki_rule *rule,
+                            const dwk_symbol *symbol)
+{
+    if (!object->info.made_up_addresses || rule->base != DWKI_ABSOLUTE || !symbol ||
+        symbol->section == DWK_NO_SECTION || symbol->kind == DWK_SYMBOL_TLS)
+        return true;
+    const dwk_object_section *section = &object->sections.items[symbol->section].public;
+    return !(section->flags & DWK_OBJECT_SECTION_ALLOCATED) ||
+           dwki_end_of(section->address, section->size) < dwki_address_mask(rule->field) - 1;
+}
+
+/* A field as wide as an address wraps as addresses do. */
+static bool holds_value(const dwk_object *object, const dwki_rule *rule, uint64_t value)
+{
+    uint64_t mask = dwki_address_mask(rule->field);
+    return rule->field >= object->info.address_size || value + mask / 2 + 1 <= mask ||
+           (rule->base != DWKI_FROM_PLACE && value <= mask);
+}
+
+static dwk_status check_fit(const dwk_object *object, const dwki_relocation *relocation,
+                            const dwk_symbol *symbol, uint64_t value, dwk_error *error)
+{
+    if (!reaches_section(object, &relocation->rule, symbol))
+        return dwki_fail_value(
+            error, DWK_E_LIMIT,
+            "the sections, laid end to end, outgrow addresses of this many bytes",
+            relocation->offset, relocation->rule.field);
+    if (!holds_value(object, &relocation->rule, value))
+        return dwki_fail_value(error, DWK_E_OVERFLOW, "a relocation's value does not fit its field",
+                               relocation->offset, value);
+    return DWK_OK;
+}
+
 static dwk_status apply(const pass *p, const dwki_relocation *relocation, dwk_error *error)
 {
     const dwki_rule *rule = &relocation->rule;
@@ -99,10 +134,15 @@ static dwk_status apply(const pass *p, const dwki_relocation *relocation, dwk_er
     uint64_t value = value_of(p, relocation, symbol);
     if (rule->action == DWKI_SUBTRACT)
         value = 0 - value;
-    if (rule->action != DWKI_SET || relocation->addend_in_place)
+    if (rule->action == DWKI_ADD || rule->action == DWKI_SUBTRACT || relocation->addend_in_place)
         value += read_field(at, size, rule->field, big_endian);
+    dwk_status status =
+        rule->action == DWKI_SET ? check_fit(p->object, relocation, symbol, value, error) : DWK_OK;
+    /* What cannot be placed reads as dropped, and not as something else. */
+    if (status != DWK_OK)
+        value = rule->base == DWKI_FROM_PLACE ? 0 : UINT64_MAX;
     write_field(at, size, rule->field, big_endian, value);
-    return DWK_OK;
+    return status;
 }
 
 static dwk_status apply_and_go_on(void *user, const dwki_relocation *relocation, dwk_error *error)

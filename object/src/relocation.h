@@ -8,6 +8,7 @@ typedef enum dwki_action {
     DWKI_UNKNOWN,
     DWKI_KEEP, /* the bytes are right as they are */
     DWKI_SET,
+    DWKI_SET_LOW, /* the bits that fit, as the first of a pair that gives a difference does */
     DWKI_ADD,
     DWKI_SUBTRACT,
 } dwki_action;
@@ -36,6 +37,7 @@ typedef struct dwki_rule {
 
 #define DWKI_RULE_KEEP(type) {type, DWKI_KEEP, 0, DWKI_ABSOLUTE, 0}
 #define DWKI_RULE_SET(type, field) {type, DWKI_SET, field, DWKI_ABSOLUTE, 0}
+#define DWKI_RULE_SET_LOW(type, field) {type, DWKI_SET_LOW, field, DWKI_ABSOLUTE, 0}
 #define DWKI_RULE_ADD(type, field) {type, DWKI_ADD, field, DWKI_ABSOLUTE, 0}
 #define DWKI_RULE_SUBTRACT(type, field) {type, DWKI_SUBTRACT, field, DWKI_ABSOLUTE, 0}
 #define DWKI_RULE_RELATIVE(type, field, bias) {type, DWKI_SET, field, DWKI_FROM_PLACE, bias}

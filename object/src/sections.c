@@ -79,14 +79,28 @@ static dwk_status finish_section(dwk_object *object, dwki_object_section *sectio
     return DWK_OK;
 }
 
-/* Lays out the allocated sections with or without code. A gap after each keeps the address of its
- * end its own. */
-static uint64_t make_up_addresses(dwk_object *object, uint32_t code, uint64_t next)
+/* Zeros come last: they may take gigabytes, and frame data reaches the rest with 32-bit distances.
+ */
+typedef enum layout_group {
+    GROUP_CODE,
+    GROUP_DATA,
+    GROUP_ZEROS,
+} layout_group;
+
+static layout_group group_of(uint32_t flags)
+{
+    if (flags & DWK_OBJECT_SECTION_CODE)
+        return GROUP_CODE;
+    return flags & DWK_OBJECT_SECTION_NO_BITS ? GROUP_ZEROS : GROUP_DATA;
+}
+
+/* Lays out a group of allocated sections. A gap after each keeps the address of its end its own. */
+static uint64_t make_up_addresses(dwk_object *object, layout_group group, uint64_t next)
 {
     for (size_t i = 0; i < object->sections.count; i++) {
         dwki_object_section *section = &object->sections.items[i];
         uint32_t flags = section->public.flags;
-        if (!(flags & DWK_OBJECT_SECTION_ALLOCATED) || (flags & DWK_OBJECT_SECTION_CODE) != code)
+        if (!(flags & DWK_OBJECT_SECTION_ALLOCATED) || group_of(flags) != group)
             continue;
         uint64_t alignment = 8;
         while (alignment < section->alignment && alignment < LARGEST_ALIGNMENT)
@@ -106,7 +120,9 @@ static void place_sections(dwk_object *object)
     if (!info->made_up_addresses)
         return;
     uint64_t first = object->short_addresses ? FIRST_MADE_UP_SHORT_ADDRESS : FIRST_MADE_UP_ADDRESS;
-    make_up_addresses(object, 0, make_up_addresses(object, DWK_OBJECT_SECTION_CODE, first - 1));
+    uint64_t end = make_up_addresses(object, GROUP_CODE, first - 1);
+    end = make_up_addresses(object, GROUP_DATA, end);
+    make_up_addresses(object, GROUP_ZEROS, end);
 }
 
 static int compare_names(const void *left, const void *right)

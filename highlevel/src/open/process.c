@@ -121,13 +121,10 @@ dwk_status dwk_process_open(const char *core_path, const char *executable_path,
     context_options.struct_size = sizeof context_options;
     known.context = &context_options;
 
-    dwki_memory memory;
-    dwki_memory_init(&memory, context_options.allocator, 0);
-    dwk_process *opened = dwki_allocate(&memory, 1, sizeof *opened, error);
+    dwk_process *opened = dwki_allocate_owner(context_options.allocator, 0, sizeof *opened, error);
     *process = NULL;
     if (!opened)
         return DWK_E_NO_MEMORY;
-    dwki_memory_init(&opened->memory, context_options.allocator, 0);
     opened->arena.memory = &opened->memory;
 
     dwk_status status = open_core(opened, core_path, context_options.object, error);
@@ -157,9 +154,7 @@ void dwk_process_close(dwk_process *process)
     dwk_object_close(process->core_object);
     dwki_release(&process->memory, process->files.items);
     dwki_arena_release(&process->arena);
-    dwki_memory memory;
-    dwki_memory_init(&memory, &process->memory.allocator, 0);
-    dwki_release(&memory, process);
+    dwki_release(&process->memory, process);
 }
 
 const dwk_core *dwk_process_core(const dwk_process *process)

@@ -44,14 +44,13 @@ static dwk_status list_members(dwk_archive *archive, const dwki_origin *origin, 
 dwk_status dwki_archive_open(const dwki_origin *origin, const dwki_settings *settings,
                              dwk_archive **archive, dwk_error *error)
 {
-    dwk_archive *made = settings->allocator.allocate(settings->allocator.user, sizeof *made);
+    dwk_archive *made =
+        dwki_allocate_owner(&settings->allocator, settings->memory_limit, sizeof *made, error);
     if (!made)
-        return dwki_in_file(origin->name, dwki_fail(error, DWK_E_NO_MEMORY, "out of memory"),
-                            error);
-    *made = (dwk_archive){.settings = *settings,
-                          .image = dwki_image_share(origin->image),
-                          .arena = {.memory = &made->memory}};
-    dwki_memory_init(&made->memory, &settings->allocator, settings->memory_limit);
+        return dwki_in_file(origin->name, DWK_E_NO_MEMORY, error);
+    made->settings = *settings;
+    made->image = dwki_image_share(origin->image);
+    made->arena.memory = &made->memory;
     dwk_status status = list_members(made, origin, error);
     if (status == DWK_OK)
         *archive = made;
@@ -112,7 +111,7 @@ void dwk_archive_close(dwk_archive *archive)
     dwki_release(&archive->memory, archive->members.items);
     dwki_arena_release(&archive->arena);
     dwki_image_release(archive->image);
-    archive->settings.allocator.release(archive->settings.allocator.user, archive, sizeof *archive);
+    dwki_release(&archive->memory, archive);
 }
 
 dwk_status dwk_archive_member(const dwk_archive *archive, size_t index,

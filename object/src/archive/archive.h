@@ -16,9 +16,9 @@ typedef struct dwki_member {
 } dwki_member;
 
 struct dwk_archive {
+    dwki_memory memory;
     dwki_settings settings;
     dwki_image *image;
-    dwki_memory memory;
     dwki_arena arena;
     const char *name;
     const char *path; /* may be NULL */

@@ -206,25 +206,38 @@ static dwk_bytes image_bytes(const dwk_object *object, uint64_t address, uint64_
     return (dwk_bytes){NULL, 0};
 }
 
-/* `--build-id` puts a CodeView record first in the debug directory. Its GUID starts with three
- * little-endian numbers. */
+/* The GUID of the debug directory's CodeView record, or NULL. */
+static const uint8_t *find_guid(const dwk_object *object, const file_header *header)
+{
+    dwk_reader r = dwk_reader_begin(
+        image_bytes(object, header->image_base + header->debug_address, header->debug_size), false);
+    while (dwk_reader_left(&r) > 0) {
+        dwk_reader_skip(&r, 12); /* flags, time and version */
+        uint32_t type = dwk_read_u32(&r);
+        dwk_reader_skip(&r, 4); /* the record's size */
+        uint32_t address = dwk_read_u32(&r);
+        dwk_reader_skip(&r, 4); /* its offset in the file */
+        if (type != DEBUG_CODEVIEW)
+            continue;
+        dwk_bytes record = image_bytes(object, header->image_base + address, 4 + GUID_SIZE);
+        bool has_guid = record.size == 4 + GUID_SIZE && DWKI_BYTES_START(record, "RSDS");
+        return has_guid ? record.data + 4 : NULL;
+    }
+    return NULL;
+}
+
+/* `--build-id` writes a GUID, which starts with three little-endian numbers. */
 static dwk_status read_build_id(dwk_object *object, const file_header *header, dwk_error *error)
 {
     static const uint8_t order[GUID_SIZE] = {3, 2, 1, 0, 5, 4, 7, 6, 8, 9, 10, 11, 12, 13, 14, 15};
-    dwk_bytes directory =
-        image_bytes(object, header->image_base + header->debug_address, header->debug_size);
-    dwk_reader r = dwk_reader_begin(directory, false);
-    dwk_reader_seek(&r, 12);
-    uint32_t type = dwk_read_u32(&r);
-    dwk_reader_skip(&r, 4);
-    dwk_bytes record = image_bytes(object, header->image_base + dwk_read_u32(&r), 4 + GUID_SIZE);
-    if (type != DEBUG_CODEVIEW || record.size < 4 + GUID_SIZE || !DWKI_BYTES_START(record, "RSDS"))
+    const uint8_t *guid = find_guid(object, header);
+    if (!guid)
         return DWK_OK;
     uint8_t *id = dwki_arena_allocate(&object->arena, GUID_SIZE, 1, error);
     if (!id)
         return DWK_E_NO_MEMORY;
     for (size_t i = 0; i < GUID_SIZE; i++)
-        id[i] = record.data[4 + order[i]];
+        id[i] = guid[order[i]];
     object->info.build_id = (dwk_bytes){id, GUID_SIZE};
     return DWK_OK;
 }

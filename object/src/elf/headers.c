@@ -1,14 +1,18 @@
 /* An ELF file's headers. libelf is used here alone, and only while the file is opened. */
 #include "elf/elf_file.h"
 
+#include <errno.h>
 #include <gelf.h>
 
 enum {
     COMPRESS_ZSTD = 2,
 };
 
+/* libelf's error numbers are private, so `errno` is what tells that its malloc failed. */
 static dwk_status fail_libelf(dwk_error *error, const char *what)
 {
+    if (errno == ENOMEM)
+        return dwki_fail(error, DWK_E_NO_MEMORY, "out of memory");
     dwki_fail(error, DWK_E_MALFORMED, what);
     int number = elf_errno();
     if (error && number != 0)
@@ -215,6 +219,7 @@ static dwk_status read_headers(dwk_object *object, dwk_error *error)
 {
     static pthread_once_t started = PTHREAD_ONCE_INIT;
     pthread_once(&started, start_libelf);
+    errno = 0;
     /* libelf takes writable bytes, but reading headers does not write to them. */
     Elf *elf = elf_memory((char *)object->info.bytes.data, object->info.bytes.size);
     dwk_status status = read_with_libelf(object, elf, error);

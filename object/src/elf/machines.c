@@ -69,12 +69,12 @@ static const dwki_rule riscv_rules[] = {
     DWKI_RULE_SUBTRACT(40, 8),               /* R_RISCV_SUB64 */
     DWKI_RULE_KEEP(51),                      /* R_RISCV_RELAX */
     DWKI_RULE_SUBTRACT(52, DWKI_LOW_6_BITS), /* R_RISCV_SUB6 */
-    DWKI_RULE_SET(53, DWKI_LOW_6_BITS),      /* R_RISCV_SET6 */
-    DWKI_RULE_SET(54, 1),                    /* R_RISCV_SET8 */
-    DWKI_RULE_SET(55, 2),                    /* R_RISCV_SET16 */
-    DWKI_RULE_SET(56, 4),                    /* R_RISCV_SET32 */
+    DWKI_RULE_SET_LOW(53, DWKI_LOW_6_BITS),  /* R_RISCV_SET6 */
+    DWKI_RULE_SET_LOW(54, 1),                /* R_RISCV_SET8 */
+    DWKI_RULE_SET_LOW(55, 2),                /* R_RISCV_SET16 */
+    DWKI_RULE_SET_LOW(56, 4),                /* R_RISCV_SET32 */
     DWKI_RULE_RELATIVE(57, 4, 0),            /* R_RISCV_32_PCREL */
-    DWKI_RULE_SET(60, DWKI_ULEB128),         /* R_RISCV_SET_ULEB128 */
+    DWKI_RULE_SET_LOW(60, DWKI_ULEB128),     /* R_RISCV_SET_ULEB128 */
     DWKI_RULE_SUBTRACT(61, DWKI_ULEB128),    /* R_RISCV_SUB_ULEB128 */
 };
 
@@ -205,7 +205,7 @@ static const dwki_rule hexagon_rules[] = {
 static const dwki_rule amdgpu_rules[] = {
     DWKI_RULE_SET(6, 4),         /* R_AMDGPU_ABS32 */
     DWKI_RULE_SET(3, 8),         /* R_AMDGPU_ABS64 */
-    DWKI_RULE_SET(1, 4),         /* R_AMDGPU_ABS32_LO */
+    DWKI_RULE_SET_LOW(1, 4),     /* R_AMDGPU_ABS32_LO */
     DWKI_RULE_RELATIVE(4, 4, 0), /* R_AMDGPU_REL32 */
     DWKI_RULE_RELATIVE(5, 8, 0), /* R_AMDGPU_REL64 */
 };

@@ -63,7 +63,17 @@ static uint32_t section_flags(uint32_t attributes, dwk_bytes segment_name, uint6
            (no_bits ? DWK_OBJECT_SECTION_NO_BITS : 0U);
 }
 
-static dwk_status read_section(dwk_object *object, dwk_reader *r, unsigned word, dwk_error *error)
+/* A section's header holds only 32 bits of its offset. The rest follow from its place in its
+ * segment, whose offset is whole. */
+static uint64_t whole_offset(const dwk_segment *segment, uint64_t address, uint32_t stored)
+{
+    uint64_t skipped = address - segment->address;
+    uint64_t offset = segment->file_offset + skipped;
+    return skipped < segment->file_size && (uint32_t)offset == stored ? offset : stored;
+}
+
+static dwk_status read_section(dwk_object *object, dwk_reader *r, const dwk_segment *segment,
+                               unsigned word, dwk_error *error)
 {
     dwki_object_section section = {0};
     dwk_object_section *public = &section.public;
@@ -71,7 +81,7 @@ static dwk_status read_section(dwk_object *object, dwk_reader *r, unsigned word,
     dwk_bytes segment_name = dwk_read_bytes(r, NAME_SIZE);
     uint64_t address = dwk_read_unsigned(r, word);
     public->size = public->stored_size = dwk_read_unsigned(r, word);
-    public->file_offset = dwk_read_u32(r);
+    public->file_offset = whole_offset(segment, address, dwk_read_u32(r));
     dwk_reader_skip(r, 4); /* the alignment */
     section.relocations.offset = dwk_read_u32(r);
     section.relocations.count = dwk_read_u32(r);
@@ -105,7 +115,7 @@ static dwk_status read_segment(dwk_object *object, dwk_reader *r, unsigned word,
         !DWKI_BYTES_START(name, "__DWARF\0"))
         DWKI_TRY(DWKI_PUSH(object->memory, &object->segments, error, segment));
     for (uint32_t i = 0; i < section_count; i++)
-        DWKI_TRY(read_section(object, r, word, error));
+        DWKI_TRY(read_section(object, r, &segment, word, error));
     return DWK_OK;
 }
 
