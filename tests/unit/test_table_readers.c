@@ -1,5 +1,6 @@
 /* What the readers of macros, indexes and packages do that no compiler at hand brings out. */
 #include <dwarf/highlevel/aranges.h>
+#include <dwarf/highlevel/debug_names.h>
 #include <dwarf/highlevel/gdb_index.h>
 #include <dwarf/highlevel/macro.h>
 #include <dwarf/highlevel/names.h>
@@ -122,6 +123,34 @@ START_TEST(gdb_index_version_9)
     ck_assert(!dwk_gdb_symbol_use(&index, &symbol, 1, &use));
 }
 END_TEST
+
+START_TEST(a_foreign_type_unit_need_not_name_a_compilation_unit)
+{
+    const dwk_section_bytes sections[] = {
+        {.id = DWK_SECTION_ABBREV, .bytes = BYTES(1, DWK_TAG_compile_unit, 0, 0, 0,  2, DWK_TAG_type_unit, 0, 0, 0,  0)},
+        {.id = DWK_SECTION_INFO, .bytes = BYTES(
+            9, 0, 0, 0,  5, 0, DWK_UT_compile, 8,  0, 0, 0, 0,  1,
+            9, 0, 0, 0,  5, 0, DWK_UT_compile, 8,  0, 0, 0, 0,  1,
+            21, 0, 0, 0,  5, 0, DWK_UT_type, 8,  0, 0, 0, 0,  7, 0, 0, 0, 0, 0, 0, 0,  24, 0, 0, 0,  2)},
+        {.id = DWK_SECTION_NAMES, .bytes = BYTES(
+            58, 0, 0, 0,  5, 0, 0, 0,
+            2, 0, 0, 0,  0, 0, 0, 0,  1, 0, 0, 0,  0, 0, 0, 0,  0, 0, 0, 0,  7, 0, 0, 0,  0, 0, 0, 0,
+            0, 0, 0, 0,  13, 0, 0, 0,  7, 0, 0, 0, 0, 0, 0, 0,
+            1, DWK_TAG_structure_type, DWK_IDX_type_unit, DWK_FORM_data1, 0, 0, 0,
+            1, 0, 0)}};
+    const dwk_target target = {.address_size = 8};
+    dwk_context *context;
+    const dwk_name_index *index;
+    dwk_name_entry entry;
+    const dwk_unit *unit;
+    assert_ok(dwk_context_open_sections(sections, COUNT(sections), &target, NULL, &context, NULL));
+    assert_ok(dwk_name_index_get(context, 0, &index, NULL));
+    assert_ok(dwk_name_entry_read(index, index->entries_offset, &entry, NULL));
+    assert_ok(dwk_name_entry_unit(index, &entry, &unit, NULL));
+    ck_assert_uint_eq(dwk_unit_get_info(unit)->id, 7);
+    dwk_context_close(context);
+}
+END_TEST
 // clang-format on
 
 /* How many definitions of `start` a list and its imports have. */
@@ -242,6 +271,7 @@ int main(void)
     tcase_add_test(tests, zeros_inside_a_set_of_ranges);
     tcase_add_test(tests, a_full_big_endian_package);
     tcase_add_test(tests, gdb_index_version_9);
+    tcase_add_test(tests, a_foreign_type_unit_need_not_name_a_compilation_unit);
     tcase_add_loop_test(tests, a_units_macros_wherever_they_are, 0, 9);
     tcase_add_loop_test(tests, threads_share_a_fresh_context, 0, COUNT(indexed_programs));
     tcase_add_loop_test(tests, want_of_memory_is_never_a_short_answer, 0, COUNT(indexed_programs));

@@ -86,6 +86,43 @@ START_TEST(a_64_bit_table_serves_a_32_bit_unit)
 }
 END_TEST
 
+START_TEST(an_indirect_implicit_constant_is_in_the_die)
+{
+    dwk_attr after =
+        open_attr(BYTES(DWK_AT_const_value, DWK_FORM_indirect, DWK_AT_language, DWK_FORM_data1),
+                  BYTES(DWK_FORM_implicit_const, 0xb8, 0x7e, 9), DWK_SECTION_STR, BYTES(0));
+    ck_assert_uint_eq(after.raw, 9);
+    dwk_die root;
+    dwk_attr constant;
+    int64_t value;
+    assert_ok(dwk_unit_root(after.unit, &root, &error));
+    assert_ok(dwk_die_attr(&root, DWK_AT_const_value, &constant, &error));
+    assert_ok(dwk_attr_signed(&constant, &value, &error));
+    ck_assert_int_eq(value, -200);
+}
+END_TEST
+
+START_TEST(a_supplementary_file_means_its_own_strings)
+{
+    dwk_section_bytes sections[] = {
+        {.id = DWK_SECTION_INFO,
+         .bytes = BYTES(13, 0, 0, 0, 5, 0, DWK_UT_partial, 8, 0, 0, 0, 0, 1, 2, 0, 0, 0)},
+        {.id = DWK_SECTION_ABBREV,
+         .bytes = BYTES(1, DWK_TAG_partial_unit, 0, DWK_AT_name, DWK_FORM_strp_sup, 0, 0, 0)},
+        {.id = DWK_SECTION_STR, .bytes = BYTES('a', 0, 'b', 0)},
+        {.id = DWK_SECTION_SUP, .bytes = BYTES(5, 0, (uint8_t)_i, 0, 0)}};
+    dwk_target target = {.address_size = 8};
+    dwk_die root;
+    const char *name = NULL;
+    assert_ok(
+        dwk_context_open_sections(sections, COUNT(sections), &target, NULL, &context, &error));
+    assert_ok(dwk_unit_root(unit_at(0), &root, &error));
+    assert_status(dwk_die_name(&root, &name, &error), _i ? DWK_OK : DWK_E_MISSING);
+    if (_i)
+        ck_assert_str_eq(name, "b");
+}
+END_TEST
+
 START_TEST(a_list_index_stays_in_its_table)
 {
     /* The count is 2, but the length leaves room for one offset. */
@@ -350,6 +387,8 @@ int main(void)
     tcase_add_checked_fixture(tests, NULL, tear_down);
     tcase_add_test(tests, the_table_before_does_not_make_a_header_64_bit);
     tcase_add_test(tests, a_64_bit_table_serves_a_32_bit_unit);
+    tcase_add_test(tests, an_indirect_implicit_constant_is_in_the_die);
+    tcase_add_loop_test(tests, a_supplementary_file_means_its_own_strings, 0, 2);
     tcase_add_test(tests, a_list_index_stays_in_its_table);
     tcase_add_test(tests, an_address_index_stays_in_its_table_after_a_tombstone);
     tcase_add_test(tests, a_large_index_with_an_offset_does_not_wrap);

@@ -2,6 +2,8 @@
 #include "sections/core.h"
 #include "sections/form.h"
 
+#include <dwarf/highlevel/sup.h>
+
 static dwk_status attr_fail(const dwk_attr *attr, dwk_status status, const char *what,
                             uint64_t value, dwk_error *error)
 {
@@ -207,6 +209,14 @@ static dwk_status supplement_of(const dwk_attr *attr, const dwk_context **supple
                      error);
 }
 
+static bool is_supplementary(const dwk_context *context)
+{
+    const dwk_section *section;
+    dwk_sup sup;
+    return dwk_context_section(context, DWK_SECTION_SUP, 0, &section, NULL) == DWK_OK &&
+           dwk_sup_read(section, &sup, NULL) == DWK_OK && sup.is_supplementary;
+}
+
 dwk_status dwk_attr_string(const dwk_attr *attr, const char **string, dwk_error *error)
 {
     const dwk_unit_info *info = &attr->unit->info;
@@ -222,7 +232,9 @@ dwk_status dwk_attr_string(const dwk_attr *attr, const char **string, dwk_error 
         return dwk_context_string(context, DWK_SECTION_LINE_STR, attr->raw, string, error);
     case DWK_FORM_strp_sup:
     case DWK_FORM_GNU_strp_alt:
-        DWKI_TRY(supplement_of(attr, &context, error));
+        /* In the supplementary file itself, the form means that file's own strings. */
+        if (attr->form == DWK_FORM_GNU_strp_alt || !is_supplementary(context))
+            DWKI_TRY(supplement_of(attr, &context, error));
         return dwk_context_string(context, DWK_SECTION_STR, attr->raw, string, error);
     default:
         if (dwk_attr_kind_of(attr) != DWK_ATTR_STRING)

@@ -369,8 +369,10 @@ dwk_status dwk_name_entry_unit(const dwk_name_index *index, const dwk_name_entry
     if (in_type_unit && type < index->local_type_unit_count)
         return listed_unit(index, entry, index->compile_unit_count + type, unit, error);
 
+    /* A foreign type unit need not name a compilation unit (DWARF 5, 6.1.1.2). Then the first one
+     * leads to the package. */
     uint64_t number;
-    if (dwk_name_entry_value(index, entry, DWK_IDX_compile_unit, &number) == 0 &&
+    if (dwk_name_entry_value(index, entry, DWK_IDX_compile_unit, &number) == 0 && !in_type_unit &&
         index->compile_unit_count > 1)
         return bad_entry(index, entry, "entry does not say which of the units it is in",
                          index->compile_unit_count, error);

@@ -11,11 +11,12 @@ dwk_status dwki_value_read(const dwk_unit *unit, const dwki_spec *spec, size_t *
                        .offset = dwk_reader_offset(&r),
                        .name = spec->name,
                        .form = form > UINT32_MAX ? 0 : (uint32_t)form};
-    if (form == DWK_FORM_implicit_const && spec->form != form)
-        return dwki_unit_fail(unit, DWK_E_MALFORMED, "an indirect form names an implicit constant",
-                              *offset, form, error);
+    /* The number of an implicit constant follows its form, wherever that is (DWARF 6 draft, 7.5.3).
+     */
+    uint32_t stored_form =
+        form == DWK_FORM_implicit_const && spec->form != form ? DWK_FORM_sdata : attr->form;
     dwk_bytes bytes;
-    attr->raw = dwki_form_read(&r, attr->form, unit->info.encoding, &bytes) | spec->constant;
+    attr->raw = dwki_form_read(&r, stored_form, unit->info.encoding, &bytes) | spec->constant;
 
     dwk_status status = dwk_reader_status(&r, NULL);
     if (status == DWK_OK) {
