@@ -17,7 +17,9 @@ enum {
     DOUBLE,
     HUGE_TYPE,
     DECIMAL,
-    ODD_FLOAT
+    ODD_FLOAT,
+    UINT8,
+    INT128
 };
 enum {
     DOUBLING = 1,
@@ -57,6 +59,8 @@ static bool answer(void *user, const dwk_eval_request *request, dwk_eval_answer 
 {
     static const dwk_value_type types[] = {
         [INT16] = {.encoding = DWK_ATE_signed, .size = 2},
+        [UINT8] = {.encoding = DWK_ATE_unsigned, .size = 1},
+        [INT128] = {.encoding = DWK_ATE_signed, .size = 16},
         [DOUBLE] = {.encoding = DWK_ATE_float, .size = 8},
         [HUGE_TYPE] = {.encoding = DWK_ATE_unsigned, .size = 32},
         [ODD_FLOAT] = {.encoding = DWK_ATE_float, .size = 3},
@@ -150,6 +154,11 @@ START_TEST(registers_and_memory)
     expect(-0x8000, OP(regval_type), 0x80, 1, INT16, OP(convert), 0);
     expect(0x4008000000000000, OP(lit3), OP(convert), DOUBLE, OP(reinterpret), 0);
     expect32(0x102, OP(GNU_const_type), INT16, 2, 1, 2);
+    /* As LLVM writes operations on narrow integers, with one operand left generic. */
+    expect(0xfa, OP(lit2), OP(convert), UINT8, OP(const1s), 0xfd, OP(mul));
+    expect(0xfb, OP(const1s), 0xfd, OP(lit2), OP(convert), UINT8, OP(minus));
+    expect(0xfd, OP(const1u), 0xfa, OP(convert), UINT8, OP(lit2), OP(div));
+    expect(1, OP(const1u), 0xff, OP(convert), UINT8, OP(const1s), 0xff, OP(eq));
 }
 END_TEST
 
@@ -202,7 +211,10 @@ START_TEST(failures_point_at_their_operation)
     expect_failure(DWK_E_MALFORMED, 2, OP(lit1), OP(stack_value), OP(lit1));
     expect_failure(DWK_E_MALFORMED, 1, OP(lit1), OP(piece), 1);
     expect_failure(DWK_E_MALFORMED, 0, OP(const_type), INT16, 1, 0);
-    expect_failure(DWK_E_MALFORMED, 4, OP(lit1), OP(convert), INT16, OP(lit1), OP(plus));
+    expect_failure(DWK_E_MALFORMED, 6, OP(lit1), OP(convert), INT16, OP(dup), OP(convert), UINT8,
+                   OP(plus));
+    expect_failure(DWK_E_MALFORMED, 4, OP(lit1), OP(convert), INT128, OP(lit1), OP(plus));
+    expect_failure(DWK_E_MALFORMED, 4, OP(lit1), OP(convert), DOUBLE, OP(lit1), OP(plus));
     expect_failure(DWK_E_MALFORMED, 3, OP(lit1), OP(convert), INT16, OP(reinterpret), DOUBLE);
     expect_failure(DWK_E_MALFORMED, 3, OP(lit1), OP(convert), DOUBLE, OP(deref));
     expect_failure(DWK_E_MALFORMED, 4, OP(lit1), OP(convert), DOUBLE, OP(dup), OP(xor));

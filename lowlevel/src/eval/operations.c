@@ -251,7 +251,7 @@ static dwk_status run_other(dwk_eval *eval, const dwk_expr_op *op, dwk_error *er
     if (op->opcode != DWK_OP_LLVM_user && dwk_expr_op_register(op, &number))
         return push_asked(eval, op, DWK_REQUEST_REGISTER, number, register_offset(op), error);
     if (op->opcode >= DWK_OP_and && op->opcode <= DWK_OP_ne) {
-        const dwk_value *right = &eval->stack_[--eval->size_];
+        dwk_value *right = &eval->stack_[--eval->size_];
         return dwki_value_binary(op->opcode, from_top(eval, 0), right, dwki_eval_generic(eval),
                                  error);
     }

@@ -203,10 +203,27 @@ static dwk_status float_binary(uint32_t opcode, const dwk_value *left, const dwk
     return DWK_OK;
 }
 
-dwk_status dwki_value_binary(uint32_t opcode, dwk_value *value, const dwk_value *right,
+/* The standard wants one type, but LLVM converts only one operand of an operation on narrow
+ * integers, and leaves the other generic. It means a signed DW_OP_div even for an unsigned type. */
+static void narrow_generic_operand(uint32_t opcode, dwk_value *left, dwk_value *right)
+{
+    if ((left->type.encoding == GENERIC) == (right->type.encoding == GENERIC))
+        return;
+    dwk_value_type type = left->type.encoding == GENERIC ? right->type : left->type;
+    if (!is_integer(type) || (type.size >= left->type.size && type.size >= right->type.size))
+        return;
+    if (opcode == DWK_OP_div)
+        type.encoding = DWK_ATE_signed;
+    *left = dwki_value_of(dwki_value_bits(left), type);
+    *right = dwki_value_of(dwki_value_bits(right), type);
+}
+
+dwk_status dwki_value_binary(uint32_t opcode, dwk_value *value, dwk_value *right,
                              dwk_value_type generic, dwk_error *error)
 {
     bool is_shift = opcode == DWK_OP_shl || opcode == DWK_OP_shr || opcode == DWK_OP_shra;
+    if (!is_shift)
+        narrow_generic_operand(opcode, value, right);
     if (is_integer(value->type) != is_integer(right->type) ||
         (value->type.size != right->type.size && !is_shift))
         return dwki_fail(error, DWK_E_MALFORMED, "an operation's operands have different types");

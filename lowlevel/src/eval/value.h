@@ -28,7 +28,7 @@ dwk_status dwki_value_require_integer(const dwk_value *value, dwk_error *error);
 dwk_status dwki_value_unary(uint32_t opcode, dwk_value *value, dwk_error *error);
 
 /* A comparison gives 0 or 1, of the type `generic`. */
-dwk_status dwki_value_binary(uint32_t opcode, dwk_value *value, const dwk_value *right,
+dwk_status dwki_value_binary(uint32_t opcode, dwk_value *value, dwk_value *right,
                              dwk_value_type generic, dwk_error *error);
 
 dwk_status dwki_value_convert(dwk_value *value, dwk_value_type type, dwk_error *error);
