@@ -1,15 +1,18 @@
 """The example crash handler, and backtraces under a profiler's signals."""
 import functools
+import lzma
 import random
 import re
 import resource
 import shutil
 import signal
+import struct
 import tempfile
 import unittest
+import zlib
 from pathlib import Path
 
-from planted import elf_sections, patch
+from planted import elf_sections, patch, section_bytes
 from support import BUILD, SANITIZE, SOURCE, driver, fixture, run
 
 EXAMPLE = SOURCE / "docs/examples/crash_handler.c"
@@ -41,7 +44,7 @@ def build(name, compiler, *flags, link=(), library_debug_info=True):
     if not library_debug_info:
         run("strip", "--strip-debug", *libraries)
     run(linker, "program.o", *link, *([f"-fsanitize={SANITIZE}"] if SANITIZE else []),
-        *libraries, "-ldeflate", "-lzstd", "-o", "program", cwd=folder)
+        *libraries, "-ldeflate", "-lzstd", "-llzma", "-o", "program", cwd=folder)
     return folder / "program"
 
 
@@ -55,6 +58,14 @@ def own_unit(program):
     """The example's offset in .debug_info, where a sanitizer's start-up code may come first."""
     units = run("readelf", "--debug-dump=info", "--dwarf-depth=1", program).stdout
     return int(re.findall(r"Unit @ offset (\w+)", units.partition(EXAMPLE.name)[0])[-1], 16)
+
+
+def mark_compressed(program, section):
+    """Sets SHF_COMPRESSED, whose field is 16 bytes before the section's offset and size."""
+    image = bytearray(program.read_bytes())
+    place = image.rindex(struct.pack("<QQ", *elf_sections(program)[section]))
+    struct.pack_into("<Q", image, place - 16, 0x800)
+    program.write_bytes(image)
 
 
 def crash(program, how="null"):
@@ -133,6 +144,43 @@ class CrashHandler(unittest.TestCase):
                 run("llvm-objcopy-22", f"--compress-debug-sections={method}", program)
                 self.expect_whole_trace(program)
                 self.expect_symbols(patch(program, ".debug_info", 24, bytes(8)), "compressed")
+
+    def test_zdebug_sections(self):
+        program = copy("zdebug")
+        run("objcopy", "--compress-debug-sections=zlib-gnu", program)
+        self.expect_whole_trace(program)
+        self.expect_symbols(patch(program, ".zdebug_info", 12, bytes(8)), "compressed")
+
+    def test_sections_in_several_streams(self):
+        def zstd(part):
+            """A skippable frame, and a frame of one raw block."""
+            return (struct.pack("<IIIBB", 0x184d2a50, 0, 0xfd2fb528, 0, 7 << 3)
+                    + (len(part) << 3 | 1).to_bytes(3, "little") + part)
+
+        for kind, compress in [(1, zlib.compress), (2, zstd)]:
+            program = copy(f"streams{kind}")
+            plain = section_bytes(program, ".debug_info")
+            parts = [compress(plain[i:i + 1000]) for i in range(0, len(plain), 1000)]
+            packed = program.with_name("packed")
+            packed.write_bytes(struct.pack("<IIQQ", kind, 0, len(plain), 1) + b"".join(parts))
+            run("llvm-objcopy-22", f"--update-section=.debug_info={packed}", program)
+            mark_compressed(program, ".debug_info")
+            self.expect_whole_trace(program)
+
+    def test_packed_symbols(self):
+        program = copy("mini")
+        mini = program.with_name("mini")
+        run("objcopy", "--strip-debug", program, mini)
+        whole = mini.read_bytes() + bytes(1 << 20)
+        mini.write_bytes(lzma.compress(whole[:100]) + lzma.compress(whole[100:]))
+        run("objcopy", "--strip-all", f"--add-section=.gnu_debugdata={mini}", program)
+        self.expect_symbols(program, "no debug information")
+        frames, _ = crash(program, "malloc")
+        self.assertIn("break_malloc", [frame.split()[0] for frame in frames])
+        damaged = patch(program, ".gnu_debugdata", 40, bytes(8))
+        frames, notes = crash(damaged)
+        self.assertEqual(frames[0], f"({damaged.name})")
+        self.assertIn(".gnu_debugdata", notes[0])
 
     def test_debug_link(self):
         program = copy("linked")

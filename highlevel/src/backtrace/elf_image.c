@@ -93,12 +93,23 @@ const char *dwki_elf_string(dwk_bytes table, uint64_t offset)
     return (const char *)table.data + offset;
 }
 
+bool dwki_elf_is_zdebug(const dwki_elf_image *image, const Elf64_Shdr *header)
+{
+    return strncmp(dwki_elf_string(image->names, header->sh_name), ".zdebug_", 8) == 0;
+}
+
+static bool has_name(const dwki_elf_image *image, const Elf64_Shdr *header, const char *name)
+{
+    const char *own = dwki_elf_string(image->names, header->sh_name);
+    return dwki_elf_is_zdebug(image, header) ? strcmp(own + 2, name + 1) == 0
+                                             : strcmp(own, name) == 0;
+}
+
 bool dwki_elf_find_instance(const dwki_elf_image *image, const char *name, uint32_t instance,
                             Elf64_Shdr *header)
 {
     for (size_t i = 1; dwki_elf_header_at(image, i, header); i++) {
-        if (header->sh_type != SHT_NOBITS &&
-            strcmp(dwki_elf_string(image->names, header->sh_name), name) == 0 && instance-- == 0)
+        if (header->sh_type != SHT_NOBITS && has_name(image, header, name) && instance-- == 0)
             return true;
     }
     return false;

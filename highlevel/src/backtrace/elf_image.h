@@ -25,7 +25,9 @@ dwk_status dwki_elf_parse(dwk_bytes file, const char *path, dwki_elf_image *imag
 /* False past the last section. */
 bool dwki_elf_header_at(const dwki_elf_image *image, size_t index, Elf64_Shdr *header);
 
-/* The first section of that name that has bytes in the file. */
+bool dwki_elf_is_zdebug(const dwki_elf_image *image, const Elf64_Shdr *header);
+
+/* The first section of that name that has bytes in the file. `.debug_x` finds `.zdebug_x` too. */
 bool dwki_elf_find(const dwki_elf_image *image, const char *name, Elf64_Shdr *header);
 
 /* The same for a later one: a `.dwo` file has a `.debug_info.dwo` for each type unit. */

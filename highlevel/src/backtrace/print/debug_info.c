@@ -40,13 +40,15 @@ static dwk_status load_section(void *state, dwk_section_id id, uint32_t instance
     loaded->file = source->dwarf.path;
     loaded->address = header.sh_addr;
     loaded->bytes = dwki_elf_stored(&source->dwarf, &header);
+    dwki_inflaters *inflaters = &source->debug->settings->inflaters;
+    dwki_memory *memory = dwki_heap_memory(source->debug->heap);
     dwk_status status = DWK_OK;
     if (loaded->bytes.size != header.sh_size)
         status = dwki_fail(error, DWK_E_TRUNCATED, "the section runs past the end of the file");
     else if (header.sh_flags & SHF_COMPRESSED)
-        status = dwki_inflate_section(&source->debug->settings->inflaters,
-                                      dwki_heap_memory(source->debug->heap), loaded->bytes,
-                                      &loaded->bytes, error);
+        status = dwki_inflate_section(inflaters, memory, loaded->bytes, &loaded->bytes, error);
+    else if (dwki_elf_is_zdebug(&source->dwarf, &header))
+        status = dwki_inflate_zdebug(inflaters, memory, loaded->bytes, &loaded->bytes, error);
     if (status < 0)
         loaded->bytes = (dwk_bytes){0};
     return dwki_in_section(loaded, status, error);
@@ -69,6 +71,9 @@ static dwk_status find_symbol(void *state, uint64_t address, dwk_symbol_match *s
                               dwk_error *error)
 {
     image_source *source = state;
+    const dwki_function_symbols *embedded = source->debug->embedded_symbols;
+    if (embedded && dwki_function_symbol_at(embedded, address, symbol))
+        return DWK_OK;
     if (!source->symbols) {
         dwki_function_symbols *symbols;
         DWKI_TRY(index_symbols(source, &symbols, error));
@@ -193,6 +198,26 @@ static dwk_status open_own_image(dwki_module_debug *debug, const dwki_loaded_mod
     return dwki_elf_parse(file, module->name, image, error);
 }
 
+/* `.gnu_debugdata` is a packed file with the functions that `.dynsym` lacks. */
+static dwk_status load_embedded_symbols(dwki_module_debug *debug, const dwki_elf_image *program,
+                                        dwk_error *error)
+{
+    dwki_memory *memory = dwki_heap_memory(debug->heap);
+    dwk_bytes file = dwki_elf_named(program, ".gnu_debugdata");
+    if (file.size == 0)
+        return DWK_NOT_FOUND;
+    dwki_elf_image image;
+    dwk_status status = dwki_inflate_debugdata(memory, file, &file, error);
+    if (status == DWK_OK)
+        status = dwki_elf_parse(file, program->path, &image, error);
+    if (status == DWK_OK)
+        status =
+            dwki_function_symbols_index(&image, ".symtab", memory, &debug->embedded_symbols, error);
+    if (status < 0 && error)
+        error->file = program->path;
+    return status;
+}
+
 /* With no DWARF, this still opens a context for the symbols, and then fails. */
 static dwk_status load_debug(dwki_module_debug *debug, const dwki_loaded_module *module,
                              dwk_error *error)
@@ -208,7 +233,10 @@ static dwk_status load_debug(dwki_module_debug *debug, const dwki_loaded_module 
     const dwki_elf_image *dwarf = stripped && status == DWK_OK ? &separate : &program;
     dwki_elf_narrow_to_code(&program, &code);
     DWKI_TRY(open_context(debug, &program, dwarf, &code, &debug->context, error));
-    return module->kind == DWKI_MODULE_VDSO ? DWK_OK : status;
+    if (status == DWK_OK || module->kind == DWKI_MODULE_VDSO)
+        return DWK_OK;
+    dwk_status embedded = load_embedded_symbols(debug, &program, error);
+    return embedded < 0 ? embedded : status;
 }
 
 dwki_module_debug *dwki_module_debug_of(dwki_loaded_module *module, dwki_debug_settings *settings)

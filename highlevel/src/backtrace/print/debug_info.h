@@ -5,6 +5,7 @@
 #include "backtrace/internal.h"
 #include "backtrace/print/heap.h"
 #include "backtrace/print/inflate.h"
+#include "backtrace/print/symbols.h"
 
 /* What opening needs from the printer. */
 typedef struct dwki_debug_settings {
@@ -17,9 +18,10 @@ typedef struct dwki_debug_settings {
 typedef struct dwki_module_debug {
     dwki_heap *heap;
     dwki_debug_settings *settings;
-    const dwk_context *context; /* NULL if not even the symbols can be read */
-    dwk_error problem;          /* why there is no DWARF, if its status says so */
-    atomic_bool reported;       /* a problem has been printed */
+    const dwk_context *context;              /* NULL if not even the symbols can be read */
+    dwk_error problem;                       /* why there is no DWARF, if its status says so */
+    dwki_function_symbols *embedded_symbols; /* of `.gnu_debugdata`, or NULL */
+    atomic_bool reported;                    /* a problem has been printed */
 } dwki_module_debug;
 
 /* Opens it on first need. NULL if the system has no memory at all. */

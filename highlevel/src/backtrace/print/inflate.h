@@ -27,4 +27,12 @@ void dwki_inflaters_release(dwki_inflaters *inflaters);
 dwk_status dwki_inflate_section(dwki_inflaters *inflaters, dwki_memory *memory, dwk_bytes stored,
                                 dwk_bytes *inflated, dwk_error *error);
 
+/* The same for a `.zdebug` section, which is given back as it is if compressing it did not pay. */
+dwk_status dwki_inflate_zdebug(dwki_inflaters *inflaters, dwki_memory *memory, dwk_bytes stored,
+                               dwk_bytes *inflated, dwk_error *error);
+
+/* The same for `.gnu_debugdata`. liblzma takes an allocator, so it needs nothing made ahead. */
+dwk_status dwki_inflate_debugdata(dwki_memory *memory, dwk_bytes stored, dwk_bytes *inflated,
+                                  dwk_error *error);
+
 #endif
