@@ -9,12 +9,15 @@ dwarfkit_objects(query FOLDERS src/sections src/query LAYERS lowlevel highlevel)
 dwarfkit_objects(jobs FOLDERS src/open src/dump src/verify LAYERS lowlevel object highlevel)
 dwarfkit_library(highlevel OBJECTS query jobs common USES inspect object LINKS Threads::Threads)
 
-if(DWARFKIT_VERIFY_CODE OR DWARFKIT_TOOLS OR DWARFKIT_TESTS)
+# Debian has no Zydis for big-endian hosts, so there verify_code is built only on request.
+if(DWARFKIT_VERIFY_CODE OR
+   ((DWARFKIT_TOOLS OR DWARFKIT_TESTS) AND NOT CMAKE_C_BYTE_ORDER STREQUAL "BIG_ENDIAN"))
   dwarfkit_objects(verify_code FOLDERS src/verify_code LAYERS lowlevel object highlevel)
   dwarfkit_library(verify_code OBJECTS verify_code common USES highlevel LINKS Zydis)
 endif()
 
-if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|aarch64|riscv64")
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SIZEOF_VOID_P EQUAL 8 AND
+   CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|aarch64|riscv64")
   set(links PkgConfig::dwarfkit_inflate_deps Threads::Threads)
   dwarfkit_objects(backtrace FOLDERS src/backtrace LAYERS lowlevel highlevel LINKS ${links})
   # A capture unwinds its own frame, and GCC 12 for RISC-V writes no tables unless it is asked.

@@ -2,6 +2,7 @@
 import os
 import subprocess
 from pathlib import Path
+from typing import Any
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("DWARFKIT_BUILD", SOURCE / "build"))
@@ -13,7 +14,8 @@ os.environ.setdefault("ASAN_OPTIONS", "exitcode=99")
 os.environ.setdefault("UBSAN_OPTIONS", "exitcode=99")
 
 
-def run(*command, status=0, timeout=120, **options):
+def run(*command: object, status: int | None = 0, timeout: float = 120,
+        **options: Any) -> subprocess.CompletedProcess[Any]:
     """Runs a command under a time limit, and requires that exit status unless it is None."""
     options.setdefault("errors", "surrogateescape" if options.setdefault("text", True) else None)
     result = subprocess.run([str(word) for word in command], capture_output=True,
@@ -24,17 +26,17 @@ def run(*command, status=0, timeout=120, **options):
     return result
 
 
-def tool(name):
+def tool(name: str) -> Path:
     """The path of one of dwarfkit's commands."""
     return BUILD / "bin" / name
 
 
-def driver(name):
+def driver(name: str) -> Path:
     """The path of the program built from tests/drivers/NAME.c."""
     return BUILD / "tests" / "bin" / name
 
 
-def fixture(folder):
+def fixture(folder: str) -> Path:
     """The folder that tests/FOLDER/build.sh fills, running the script if need be."""
     environment = dict(os.environ, DWARFKIT_SOURCE=str(SOURCE), DWARFKIT_FIXTURES=str(FIXTURES))
     run(SOURCE / "tests/support/build-fixture", folder, env=environment, timeout=600)

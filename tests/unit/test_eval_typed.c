@@ -7,8 +7,50 @@
 #include <math.h>
 #include <string.h>
 
-__extension__ typedef unsigned __int128 u128;
-__extension__ typedef __int128 s128;
+/* The host's widest integers. */
+#ifdef __SIZEOF_INT128__
+__extension__ typedef unsigned __int128 uwide;
+__extension__ typedef __int128 swide;
+#else
+typedef uint64_t uwide;
+typedef int64_t swide;
+#endif
+
+enum {
+    WIDE_SIZE = sizeof(uwide),
+    WIDE_BITS = 8 * WIDE_SIZE,
+};
+
+/* A value's bytes, the least significant first. */
+typedef struct image {
+    uint8_t bytes[16];
+} image;
+
+/* Copies a number from the host's byte order to an image's, or back. */
+static void copy_number(void *to, const void *from, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        size_t source = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? size - 1 - i : i;
+        ((uint8_t *)to)[i] = ((const uint8_t *)from)[source];
+    }
+}
+
+static image image_of(const void *number, size_t size)
+{
+    image result = {{0}};
+    copy_number(result.bytes, number, size);
+    return result;
+}
+
+static image integer(uwide number)
+{
+    return image_of(&number, sizeof number);
+}
+
+static bool equal(image a, image b)
+{
+    return memcmp(a.bytes, b.bytes, sizeof a.bytes) == 0;
+}
 
 #if LDBL_MANT_DIG == 113
 typedef long double quad;
@@ -29,13 +71,13 @@ static bool answer_type(void *user, const dwk_eval_request *request, dwk_eval_an
 }
 
 /* Pushes `a` and, for a binary operation, `b`, and runs one operation. */
-static u128 compute(uint64_t type, u128 a, u128 b, uint32_t opcode, uint64_t target_type)
+static image compute(uint64_t type, image a, image b, uint32_t opcode, uint64_t target_type)
 {
     const dwk_encoding encoding = {.version = 5, .address_size = 8};
     size_t type_size = (uint8_t)(type >> 8);
     dwk_expr_op ops[] = {
-        {.opcode = DWK_OP_const_type, .operands = {type}, .block = {(uint8_t *)&a, type_size}},
-        {.opcode = DWK_OP_const_type, .operands = {type}, .block = {(uint8_t *)&b, type_size}},
+        {.opcode = DWK_OP_const_type, .operands = {type}, .block = {a.bytes, type_size}},
+        {.opcode = DWK_OP_const_type, .operands = {type}, .block = {b.bytes, type_size}},
         {.opcode = opcode, .operands = {target_type}},
     };
     if (opcode == DWK_OP_convert || opcode == DWK_OP_neg || opcode == DWK_OP_abs ||
@@ -54,9 +96,14 @@ static u128 compute(uint64_t type, u128 a, u128 b, uint32_t opcode, uint64_t tar
     dwk_error error;
     if (dwk_eval_next_with(&eval, answer_type, NULL, &piece, &error) != DWK_OK)
         ck_abort_msg("%s: %s", dwk_constant_name(DWK_FAMILY_OP, opcode), error.what);
-    u128 result = 0;
-    dwk_value_to_bytes(&piece.value, false, (uint8_t *)&result);
+    image result = {{0}};
+    dwk_value_to_bytes(&piece.value, false, result.bytes);
     return result;
+}
+
+static image convert(uint64_t type, image value, uint64_t target_type)
+{
+    return compute(type, value, value, DWK_OP_convert, target_type);
 }
 
 /* Check's own assertions cost a system call each. */
@@ -67,20 +114,22 @@ static u128 compute(uint64_t type, u128 a, u128 b, uint32_t opcode, uint64_t tar
     } while (0)
 
 /* Long runs of equal bits make carries and ties likely. */
-static u128 random_bits(uint64_t *seed)
+static uwide random_bits(uint64_t *seed)
 {
-    u128 bits = next_random(seed);
-    bits = bits << 64 | next_random(seed);
+    uwide bits = next_random(seed);
+    bits = bits << 32 << 32 | next_random(seed);
     uint64_t shape = next_random(seed);
     if (shape & 1)
-        bits >>= (shape >> 8) % 128;
+        bits >>= (shape >> 8) % WIDE_BITS;
     if (shape & 2)
-        bits <<= (shape >> 16) % 128;
+        bits <<= (shape >> 16) % WIDE_BITS;
     return shape & 4 ? ~bits : bits;
 }
 
 #define INTEGER(opcode, expected)                                                                  \
-    require(compute(type, (u128)a, (u128)b, DWK_OP_##opcode, 0) == ((u128)(expected) & mask), round)
+    require(equal(compute(type, integer((uwide)a), integer((uwide)b), DWK_OP_##opcode, 0),         \
+                  integer((uwide)(expected) & mask)),                                              \
+            round)
 #define COMPARISONS(check)                                                                         \
     check(eq, a == b);                                                                             \
     check(ne, a != b);                                                                             \
@@ -89,10 +138,10 @@ static u128 random_bits(uint64_t *seed)
     check(gt, a > b);                                                                              \
     check(ge, a >= b)
 
-static void check_unsigned(unsigned size, u128 a, u128 b, unsigned round)
+static void check_unsigned(unsigned size, uwide a, uwide b, unsigned round)
 {
     uint64_t type = TYPE(unsigned, size, 0);
-    u128 mask = ~(u128)0 >> (128 - 8 * size);
+    uwide mask = ~(uwide)0 >> (WIDE_BITS - 8 * size);
     a &= mask;
     b &= mask;
     INTEGER(plus, a + b);
@@ -110,37 +159,72 @@ static void check_unsigned(unsigned size, u128 a, u128 b, unsigned round)
         INTEGER(mod, a % b);
     }
     b = round % 2 ? b % 140 : b;
-    INTEGER(shl, b < 128 ? a << b : 0);
-    INTEGER(shr, b < 128 ? a >> b : 0);
-    require(compute(type, a, 0, DWK_OP_convert, TYPE(signed, 16, 0)) == a, round);
+    INTEGER(shl, b < WIDE_BITS ? a << b : 0);
+    INTEGER(shr, b < WIDE_BITS ? a >> b : 0);
+    require(equal(convert(type, integer(a), TYPE(signed, WIDE_SIZE, 0)), integer(a)), round);
 }
 
-static void check_signed(unsigned size, s128 a, s128 b, unsigned round)
+static void check_signed(unsigned size, swide a, swide b, unsigned round)
 {
     uint64_t type = TYPE(signed, size, 0);
-    u128 mask = ~(u128)0 >> (128 - 8 * size);
-    a >>= 128 - 8 * size;
-    b >>= 128 - 8 * size;
-    INTEGER(abs, a < 0 ? -(u128)a : (u128)a);
+    uwide mask = ~(uwide)0 >> (WIDE_BITS - 8 * size);
+    a >>= WIDE_BITS - 8 * size;
+    b >>= WIDE_BITS - 8 * size;
+    INTEGER(abs, a < 0 ? -(uwide)a : (uwide)a);
     COMPARISONS(INTEGER);
     if (b != 0 && b != -1) {
         INTEGER(div, a / b);
         INTEGER(mod, a % b);
     }
-    b &= 127;
+    b &= WIDE_BITS - 1;
     INTEGER(shra, a >> b);
-    require(compute(type, (u128)a, 0, DWK_OP_convert, TYPE(unsigned, 16, 0)) == (u128)a, round);
+    require(
+        equal(convert(type, integer((uwide)a), TYPE(unsigned, WIDE_SIZE, 0)), integer((uwide)a)),
+        round);
 }
 
 START_TEST(integers_wrap_at_their_own_size)
 {
     uint64_t seed = 5;
     for (unsigned round = 0; round < 4000; round++) {
-        unsigned size = round % 3 ? round % 16 + 1 : 16;
-        u128 a = random_bits(&seed);
-        u128 b = round % 7 ? random_bits(&seed) : a;
+        unsigned size = round % 3 ? round % WIDE_SIZE + 1 : WIDE_SIZE;
+        uwide a = random_bits(&seed);
+        uwide b = round % 7 ? random_bits(&seed) : a;
         check_unsigned(size, a, b, round);
-        check_signed(size, (s128)a, (s128)b, round);
+        check_signed(size, (swide)a, (swide)b, round);
+    }
+}
+END_TEST
+
+static image from_halves(const uint64_t high_and_low[2])
+{
+    image result;
+    copy_number(result.bytes, &high_and_low[1], 8);
+    copy_number(result.bytes + 8, &high_and_low[0], 8);
+    return result;
+}
+
+/* A 32-bit host has no such type to compare with, so these answers are Python's. */
+START_TEST(integers_of_sixteen_bytes)
+{
+    static const uint64_t a[2] = {0xfedcba9876543210, 0xf0e1d2c3b4a59687};
+    static const struct {
+        uint32_t opcode;
+        uint64_t b[2], result[2];
+    } cases[] = {
+        {DWK_OP_plus, {0x12345678, 0x9abcdef00fedcba9}, {0xfedcba9888888889, 0x8b9eb1b3c4936230}},
+        {DWK_OP_minus, {0x12345678, 0x9abcdef00fedcba9}, {0xfedcba98641fdb98, 0x5624f3d3a4b7cade}},
+        {DWK_OP_mul, {0x12345678, 0x9abcdef00fedcba9}, {0x3691cf66c390362c, 0x62e3751fd3a86c1f}},
+        {DWK_OP_div, {0x12345678, 0x9abcdef00fedcba9}, {0x0, 0xe00000000}},
+        {DWK_OP_mod, {0x12345678, 0x9abcdef00fedcba9}, {0xf0, 0x11e0af85b4a59687}},
+        {DWK_OP_shl, {0x0, 0x46}, {0x3874b0ed2965a1c0, 0x0}},
+        {DWK_OP_shr, {0x0, 0x25}, {0x7f6e5d4, 0xc3b2a19087870e96}},
+        {DWK_OP_shra, {0x0, 0x46}, {0xffffffffffffffff, 0xfffb72ea61d950c8}},
+    };
+    for (unsigned i = 0; i < COUNT(cases); i++) {
+        image result = compute(TYPE(unsigned, 16, 0), from_halves(a), from_halves(cases[i].b),
+                               cases[i].opcode, 0);
+        require(equal(result, from_halves(cases[i].result)), i);
     }
 }
 END_TEST
@@ -152,7 +236,9 @@ static quad random_real(uint64_t *seed, int largest_exponent)
     uint64_t shape = next_random(seed);
     if (shape % 8 == 0)
         return special[(shape >> 8) % COUNT(special)];
-    quad value = (quad)(s128)random_bits(seed);
+    quad value = (quad)(swide)random_bits(seed);
+    if (WIDE_BITS < 128)
+        value = value * 0x1p64 + (quad)random_bits(seed);
     int scale = shape % 8 == 1 ? -largest_exponent : shape % 8 == 2 ? largest_exponent - 2 : 0;
     return value * (quad)ldexpl(1, -126) * (quad)ldexpl(1, scale);
 }
@@ -160,19 +246,18 @@ static quad random_real(uint64_t *seed, int largest_exponent)
 #define REAL(opcode, expected)                                                                     \
     same(compute(type, bits_of(a), bits_of(b), DWK_OP_##opcode, 0), expected, #opcode, round)
 #define REAL_COMPARISON(opcode, expected)                                                          \
-    require(compute(type, bits_of(a), bits_of(b), DWK_OP_##opcode, 0) == (expected), round)
+    require(equal(compute(type, bits_of(a), bits_of(b), DWK_OP_##opcode, 0), integer(expected)),   \
+            round)
 
 #define DEFINE_FLOAT_CHECK(name, real, type_offset, largest_exponent)                              \
-    static u128 name##_bits(real value)                                                            \
+    static image name##_bits(real value)                                                           \
     {                                                                                              \
-        u128 bits = 0;                                                                             \
-        memcpy(&bits, &value, sizeof value);                                                       \
-        return bits;                                                                               \
+        return image_of(&value, sizeof value);                                                     \
     }                                                                                              \
-    static void name##_same(u128 bits, real expected, const char *what, unsigned round)            \
+    static void name##_same(image bits, real expected, const char *what, unsigned round)           \
     {                                                                                              \
         real value;                                                                                \
-        memcpy(&value, &bits, sizeof value);                                                       \
+        copy_number(&value, bits.bytes, sizeof value);                                             \
         bool is_same = value == expected && (value != 0 || 1 / value == 1 / expected);             \
         if (__builtin_isnan(expected) ? !__builtin_isnan(value) : !is_same)                        \
             ck_abort_msg("round %u: %s of " #real, round, what);                                   \
@@ -180,8 +265,8 @@ static quad random_real(uint64_t *seed, int largest_exponent)
     static void name(uint64_t *seed, unsigned round)                                               \
     {                                                                                              \
         const uint64_t type = type_offset;                                                         \
-        u128 (*bits_of)(real) = name##_bits;                                                       \
-        void (*same)(u128, real, const char *, unsigned) = name##_same;                            \
+        image (*bits_of)(real) = name##_bits;                                                      \
+        void (*same)(image, real, const char *, unsigned) = name##_same;                           \
         quad precise = random_real(seed, largest_exponent);                                        \
         real a = (real)precise;                                                                    \
         real b = round % 16 ? (real)random_real(seed, largest_exponent) : a;                       \
@@ -192,22 +277,21 @@ static quad random_real(uint64_t *seed, int largest_exponent)
         REAL(neg, -a);                                                                             \
         REAL(abs, a < 0 ? -a : a + 0);                                                             \
         COMPARISONS(REAL_COMPARISON);                                                              \
-        u128 bits;                                                                                 \
-        memcpy(&bits, &precise, sizeof bits);                                                      \
-        same(compute(TYPE(float, 16, DWK_FLOAT_IEEE), bits, 0, DWK_OP_convert, type), a,           \
-             "narrowing", round);                                                                  \
-        s128 whole = (s128)random_bits(seed);                                                      \
-        same(compute(TYPE(signed, 16, 0), (u128)whole, 0, DWK_OP_convert, type), (real)whole,      \
+        same(convert(TYPE(float, 16, DWK_FLOAT_IEEE), image_of(&precise, sizeof precise), type),   \
+             a, "narrowing", round);                                                               \
+        swide whole = (swide)random_bits(seed);                                                    \
+        same(convert(TYPE(signed, WIDE_SIZE, 0), integer((uwide)whole), type), (real)whole,        \
              "conversion", round);                                                                 \
         a = (real)whole / 3;                                                                       \
-        require(compute(type, bits_of(a), 0, DWK_OP_convert, TYPE(signed, 16, 0)) ==               \
-                    (u128)(s128)a,                                                                 \
+        require(equal(convert(type, bits_of(a), TYPE(signed, WIDE_SIZE, 0)),                       \
+                      integer((uwide)(swide)a)),                                                   \
                 round);                                                                            \
     }
 
 DEFINE_FLOAT_CHECK(check_float, float, TYPE(float, 4, 0), FLT_MAX_EXP)
 DEFINE_FLOAT_CHECK(check_double, double, TYPE(float, 8, 0), DBL_MAX_EXP)
-DEFINE_FLOAT_CHECK(check_long_double, long double, TYPE(float, 16, 0), LDBL_MAX_EXP)
+DEFINE_FLOAT_CHECK(check_long_double, long double, TYPE(float, sizeof(long double), 0),
+                   LDBL_MAX_EXP)
 DEFINE_FLOAT_CHECK(check_quad, quad, TYPE(float, 16, DWK_FLOAT_IEEE), LDBL_MAX_EXP)
 
 START_TEST(floats_round_as_the_hardware_does)
@@ -231,9 +315,11 @@ START_TEST(half_floats)
         LARGEST = 0x7bff,
         INFINITE = 0x7c00
     };
-    ck_assert(compute(TYPE(float, 2, 0), ONE, THREE, DWK_OP_div, 0) == A_THIRD);
-    ck_assert(compute(TYPE(float, 2, 0), LARGEST, THREE, DWK_OP_mul, 0) == INFINITE);
-    ck_assert(compute(TYPE(float, 2, 0), LARGEST, 0, DWK_OP_convert, 0) == 65504);
+    const uint64_t half = TYPE(float, 2, 0);
+    ck_assert(equal(compute(half, integer(ONE), integer(THREE), DWK_OP_div, 0), integer(A_THIRD)));
+    ck_assert(
+        equal(compute(half, integer(LARGEST), integer(THREE), DWK_OP_mul, 0), integer(INFINITE)));
+    ck_assert(equal(convert(half, integer(LARGEST), 0), integer(65504)));
 }
 END_TEST
 
@@ -241,6 +327,7 @@ int main(void)
 {
     TCase *tests = tcase_create("eval typed");
     tcase_add_test(tests, integers_wrap_at_their_own_size);
+    tcase_add_test(tests, integers_of_sixteen_bytes);
     tcase_add_test(tests, floats_round_as_the_hardware_does);
     tcase_add_test(tests, half_floats);
     return run_tests(tests);

@@ -3,6 +3,7 @@
 #include <dwarf/highlevel/expr_verify.h>
 #include <dwarf/highlevel/lists.h>
 #include <dwarf/highlevel/open.h>
+#include <dwarf/lowlevel/reader.h>
 
 #include "support/support.h"
 
@@ -192,7 +193,9 @@ static void describe_locations(const dwk_die *die, FILE *out)
             fprintf(out, " %s", dwk_constant_name(DWK_FAMILY_OP, opcode) + strlen("DW_OP_"));
             double constant;
             if (opcode == DWK_OP_const_type && op.block.size == sizeof constant) {
-                memcpy(&constant, op.block.data, sizeof constant);
+                dwk_reader block = dwk_reader_begin(op.block, encoding.big_endian);
+                uint64_t bits = dwk_read_u64(&block);
+                memcpy(&constant, &bits, sizeof constant);
                 fprintf(out, "(%g)", constant);
             } else if (opcode == DWK_OP_regval_type) {
                 fprintf(out, "(%s)", dwk_register_name(DWK_ARCH_X86_64, op.operands[0]));

@@ -8,6 +8,7 @@
 #include <dwarf/object/archive.h>
 
 #include <elf.h>
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -117,7 +118,8 @@ START_TEST(a_wrong_inflated_size_is_an_error)
     const dwk_object_section *strings = dwk_object_find_section(sound, ".debug_str", 0);
     dwk_bytes file = dwk_object_get_info(sound)->bytes;
     uint8_t *copy = copy_of(file);
-    memcpy(copy + strings->file_offset + offsetof(Elf64_Chdr, ch_size), &sizes[_i], 8);
+    uint64_t size = htole64(sizes[_i]);
+    memcpy(copy + strings->file_offset + offsetof(Elf64_Chdr, ch_size), &size, sizeof size);
     dwk_object *object;
     assert_ok(dwk_object_open_memory((dwk_bytes){copy, file.size}, "copy", NULL, &object, &error));
     dwk_bytes data;
@@ -134,10 +136,10 @@ START_TEST(many_headers_for_the_same_bytes_are_refused)
     dwk_object *sound = open_path(input("unit.o"));
     dwk_bytes file = dwk_object_get_info(sound)->bytes;
     Elf64_Ehdr *header = (Elf64_Ehdr *)copy_of(file);
-    Elf64_Shdr *sections = (Elf64_Shdr *)((uint8_t *)header + header->e_shoff);
-    for (size_t i = 1; i < header->e_shnum; i++) {
+    Elf64_Shdr *sections = (Elf64_Shdr *)((uint8_t *)header + le64toh(header->e_shoff));
+    for (size_t i = 1; i < le16toh(header->e_shnum); i++) {
         sections[i].sh_offset = 0;
-        sections[i].sh_size = file.size;
+        sections[i].sh_size = htole64(file.size);
     }
     dwk_object *object;
     assert_status(dwk_object_open_memory((dwk_bytes){(uint8_t *)header, file.size}, NULL, NULL,

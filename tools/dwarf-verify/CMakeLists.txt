@@ -1,2 +1,6 @@
+if(NOT TARGET dwarfkit::verify_code)
+  message(STATUS "dwarf-verify is left out: it needs Zydis and DWARFKIT_VERIFY_CODE on this host")
+  return()
+endif()
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 dwarfkit_tool(dwarf-verify dwarfkit::verify_code PkgConfig::jansson)

@@ -206,7 +206,8 @@ static dwk_status read_variable(const dwk_stack_frame *frame, const dwk_die *var
                                 dwki_eval_budget *budget, dwk_variable_bytes *bytes,
                                 dwk_error *error)
 {
-    if (bytes->offset > MAX_OFFSET || bytes->size > MAX_OFFSET)
+    uint64_t wanted = bytes->size;
+    if (bytes->offset > MAX_OFFSET || wanted > MAX_OFFSET)
         return dwki_die_fail(variable, DWK_E_LIMIT, "variable is larger than 2^58 bytes", error);
     *bytes = (dwk_variable_bytes){
         .data = bytes->data, .size = bytes->size, .offset = bytes->offset, .known = bytes->known};
