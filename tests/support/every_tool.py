@@ -1,7 +1,6 @@
 """Takes a file through every tool, and says what no input may make a tool do."""
 import json
 import re
-import resource
 import signal
 import subprocess
 from pathlib import Path
@@ -25,7 +24,10 @@ class Outcome(NamedTuple):
 
 
 def commands(path: Path, core: Path | None = None, variant: int = 0) -> list[list[str]]:
-    """A command for each tool that reads such a file. `variant` chooses among output styles."""
+    """A command for each tool that reads such a file. `variant` chooses among output styles.
+
+    The name of an assembly file starts with its architecture and a dash.
+    """
     def one_of(*choices: str) -> list[str]:
         return choices[variant % len(choices)].split()
 
@@ -35,9 +37,11 @@ def commands(path: Path, core: Path | None = None, variant: int = 0) -> list[lis
                                      "--show-section-sizes"), path],
         [tool("dwarf-verify"), "--notes", *one_of("--format=json", "--code --format=json", "--code --show=all",
                                                   "--format=sarif", "--code"), path],
-        [tool("dwarf-addr2line"), *one_of("--json", "-afiC"), "-e", path, *ADDRESSES],
+        [tool("dwarf-addr2line"), *one_of("--format=json", "-afiC"), "-e", path, *ADDRESSES],
         [tool("dwarf-cfi"), "table", path],
     ]
+    if path.suffix == ".s":
+        words = [[tool("dwarf-cfi"), "check", f"--arch={path.name.split('-')[0]}", path]]
     if core:
         words.append([tool("dwarf-stack"), "--variables", core, *([path] if path != core else [])])
     return [[str(word) for word in command] for command in words]
@@ -46,21 +50,16 @@ def commands(path: Path, core: Path | None = None, variant: int = 0) -> list[lis
 def check_json(command: list[str], text: str) -> None:
     if "--format=sarif" in command and text:
         json.loads(text)
-    if "--format=json" in command or "--json" in command:
+    if "--format=json" in command:
         for line in text.split("\n")[:-1]:
             json.loads(line)
 
 
 def run_guarded(command: list[str], seconds: int, address_space: int | None = None) -> Outcome:
     """Runs a tool with `seconds` of processor time, which the machine's load does not change."""
-    def set_limits() -> None:
-        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds + 1))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        if address_space:
-            resource.setrlimit(resource.RLIMIT_AS, (address_space, address_space))
-
+    limits = [f"--cpu={seconds}:{seconds + 1}", "--core=0", *([f"--as={address_space}"] if address_space else [])]
     try:
-        result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, preexec_fn=set_limits,
+        result = subprocess.run(["prlimit", *limits, *command], stdin=subprocess.DEVNULL, capture_output=True,
                                 timeout=seconds * HANG_FACTOR)
         stdout, stderr = result.stdout.decode(), result.stderr.decode()
     except subprocess.TimeoutExpired:

@@ -13,7 +13,7 @@ LAYOUTS = fixture("inputs/layouts")
 
 
 def answers(path, *arguments, status=0):
-    text = run(ADDR2LINE, "--json", "-is", "-e", path, *arguments, status=status).stdout
+    text = run(ADDR2LINE, "--format=json", "-is", "-e", path, *arguments, status=status).stdout
     return [[(frame["function"], frame["file"], frame["line"], frame["column"])
              for frame in json.loads(line)["frames"]] for line in text.splitlines()]
 
@@ -174,7 +174,7 @@ class Usage(unittest.TestCase):
     def test_json_fields(self):
         path, name = LAYOUTS / "gcc5.so", "_ZN2ns5keyed3keyEv"
         self.assertEqual(
-            json.loads(run(ADDR2LINE, "--json", "-C", "-e", path, name).stdout),
+            json.loads(run(ADDR2LINE, "--format=json", "-C", "-e", path, name).stdout),
             {"address": hex(int(address_of(path, name), 16)),
              "frames": [{"function": "ns::keyed::key()", "linkage_name": name,
                          "file": str(LAYOUTS / "src/keyed.cc"), "line": 10, "column": 1,

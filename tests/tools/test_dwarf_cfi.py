@@ -70,7 +70,7 @@ class Decode(unittest.TestCase):
         self.assertIn("x29 saved at [cfa - 8]",
                       cfi("decode", "--arch=arm64", "--data-alignment=-4", "0x9d, 2").stdout)
         self.assertIn("advance_loc: 6", cfi("decode", "--code-alignment=2", "0x43").stdout)
-        self.assertIn("cfa = 258", cfi("decode", "-a", "s390x", "0xf, 3, 0xa, data2(258)").stdout)
+        self.assertIn("cfa = 258", cfi("decode", "--arch", "s390x", "0xf, 3, 0xa, data2(258)").stdout)
 
     def test_text_that_is_not_bytes_gets_a_reason(self):
         for arguments, status, reason in (

@@ -53,6 +53,17 @@ class Inputs(unittest.TestCase):
         self.assertEqual([name.rpartition("/")[2] for name in visited(dump("two/x86_64.dSYM"))],
                          ["arm64", "x86_64"])
 
+    def test_an_offset_past_its_section(self):
+        for option in "--debug-info", "--debug-line", "--debug-loc", "--eh-frame":
+            self.assertEqual(dump(f"{option}=0x99999", "unit.o", status=1).stderr.count("past the end"), 1)
+        self.assertEqual(dump("--debug-info=0", "--debug-line=0", "unit.o").stderr, "")
+
+    def test_a_directory_of_debug_files(self):
+        folder = fixture("cases/separate-debug-files")
+        option = f"--debug-file-directory={folder}/debug"
+        self.assertIn("cdef0123456789.debug", dump(option, folder / "by-id.so").stderr)
+        self.assertNotIn("cdef0123456789.debug", dump(folder / "by-id.so").stderr)
+
     def test_other_files_are_refused_by_kind(self):
         self.assertIn("LLVM bitcode", dump("bitcode.o", status=2).stderr)
         self.assertIn("empty", dump("-", input="", status=2).stderr)

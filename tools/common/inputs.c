@@ -4,11 +4,60 @@
 #include <dwarf/object/archive.h>
 
 #include <dirent.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
+
+enum {
+    OPTION_DIRECTORY = 256,
+    OPTION_NO_MMAP,
+};
+
+static dwk_object_options object_options = {.struct_size = sizeof object_options};
+static dwk_search_options search = {.struct_size = sizeof search};
+
+dwk_context_options tool_context_options(void)
+{
+    return (dwk_context_options){
+        .struct_size = sizeof(dwk_context_options), .object = &object_options, .search = &search};
+}
+
+bool tool_add_debug_directory(const char *directory)
+{
+    const char **directories = (const char **)reallocarray(
+        (void *)search.directories, search.directory_count + 1, sizeof directory);
+    if (!directories)
+        return false;
+    directories[search.directory_count++] = directory;
+    search.directories = directories;
+    return true;
+}
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    switch (key) {
+    case OPTION_NO_MMAP: object_options.flags |= DWK_OBJECT_READ; break;
+    case OPTION_DIRECTORY:
+        if (!tool_add_debug_directory(argument))
+            argp_failure(state, TOOL_CANNOT_RUN, errno, "cannot read the options");
+        break;
+    default: return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static const struct argp_option options[] = {
+    {"debug-file-directory", OPTION_DIRECTORY, "DIR", 0, "Also look for companion files in DIR", 0},
+    {"no-mmap", OPTION_NO_MMAP, NULL, 0, "Read files into memory, as they may change", 0},
+    {0},
+};
+
+static const struct argp parser = {.options = options, .parser = parse_option};
+
+const struct argp_child tool_input_parsers[] = {{&parser, 0, "Opening files:", 9}, {0}};
 
 static int report(const tool_inputs *inputs, const dwk_error *error, bool in_archive)
 {
@@ -21,12 +70,11 @@ static int report(const tool_inputs *inputs, const dwk_error *error, bool in_arc
     return damaged || in_archive ? TOOL_BAD_INPUT : TOOL_CANNOT_RUN;
 }
 
-static dwk_status open_archive(const char *path, const dwk_object_options *options,
-                               dwk_archive **archive, dwk_error *error)
+static dwk_status open_archive(const char *path, dwk_archive **archive, dwk_error *error)
 {
     if (strcmp(path, "-") == 0)
-        return dwk_archive_open_descriptor(STDIN_FILENO, path, options, archive, error);
-    return dwk_archive_open(path, options, archive, error);
+        return dwk_archive_open_descriptor(STDIN_FILENO, path, &object_options, archive, error);
+    return dwk_archive_open(path, &object_options, archive, error);
 }
 
 /* Apple's names for variants, such as `arm64e` and `armv7s`, pick those slices alone. */
@@ -88,7 +136,7 @@ static int visit_file(const char *path, const tool_inputs *inputs)
 {
     dwk_archive *archive;
     dwk_error error;
-    if (open_archive(path, inputs->options, &archive, &error) != DWK_OK)
+    if (open_archive(path, &archive, &error) != DWK_OK)
         return report(inputs, &error, false);
     int code = visit_members(path, archive, inputs);
     dwk_archive_close(archive);
@@ -143,11 +191,11 @@ static dwk_object *open_only_member(const char *path, const dwk_archive *archive
     return object;
 }
 
-dwk_object *tool_open_input(const char *path, const char *arch, const dwk_object_options *options)
+dwk_object *tool_open_input(const char *path, const char *arch)
 {
     dwk_archive *archive;
     dwk_error error;
-    if (open_archive(path, options, &archive, &error) != DWK_OK) {
+    if (open_archive(path, &archive, &error) != DWK_OK) {
         tool_report("error", &error);
         return NULL;
     }

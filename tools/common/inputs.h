@@ -2,10 +2,20 @@
 #ifndef TOOL_INPUTS_H
 #define TOOL_INPUTS_H
 
-#include <dwarf/object/object.h>
+#include <dwarf/highlevel/open.h>
+
+#include <argp.h>
+
+/* The options that every command that opens files has, as children for its parser. */
+extern const struct argp_child tool_input_parsers[];
+
+/* What those options say. */
+dwk_context_options tool_context_options(void);
+
+/* As `--debug-file-directory` does. The string is kept. False if there is no memory. */
+bool tool_add_debug_directory(const char *directory);
 
 typedef struct tool_inputs {
-    const dwk_object_options *options; /* may be NULL */
     /* The names given with `--arch`. If there are any, other Mach-O files are passed over. */
     const char *const *archs;
     size_t arch_count;
@@ -22,6 +32,6 @@ int tool_visit_inputs(const char *path, const tool_inputs *inputs);
 
 /* Opens the one object that a command reads, or reports why not and returns NULL. `arch`, which
  * may be NULL, picks a slice. */
-dwk_object *tool_open_input(const char *path, const char *arch, const dwk_object_options *options);
+dwk_object *tool_open_input(const char *path, const char *arch);
 
 #endif

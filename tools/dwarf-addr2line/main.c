@@ -15,18 +15,15 @@ typedef struct settings {
     const char *path;
     const char *section;
     const char *arch;
-    const char **directories; /* with room for every argument */
-    size_t directory_count;
     char **addresses;
     int address_count;
     batch_settings batch;
 } settings;
 
 enum {
-    OPTION_JSON = 256,
+    OPTION_FORMAT = 256,
     OPTION_JOBS,
     OPTION_ARCH,
-    OPTION_DIRECTORY,
 };
 
 static const struct argp_option options[] = {
@@ -38,10 +35,10 @@ static const struct argp_option options[] = {
     {"basenames", 's', NULL, 0, "Print file names without their directories", 0},
     {"demangle", 'C', NULL, 0, "Demangle function names", 0},
     {"section", 'j', "NAME", 0, "Take addresses as offsets into this section", 0},
-    {"json", OPTION_JSON, NULL, 0, "Print a line of JSON for each address, with columns", 0},
+    {"format", OPTION_FORMAT, "FORMAT", 0, "text (the default), or json: a line for each address",
+     0},
     {"jobs", OPTION_JOBS, "N", 0, "Use up to N threads (default: one for each processor)", 0},
     {"arch", OPTION_ARCH, "NAME", 0, "Read this slice of a universal Mach-O file", 0},
-    {"debug-file-directory", OPTION_DIRECTORY, "DIR", 0, "Also look for debug files in DIR", 0},
     {0},
 };
 
@@ -71,10 +68,13 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case 's': chosen->batch.style.basenames = true; break;
     case 'C': chosen->batch.style.demangle = true; break;
     case 'j': chosen->section = argument; break;
-    case OPTION_JSON: chosen->batch.json = true; break;
+    case OPTION_FORMAT:
+        chosen->batch.json = strcasecmp(argument, "json") == 0;
+        if (!chosen->batch.json && strcasecmp(argument, "text") != 0)
+            argp_error(state, "--format takes text or json, not '%s'", argument);
+        break;
     case OPTION_JOBS: chosen->batch.jobs = parse_jobs(argument, state); break;
     case OPTION_ARCH: chosen->arch = argument; break;
-    case OPTION_DIRECTORY: chosen->directories[chosen->directory_count++] = argument; break;
     case ARGP_KEY_ARGS:
         chosen->addresses = state->argv + state->next;
         chosen->address_count = state->argc - state->next;
@@ -87,6 +87,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 static const struct argp parser = {
     .options = options,
     .parser = parse_option,
+    .children = tool_input_parsers,
     .args_doc = "[ADDRESS...]",
     .doc = "Print the source file and line of addresses.\v"
            "An ADDRESS is in hex, or is SYMBOL[+OFFSET]. With none, each line of standard input "
@@ -156,10 +157,7 @@ static int answer_all(settings *chosen, tool_warnings *warnings)
 
 static int run(settings *chosen, const dwk_object *object)
 {
-    dwk_search_options search = {.struct_size = sizeof search,
-                                 .directories = chosen->directories,
-                                 .directory_count = chosen->directory_count};
-    dwk_context_options open_options = {.struct_size = sizeof open_options, .search = &search};
+    dwk_context_options open_options = tool_context_options();
     dwk_context *context;
     dwk_error error;
     if (dwk_context_open_object(object, &open_options, &context, &error) != DWK_OK) {
@@ -179,19 +177,15 @@ static int run(settings *chosen, const dwk_object *object)
 int main(int argc, char **argv)
 {
     tool_begin("dwarf-addr2line");
-    settings chosen = {.path = "a.out",
-                       .directories = (const char **)calloc((size_t)argc, sizeof(char *))};
-    if (!chosen.directories)
-        return fail(NULL, "out of memory", NULL, 0);
+    settings chosen = {.path = "a.out"};
     chosen.batch.jobs = usable_jobs(sysconf(_SC_NPROCESSORS_ONLN));
     static char output_buffer[1 << 16];
     setvbuf(stdout, output_buffer, _IOFBF, sizeof output_buffer);
     __fsetlocking(stdout, FSETLOCKING_BYCALLER);
     argp_parse(&parser, argc, argv, 0, NULL, &chosen);
 
-    dwk_object *object = tool_open_input(chosen.path, chosen.arch, NULL);
+    dwk_object *object = tool_open_input(chosen.path, chosen.arch);
     int code = object ? run(&chosen, object) : TOOL_CANNOT_RUN;
     dwk_object_close(object);
-    free((void *)chosen.directories);
     return tool_finish(stdout, code);
 }

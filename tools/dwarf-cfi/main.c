@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "commands.h"
+#include "common/inputs.h"
 #include "common/tool.h"
 
 static const struct {
@@ -17,13 +18,14 @@ static const struct {
 };
 
 enum {
-    OPTION_HEX = 0x100,
+    OPTION_ARCH = 0x100,
+    OPTION_HEX,
     OPTION_CODE_ALIGNMENT,
     OPTION_DATA_ALIGNMENT
 };
 
 static const struct argp_option options[] = {
-    {"arch", 'a', "ARCH", 0,
+    {"arch", OPTION_ARCH, "ARCH", 0,
      "The target: x86_64 (the default), x86, aarch64, arm, riscv64, ppc64le, s390x and so on", 0},
     {"hex", OPTION_HEX, NULL, 0, "For decode: the bytes are bare hex, such as `0f 03 77 08 06'", 0},
     {"code-alignment", OPTION_CODE_ALIGNMENT, "N", 0,
@@ -92,7 +94,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     invocation *call = state->input;
     dwk_cfi_params *params = &call->command.params;
     switch (key) {
-    case 'a':
+    case OPTION_ARCH:
         call->command.arch_name = argument;
         params->arch = dwk_arch_from_name(argument, &params->big_endian);
         if (params->arch == DWK_ARCH_UNKNOWN)
@@ -115,8 +117,11 @@ int main(int argc, char **argv)
 {
     tool_begin("dwarf-cfi");
     invocation call = {.command.params.arch = DWK_ARCH_X86_64};
-    struct argp parser = {
-        .options = options, .parser = parse_option, .args_doc = usage, .doc = help};
+    struct argp parser = {.options = options,
+                          .parser = parse_option,
+                          .args_doc = usage,
+                          .doc = help,
+                          .children = tool_input_parsers};
     if (argp_parse(&parser, argc, argv, 0, NULL, &call) != 0)
         return TOOL_CANNOT_RUN;
     return tool_finish(stdout, call.run(&call.command));

@@ -151,13 +151,14 @@ static int print_one(table *t, const char *name)
 
 int run_table(const command_line *command)
 {
-    dwk_object *object = tool_open_input(command->arguments[0], command->arch_name, NULL);
+    dwk_object *object = tool_open_input(command->arguments[0], command->arch_name);
     if (!object)
         return TOOL_CANNOT_RUN;
     dwk_context *context = NULL;
     dwk_error error;
     int code = TOOL_CANNOT_RUN;
-    if (dwk_context_open_object(object, NULL, &context, &error) == DWK_OK) {
+    dwk_context_options options = tool_context_options();
+    if (dwk_context_open_object(object, &options, &context, &error) == DWK_OK) {
         table t = {.object = object, .context = context};
         code = command->argument_count == 1 ? print_all(&t) : print_one(&t, command->arguments[1]);
     } else {

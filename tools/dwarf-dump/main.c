@@ -111,6 +111,43 @@ static bool always_has_heading(dwk_section_id id)
            id == DWK_SECTION_MACINFO_DWO;
 }
 
+/* Whether the offset lies in a section of that option, or may lie in a split unit. */
+static bool has_offset(const dump_request *request, const dwk_context *context, const char *option,
+                       uint64_t offset)
+{
+    for (const section_option *each = section_options; each->name; each++) {
+        for (size_t i = 0; i < 4 && each->ids[i] && strcmp(each->name, option) == 0; i++) {
+            const dwk_section *section;
+            for (uint32_t instance = 0;
+                 dwk_context_section(context, each->ids[i], instance, &section, NULL) == DWK_OK;
+                 instance++)
+                if (offset < section->bytes.size)
+                    return true;
+        }
+    }
+    return request->dump.flags & DWK_DUMP_SPLIT_UNITS && strcmp(option, "debug-info") == 0;
+}
+
+static int check_offsets(const dump_request *request, const dwk_context *context)
+{
+    int code = TOOL_SUCCESS;
+    for (size_t i = 0; section_options[i].name; i++) {
+        const section_option *option = &section_options[i];
+        const section_choice *choice = &request->sections[i];
+        if (!choice->has_offset || option->ids[0] == DWK_SECTION_LOC_DWO ||
+            has_offset(request, context, option->name, choice->offset))
+            continue;
+        tool_report("error", &(dwk_error){.status = DWK_E_ARGUMENT,
+                                          .flags = DWK_ERROR_HAS_VALUE,
+                                          .file = dwk_context_name(context),
+                                          .what = "the offset is past the end of the section",
+                                          .detail = dwk_section_name(option->ids[0]),
+                                          .value = choice->offset});
+        code = TOOL_BAD_INPUT;
+    }
+    return code;
+}
+
 static int dump_sections(const dump_request *request, const dwk_context *context,
                          const dwk_object_info *info)
 {
@@ -156,7 +193,8 @@ static int dump_context(const dump_request *request, const dwk_context *context,
         return dump_by_index(request, context);
     if (request->uuid || request->all_sections)
         print_uuid(output, info);
-    return dump_sections(request, context, info);
+    int code = dump_sections(request, context, info);
+    return tool_worse(code, check_offsets(request, context));
 }
 
 static int dump_object(void *user, const dwk_object *object)
@@ -164,8 +202,8 @@ static int dump_object(void *user, const dwk_object *object)
     const dump_request *request = user;
     if (request->section_sizes)
         return print_section_sizes(request, object);
-    dwk_context_options options = {.struct_size = sizeof options,
-                                   .flags = DWK_CONTEXT_OWN_SECTIONS};
+    dwk_context_options options = tool_context_options();
+    options.flags = DWK_CONTEXT_OWN_SECTIONS;
     dwk_context *context;
     dwk_error error;
     if (dwk_context_open_object(object, &options, &context, &error) != DWK_OK) {

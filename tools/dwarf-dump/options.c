@@ -1,5 +1,6 @@
 #include "request.h"
 
+#include "common/inputs.h"
 #include "common/tool.h"
 
 #include <argp.h>
@@ -263,6 +264,7 @@ void parse_request(int argc, char **argv, dump_request *request)
     struct argp parser = {
         .options = options,
         .parser = parse_option,
+        .children = tool_input_parsers,
         .args_doc = "[FILE...]",
         .doc = "Print the DWARF of object files, archives and .dSYM bundles. FILE is a.out by "
                "default, and - is standard input.",

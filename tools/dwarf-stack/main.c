@@ -1,4 +1,5 @@
 /* dwarf-stack: the stack of each thread in a core file. */
+#include "common/inputs.h"
 #include "common/tool.h"
 #include "frames.h"
 
@@ -9,20 +10,16 @@ typedef struct settings {
     const char *core;
     const char *executable;
     const char *sysroot;
-    const char **directories; /* with room for every argument */
-    size_t directory_count;
     bool variables;
 } settings;
 
 enum {
-    OPTION_SYSROOT = 256,
-    OPTION_DIRECTORY,
+    OPTION_SYSROOT = 256
 };
 
 static const struct argp_option options[] = {
     {"variables", 'v', NULL, 0, "Print each frame's arguments and locals", 0},
     {"sysroot", OPTION_SYSROOT, "DIR", 0, "Find libraries and their debug files under DIR", 0},
-    {"debug-file-directory", OPTION_DIRECTORY, "DIR", 0, "Also look for debug files in DIR", 0},
     {0},
 };
 
@@ -32,7 +29,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     switch (key) {
     case 'v': chosen->variables = true; break;
     case OPTION_SYSROOT: chosen->sysroot = argument; break;
-    case OPTION_DIRECTORY: chosen->directories[chosen->directory_count++] = argument; break;
     case ARGP_KEY_ARG:
         if (state->arg_num >= 2)
             return ARGP_ERR_UNKNOWN;
@@ -50,16 +46,14 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 static const struct argp parser = {
     .options = options,
     .parser = parse_option,
+    .children = tool_input_parsers,
     .args_doc = "CORE EXECUTABLE",
     .doc = "Print the stack of each thread in an ELF core file, with inlined and tail calls.",
 };
 
 static int run(const settings *chosen)
 {
-    dwk_search_options search = {.struct_size = sizeof search,
-                                 .directories = chosen->directories,
-                                 .directory_count = chosen->directory_count};
-    dwk_context_options context = {.struct_size = sizeof context, .search = &search};
+    dwk_context_options context = tool_context_options();
     dwk_process_options open_options = {sizeof open_options, chosen->sysroot, &context};
     dwk_process *process;
     dwk_error error;
@@ -78,13 +72,12 @@ static int out_of_memory(void)
     return TOOL_CANNOT_RUN;
 }
 
-static int run_in_sysroot(settings *chosen)
+static int run_in_sysroot(const settings *chosen)
 {
     char *debug_directory;
     if (asprintf(&debug_directory, "%s/usr/lib/debug", chosen->sysroot) < 0)
         return out_of_memory();
-    chosen->directories[chosen->directory_count++] = debug_directory;
-    int code = run(chosen);
+    int code = tool_add_debug_directory(debug_directory) ? run(chosen) : out_of_memory();
     free(debug_directory);
     return code;
 }
@@ -92,11 +85,8 @@ static int run_in_sysroot(settings *chosen)
 int main(int argc, char **argv)
 {
     tool_begin("dwarf-stack");
-    settings chosen = {.directories = (const char **)calloc((size_t)argc, sizeof(char *))};
-    if (!chosen.directories)
-        return out_of_memory();
+    settings chosen = {0};
     argp_parse(&parser, argc, argv, 0, NULL, &chosen);
     int code = chosen.sysroot ? run_in_sysroot(&chosen) : run(&chosen);
-    free((void *)chosen.directories);
     return tool_finish(stdout, code);
 }

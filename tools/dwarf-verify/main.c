@@ -128,10 +128,7 @@ static dwk_status run_checks(command *c, dwk_error *error)
 static int check_object(void *user, const dwk_object *object)
 {
     command *c = user;
-    dwk_search_options search = {.struct_size = sizeof search,
-                                 .directories = c->options.debug_directories.items,
-                                 .directory_count = c->options.debug_directories.count};
-    dwk_context_options options = {.struct_size = sizeof options, .search = &search};
+    dwk_context_options options = tool_context_options();
     dwk_context *context;
     dwk_error error;
     if (dwk_context_open_object(object, &options, &context, &error) != DWK_OK) {

@@ -1,5 +1,7 @@
 #include "options.h"
 
+#include "common/inputs.h"
+
 #include <argp.h>
 #include <ctype.h>
 #include <errno.h>
@@ -19,7 +21,6 @@ enum {
     OPTION_CODE,
     OPTION_LIST_CHECKS,
     OPTION_EXPLAIN,
-    OPTION_DEBUG_DIRECTORY,
     OPTION_ARCH,
 };
 
@@ -30,8 +31,6 @@ static const struct argp_option option_table[] = {
     {"notes", OPTION_NOTES, NULL, 0, "Also report known habits of toolchains", 0},
     {"werror", OPTION_WERROR, NULL, 0, "Treat warnings as errors", 0},
     {"arch", OPTION_ARCH, "NAME", 0, "Check only this slice of a universal Mach-O file", 0},
-    {"debug-file-directory", OPTION_DEBUG_DIRECTORY, "DIR", 0,
-     "Also look for companion files in DIR", 0},
     {"jobs", 'j', "N", 0, "Work on N threads (default: one for each processor)", 0},
     {NULL, 0, NULL, 0, "Output:", 2},
     {"format", OPTION_FORMAT, "FORMAT", 0, "text (the default), json or sarif", 0},
@@ -100,7 +99,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case OPTION_LIST_CHECKS: options->list_checks = true; break;
     case OPTION_DISABLE: add_checks(state, &options->disabled, argument); break;
     case OPTION_EXPLAIN: add_checks(state, &options->explained, argument); break;
-    case OPTION_DEBUG_DIRECTORY: add_word(&options->debug_directories, argument); break;
     case OPTION_ARCH: add_word(&options->archs, argument); break;
     case ARGP_KEY_ARG: add_word(&options->paths, argument); break;
     case OPTION_SHOW:
@@ -132,6 +130,7 @@ void parse_options(int argc, char **argv, command_options *options)
     static const struct argp parser = {
         .options = option_table,
         .parser = parse_option,
+        .children = tool_input_parsers,
         .args_doc = "FILE|DIR...",
         .doc = "Check the DWARF debug and unwind information of object files and their companions."
                "\vThe exit status is 0 with no errors, 1 with at least one, and 2 if a file could "
@@ -147,6 +146,5 @@ void release_options(command_options *options)
     free(options->paths.items);
     free(options->disabled.items);
     free(options->explained.items);
-    free(options->debug_directories.items);
     free(options->archs.items);
 }

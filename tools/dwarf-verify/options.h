@@ -13,7 +13,6 @@ typedef struct command_options {
     word_list paths;
     word_list disabled; /* the ids of checks */
     word_list explained;
-    word_list debug_directories;
     word_list archs;
     const output_format *format;
     output_options output;
