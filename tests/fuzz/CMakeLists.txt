@@ -1,17 +1,31 @@
-add_library(dwarfkit_exercises STATIC bytecode.c containers.c jobs.c outcome.c queries.c targets.c)
+add_library(dwarfkit_exercises STATIC jobs.c outcome.c queries.c)
 target_link_libraries(dwarfkit_exercises PUBLIC dwarfkit::verify_code)
 
 add_executable(test_allocation_failures test_allocation_failures.c)
-add_executable(fuzz_replay replay.c)
-foreach(program test_allocation_failures fuzz_replay)
-  target_link_libraries(${program} PRIVATE dwarfkit_exercises dwarfkit_test_support)
-endforeach()
+target_link_libraries(test_allocation_failures PRIVATE dwarfkit_exercises dwarfkit_test_support)
 dwarfkit_test(test_allocation_failures test_allocation_failures)
+
+# The targets reach into the tools, and into the private ELF reader of backtrace.
+if(NOT DWARFKIT_TOOLS OR NOT TARGET dwarfkit::backtrace)
+  return()
+endif()
+dwarfkit_sources(tool_sources ${PROJECT_SOURCE_DIR}/tools/dwarf-cfi
+                 ${PROJECT_SOURCE_DIR}/tools/dwarf-stack)
+list(FILTER tool_sources EXCLUDE REGEX "/main\\.c$")
+add_library(dwarfkit_fuzz_targets STATIC bytecode.c commands.c companions.c containers.c
+            crash_reader.c files.c targets.c ${tool_sources})
+target_include_directories(dwarfkit_fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/highlevel/src
+                           ${PROJECT_SOURCE_DIR}/common/include)
+target_link_libraries(dwarfkit_fuzz_targets PUBLIC dwarfkit_exercises dwarfkit_tool_common
+                      dwarfkit::backtrace_static iberty m)
+
+add_executable(fuzz_replay replay.c)
+target_link_libraries(fuzz_replay PRIVATE dwarfkit_fuzz_targets dwarfkit_test_support)
 dwarfkit_test(test_fuzz_targets ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/test_fuzz_targets.py)
 
 add_library(dwarfkit_fuzz_entry OBJECT libfuzzer.c)
-target_link_libraries(dwarfkit_fuzz_entry PUBLIC dwarfkit_exercises)
+target_link_libraries(dwarfkit_fuzz_entry PUBLIC dwarfkit_fuzz_targets)
 if(DWARFKIT_SANITIZE MATCHES "fuzzer")
   add_executable(dwarf-fuzz $<TARGET_OBJECTS:dwarfkit_fuzz_entry>)
-  target_link_libraries(dwarf-fuzz PRIVATE dwarfkit_exercises -fsanitize=fuzzer)
+  target_link_libraries(dwarf-fuzz PRIVATE dwarfkit_fuzz_targets -fsanitize=fuzzer)
 endif()

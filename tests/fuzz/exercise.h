@@ -28,11 +28,19 @@ typedef void context_exercise(const dwk_context *context, outcome *seen);
 context_exercise exercise_dump, exercise_verify, exercise_code, exercise_query, exercise_unwind;
 
 typedef void bytes_exercise(dwk_bytes input, outcome *seen);
-bytes_exercise exercise_object, exercise_expression, exercise_evaluator, exercise_cfi,
-    exercise_formula;
+bytes_exercise exercise_object, exercise_crash_reader, exercise_expression, exercise_evaluator,
+    exercise_cfi, exercise_formula, exercise_assembly, exercise_companions, exercise_process;
+
+typedef enum input_shape {
+    INPUT_BYTES,
+    INPUT_CONTAINER, /* a file, all of which matters alike */
+    INPUT_DWARF,     /* a file whose DWARF matters most */
+    INPUT_PAIR,      /* two of those, as files.h lays them out */
+} input_shape;
 
 typedef struct fuzz_target {
     const char *name;
+    input_shape shape;
     bytes_exercise *on_bytes;
     context_exercise *on_file;
 } fuzz_target;

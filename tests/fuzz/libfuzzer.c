@@ -1,5 +1,6 @@
 /* The libFuzzer program. DWARFKIT_FUZZ_TARGET names the target; tests/fuzz/run sets it. */
 #include "exercise.h"
+#include "files.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -58,12 +59,19 @@ static dwk_range pick_section(dwk_bytes file, unsigned seed)
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
 {
     const fuzz_target *target = chosen_target();
-    bool takes_files = target->on_file || target->on_bytes == exercise_object;
-    if (!takes_files || size == 0 || rand_r(&seed) % 16 == 0)
+    dwk_bytes file = {data, size};
+    if (target->shape == INPUT_PAIR) {
+        file_pair pair = file_pair_of(file);
+        file = rand_r(&seed) % 2 ? pair.first : pair.second;
+    }
+    if (target->shape == INPUT_BYTES || file.size == 0 || rand_r(&seed) % 16 == 0)
         return LLVMFuzzerMutate(data, size, max_size);
-    dwk_range area = {0, size};
-    if (target->on_file && rand_r(&seed) % (target->on_file == exercise_code ? 2 : 8) != 0)
-        area = pick_section((dwk_bytes){data, size}, seed);
+    dwk_range area = {0, file.size};
+    bool code_matters = target->on_file == exercise_code;
+    if (target->shape != INPUT_CONTAINER && rand_r(&seed) % (code_matters ? 2 : 8) != 0)
+        area = pick_section(file, seed);
+    area.begin += (size_t)(file.data - data);
+    area.end += (size_t)(file.data - data);
     size_t start = (size_t)(area.begin + (unsigned)rand_r(&seed) % (area.end - area.begin));
     size_t stretch = (size_t)1 << rand_r(&seed) % 6;
     stretch = stretch < size - start ? stretch : size - start;

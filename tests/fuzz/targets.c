@@ -7,12 +7,26 @@ enum {
     MAX_SECTIONS = 64
 };
 
+static void exercise_readers(dwk_bytes input, outcome *seen)
+{
+    exercise_object(input, seen);
+    exercise_crash_reader(input, seen);
+}
+
 static const fuzz_target targets[] = {
-    {"object", exercise_object, NULL},       {"expression", exercise_expression, NULL},
-    {"evaluator", exercise_evaluator, NULL}, {"cfi", exercise_cfi, NULL},
-    {"formula", exercise_formula, NULL},     {"dump", NULL, exercise_dump},
-    {"verify", NULL, exercise_verify},       {"code", NULL, exercise_code},
-    {"query", NULL, exercise_query},         {"unwind", NULL, exercise_unwind},
+    {"object", INPUT_CONTAINER, exercise_readers, NULL},
+    {"expression", INPUT_BYTES, exercise_expression, NULL},
+    {"evaluator", INPUT_BYTES, exercise_evaluator, NULL},
+    {"cfi", INPUT_BYTES, exercise_cfi, NULL},
+    {"formula", INPUT_BYTES, exercise_formula, NULL},
+    {"assembly", INPUT_BYTES, exercise_assembly, NULL},
+    {"dump", INPUT_DWARF, NULL, exercise_dump},
+    {"verify", INPUT_DWARF, NULL, exercise_verify},
+    {"code", INPUT_DWARF, NULL, exercise_code},
+    {"query", INPUT_DWARF, NULL, exercise_query},
+    {"unwind", INPUT_DWARF, NULL, exercise_unwind},
+    {"companions", INPUT_PAIR, exercise_companions, NULL},
+    {"process", INPUT_PAIR, exercise_process, NULL},
 };
 
 const fuzz_target *fuzz_target_named(const char *name)

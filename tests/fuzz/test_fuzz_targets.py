@@ -3,7 +3,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from seeds import BYTE_SEEDS, FILE_TARGETS, object_files, seeds
+from seeds import BYTE_SEEDS, TARGETS, seeds
 from support import driver, run
 
 
@@ -17,17 +17,11 @@ class Targets(unittest.TestCase):
             with self.subTest(finding=finding.name):
                 self.replay(finding.parent.name, 0, [finding])
 
-    def test_damaged_files(self):
-        files = object_files()
-        for target in FILE_TARGETS:
-            with self.subTest(target=target):
-                self.replay(target, 3, files)
-
-    def test_damaged_bytecode(self):
-        with tempfile.TemporaryDirectory() as scratch:
-            for target in BYTE_SEEDS:
-                with self.subTest(target=target):
-                    self.replay(target, 1000, seeds(target, Path(scratch)))
+    def test_damaged_seeds(self):
+        for target in TARGETS:
+            with self.subTest(target=target), tempfile.TemporaryDirectory() as scratch:
+                copies = 1000 if target in BYTE_SEEDS else {"assembly": 50, "process": 20}.get(target, 3)
+                self.replay(target, copies, seeds(target, Path(scratch)))
 
 
 if __name__ == "__main__":
