@@ -38,12 +38,13 @@ def build(name, compiler, *flags, link=(), library_debug_info=True):
     run(compiler, "-g", "-O2", *flags, "-Dmalloc=__libc_malloc", "-Dfree=__libc_free",
         "-D_GNU_SOURCE", f"-I{SOURCE}/lowlevel/include", f"-I{SOURCE}/highlevel/include", "-c",
         EXAMPLE, "-o", "program.o", cwd=folder)
-    linker = re.search(r"CMAKE_C_COMPILER:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text())[1]
+    cache = (BUILD / "CMakeCache.txt").read_text()
+    linker = " ".join(re.findall(r"^CMAKE_C_(?:COMPILER|FLAGS):\w+=(.*)", cache, re.M)).split()
     libraries = [shutil.copy(BUILD / f"lib/libdwarfkit-{part}.a", folder)
                  for part in ["backtrace", "inspect", "lowlevel"]]
     if not library_debug_info:
         run("strip", "--strip-debug", *libraries)
-    run(linker, "program.o", *link, *([f"-fsanitize={SANITIZE}"] if SANITIZE else []),
+    run(*linker, "program.o", *link, *([f"-fsanitize={SANITIZE}"] if SANITIZE else []),
         *libraries, "-ldeflate", "-lzstd", "-llzma", "-o", "program", cwd=folder)
     return folder / "program"
 
