@@ -210,8 +210,33 @@ START_TEST(attributes_name_their_values)
     for (size_t i = 0; i < COUNT(cases); i++)
         ck_assert_pstr_eq(dwk_constant_name(dwk_attribute_family(cases[i].attribute), 1),
                           cases[i].name_of_one);
-    ck_assert_uint_eq(dwk_language_lower_bound(DWK_LANG_Fortran90), 1);
-    ck_assert_uint_eq(dwk_language_lower_bound(DWK_LANG_Rust), 0);
+}
+END_TEST
+
+/* DWARF 5, table 7.17. A later edition of a language keeps its first index. */
+START_TEST(arrays_start_where_their_language_says)
+{
+    static const char *const from_one[] = {"_Ada",    "_Cobol",  "_Fortran", "_Julia",
+                                           "_Modula", "_Pascal", "_PLI"};
+    for (size_t i = 0; i < COUNT(constants); i++) {
+        const constant *c = &constants[i];
+        if (c->family != DWK_FAMILY_LANG)
+            continue;
+        unsigned expected = 0;
+        for (size_t k = 0; k < COUNT(from_one); k++)
+            expected |= strstr(c->name, from_one[k]) != NULL;
+        ck_assert_msg(dwk_language_lower_bound(c->in_table) == expected, "%s", c->name);
+    }
+}
+END_TEST
+
+START_TEST(every_form_but_indirect_has_a_class)
+{
+    for (size_t i = 0; i < COUNT(constants); i++) {
+        const constant *c = &constants[i];
+        if (c->family == DWK_FAMILY_FORM && c->in_table != DWK_FORM_indirect)
+            ck_assert_msg(dwk_form_classes(c->in_table, 5) != 0, "%s", c->name);
+    }
 }
 END_TEST
 
@@ -223,5 +248,7 @@ int main(void)
     tcase_add_test(tests, every_standard_attribute_has_a_form);
     tcase_add_test(tests, classes_depend_on_the_version);
     tcase_add_test(tests, attributes_name_their_values);
+    tcase_add_test(tests, arrays_start_where_their_language_says);
+    tcase_add_test(tests, every_form_but_indirect_has_a_class);
     return run_tests(tests);
 }
