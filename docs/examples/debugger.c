@@ -1,9 +1,10 @@
 /* Runs a program with a breakpoint, and prints its stack and variables at each hit:
  *
- *     debugger FILE:LINE PROGRAM [ARGUMENT...]
+ *     debugger FILE:LINE|FUNCTION PROGRAM [ARGUMENT...]
  *
- * It is for x86-64 Linux, and for a program with one thread that neither forks nor execs. The line
- * must be in the program itself, not in a library. */
+ * It is for x86-64 Linux, and for a program with one thread that neither forks nor execs. The
+ * breakpoint must be in the program itself, not in a library. */
+#include <dwarf/highlevel/names.h>
 #include <dwarf/highlevel/open.h>
 #include <dwarf/highlevel/type_name.h>
 #include <dwarf/highlevel/variables.h>
@@ -12,6 +13,7 @@
 
 #if defined(__linux__) && defined(__x86_64__)
 
+#include <ctype.h>
 #include <err.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -62,17 +64,15 @@ static bool read_memory(void *user, uint64_t address, void *buffer, size_t size)
 static void add_module(const char *path, dwk_range range, uint64_t file_offset)
 {
     for (size_t i = 0; i < module_count; i++)
-        if (modules[i].range.begin == range.begin)
+        if (modules[i].range.begin < range.end && range.begin < modules[i].range.end)
             return;
     dwk_context *context;
     if (module_count == ROOM || !ok(dwk_context_open(path, NULL, &context, &error)))
         return;
-    dwk_module *module = &modules[module_count++];
-    *module = (dwk_module){.context = context, .range = range};
-    const dwk_segment *segment;
-    for (size_t i = 0; (segment = dwk_object_segment_at(dwk_context_object(context), i)); i++)
-        if (segment->flags & DWK_SEGMENT_EXECUTABLE)
-            module->bias = (range.begin - file_offset) - (segment->address - segment->file_offset);
+    if (ok(dwk_module_from_mapping(context, range, file_offset, &modules[module_count], &error)))
+        module_count++;
+    else
+        dwk_context_close(context);
 }
 
 /* The program has the lowest address, so it becomes the first module. */
@@ -160,10 +160,8 @@ static void print_frame(const dwk_stack_frame *frame, int number)
            frame->source.flags & DWK_SOURCE_INLINED ? " [inlined]" : "");
 
     dwk_variable variables[ROOM];
-    size_t count = 0;
-    if (frame->source.die.unit)
-        ok(dwk_scope_variables(&frame->source.die, frame->address, variables, ROOM, &count,
-                               &error));
+    size_t count;
+    ok(dwk_stack_variables(frame, variables, ROOM, &count, &error));
     for (size_t i = 0; i < count && i < ROOM; i++) {
         dwk_die type;
         if (!ok(dwk_type_of(&variables[i].die, &type, &error)))
@@ -250,23 +248,39 @@ static void start(char **command)
         err(2, "%s", path);
 }
 
+/* Where FILE:LINE or FUNCTION is in the program's file. Returns how many places there are. */
+static size_t find_places(const dwk_context *context, char *where, dwk_line_address places[ROOM])
+{
+    size_t count = 0;
+    char *colon = strrchr(where, ':');
+    if (colon && isdigit((unsigned char)colon[1])) {
+        unsigned long line = strtoul(colon + 1, NULL, 10);
+        *colon = '\0';
+        if (line <= UINT32_MAX)
+            ok(dwk_line_addresses(context, where, (uint32_t)line, places, ROOM, &count, &error));
+        return count;
+    }
+    dwk_name_options options = {.struct_size = sizeof options,
+                                .kinds = DWK_NAME_FUNCTION | DWK_NAME_INLINED};
+    dwk_die functions[ROOM];
+    size_t found = 0;
+    ok(dwk_name_find(context, where, &options, functions, ROOM, &found, &error));
+    for (size_t i = 0; i < found && i < ROOM; i++)
+        count += ok(dwk_function_breakpoint(context, &functions[i], &places[count], &error));
+    return found > ROOM ? found : count;
+}
+
 int main(int argc, char **argv)
 {
-    char *colon = argc > 2 ? strrchr(argv[1], ':') : NULL;
-    unsigned long line = colon ? strtoul(colon + 1, NULL, 10) : 0;
-    if (line == 0 || line > UINT32_MAX)
-        errx(2, "usage: debugger FILE:LINE PROGRAM [ARGUMENT...]");
-    *colon = '\0';
+    if (argc < 3)
+        errx(2, "usage: debugger FILE:LINE|FUNCTION PROGRAM [ARGUMENT...]");
     start(argv + 2);
     find_modules();
 
     dwk_line_address places[ROOM];
-    size_t count = 0;
-    if (module_count > 0)
-        ok(dwk_line_addresses(modules[0].context, argv[1], (uint32_t)line, places, ROOM, &count,
-                              &error));
+    size_t count = module_count > 0 ? find_places(modules[0].context, argv[1], places) : 0;
     if (count == 0 || count > ROOM)
-        errx(2, "%s:%lu has code in %zu places", argv[1], line, count);
+        errx(2, "that has code in %zu places", count);
     const uint8_t int3 = 0xcc;
     uint8_t saved[ROOM];
     for (size_t i = 0; i < count; i++)

@@ -18,7 +18,7 @@ int main(int argc, char **argv)
     dwk_error error;
     dwk_status status = dwk_process_open(argv[1], argv[2], NULL, &process, &error);
     if (status == DWK_OK)
-        status = dwk_process_stack(process, 0, &frame);
+        status = dwk_process_stack(process, 0, &frame, &error);
     while (status == DWK_OK &&
            (status = dwk_stack_find_variable(&frame, argv[3], &variable, &error)) == DWK_NOT_FOUND)
         status = dwk_stack_step(&frame, &error);

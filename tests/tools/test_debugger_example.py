@@ -20,7 +20,8 @@ def debug(*arguments, status):
 class Debugger(unittest.TestCase):
     def hits(self, program, mark):
         """The stack at each hit. The program must also end as it does with no debugger."""
-        *lines, last = debug(f"debuggee.c:{LINES[mark]}", f"./{program}", status=7).stdout.splitlines()
+        where = f"debuggee.c:{LINES[mark]}" if mark in LINES else mark
+        *lines, last = debug(where, f"./{program}", status=7).stdout.splitlines()
         self.assertEqual(last, "total 114")
         stacks = []
         for line in lines:
@@ -43,18 +44,19 @@ class Debugger(unittest.TestCase):
                                  [(LINES[call], LINES["visit"]) for call in ("first add", "second add")] * 2)
                 self.assertEqual([add.variables["doubled: int"] for add, _, _ in stacks],
                                  ["20", "-6", "22", "-6"])
-                for _, visit, main in stacks:
+                self.assertEqual([main.variables["round: int"] for _, _, main in stacks], ["0", "0", "1", "1"])
+                for add, visit, main in stacks:
+                    self.assertEqual(add.line, LINES["inlined"])
                     self.assertEqual(visit.variables["scale: double"], "2.5")
                     self.assertEqual(main.variables["argc: int"], "1")
 
     def test_unoptimised_code_has_every_value(self):
         for program in UNOPTIMISED:
             with self.subTest(program):
-                add, visit, main = self.hits(program, "inlined")[2]
+                add, visit, _ = self.hits(program, "inlined")[2]
                 self.assertEqual(add.line, LINES["inlined"])
                 self.assertEqual(add.variables, {"amount: int": "11", "doubled: int": "22"})
                 self.assertEqual(visit.variables, {"at: point": "{x = 11, y = -3}", "scale: double": "2.5"})
-                self.assertEqual(main.variables["round: int"], "1")
 
     def test_stack_through_the_c_library(self):
         for program in PROGRAMS:
@@ -66,12 +68,29 @@ class Debugger(unittest.TestCase):
                 self.assertEqual((main.function, main.line), ("main", LINES["qsort"]))
 
     def test_line_with_no_code_stands_for_the_next(self):
-        for program in UNOPTIMISED:
+        for program in PROGRAMS:
             [[main]] = self.hits(program, "no code")
-            self.assertEqual(main.line, LINES["no code"] + 1)
+            self.assertEqual(main.line, LINES["no code"] + 1, program)
+
+    def test_function_stops_past_its_prologue_where_gdb_does(self):
+        for program in PROGRAMS:
+            gdb = run("gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-ex", "break square",
+                      "-ex", "run", program, cwd=fixture("inputs/debuggee"))
+            line = int(re.search(r"square \(side=(?:side@entry=)?7\) at .*:(\d+)", gdb.stdout)[1])
+            for where in ("function", "square"):
+                with self.subTest(program, where=where):
+                    [[square, _]] = self.hits(program, where)
+                    self.assertEqual((square.line, square.variables["side: int"]), (line, "7"))
+
+    def test_function_stops_in_each_inlined_call(self):
+        for program in PROGRAMS:
+            with self.subTest(program):
+                self.assertEqual([(add.function, visit.line) for add, visit, _ in self.hits(program, "add")],
+                                 [("add", LINES["first add"]), ("add", LINES["second add"])] * 2)
 
     def test_bad_usage(self):
-        for arguments, message in ((["debuggee.c", "./gcc-O0"], "usage"),
+        for arguments, message in ((["./gcc-O0"], "usage"),
+                                   (["total", "./gcc-O0"], "has code in 0 places"),
                                    (["debuggee.c:1000", "./gcc-O0"], "has code in 0 places"),
                                    (["other.c:10", "./gcc-O0"], "has code in 0 places"),
                                    (["debuggee.c:10", "./absent"], "No such file")):

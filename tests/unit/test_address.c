@@ -1,6 +1,7 @@
 #include "support/support.h"
 
 #include <dwarf/highlevel/attr.h>
+#include <dwarf/highlevel/names.h>
 #include <dwarf/highlevel/open.h>
 #include <dwarf/highlevel/variables.h>
 
@@ -29,6 +30,22 @@ static size_t count_places(const char *file, uint32_t line)
         dwk_line_addresses(context, file, line, places, COUNT(places), &count, NULL);
     assert_status(status, count > 0 ? DWK_OK : DWK_NOT_FOUND);
     return count;
+}
+
+static dwk_status break_on(const char *name)
+{
+    dwk_name_options options = {.struct_size = sizeof options, .kinds = DWK_NAME_ANY};
+    dwk_die function;
+    size_t count;
+    assert_ok(dwk_name_find(context, name, &options, &function, 1, &count, NULL));
+    return dwk_function_breakpoint(context, &function, &places[0], NULL);
+}
+
+static uint64_t address_of(const char *name)
+{
+    dwk_symbol_match symbol;
+    assert_ok(dwk_context_symbol_named(context, name, &symbol, NULL));
+    return symbol.address;
 }
 
 START_TEST(a_line_has_an_address_in_each_inlined_call)
@@ -85,6 +102,7 @@ START_TEST(dropped_code_has_no_addresses)
     ck_assert_uint_eq(count_places("dead.c", 3), 1);
     ck_assert_uint_eq(places[0].position.line, 7);
     ck_assert_uint_eq(count_places("live.c", 2), 1);
+    assert_status(break_on("dropped"), DWK_NOT_FOUND);
 }
 END_TEST
 
@@ -95,6 +113,49 @@ START_TEST(a_debug_map_gives_the_programs_addresses)
     assert_ok(dwk_object_symbol_named(dwk_context_object(context), "main", &symbol, NULL));
     ck_assert_uint_eq(count_places("main.c", 1), 1);
     ck_assert_uint_eq(places[0].address, symbol->address);
+    assert_ok(break_on("main"));
+    ck_assert_uint_eq(places[0].address, symbol->address);
+}
+END_TEST
+
+START_TEST(a_function_and_its_opening_line_break_past_the_prologue)
+{
+    open_input("inputs/layouts", line_files[_i]);
+    assert_ok(break_on("first"));
+    dwk_line_address body = places[0];
+    ck_assert_uint_eq(body.position.line, 9);
+    ck_assert_uint_gt(body.address, address_of("first"));
+    for (uint32_t line = 7; line <= 9; line++) {
+        ck_assert_uint_eq(count_places("lines.c", line), 1);
+        ck_assert_uint_eq(places[0].address, body.address);
+        ck_assert_uint_eq(places[0].position.line, 9);
+    }
+    assert_status(break_on("int"), DWK_NOT_FOUND);
+}
+END_TEST
+
+START_TEST(assembly_has_no_prologue)
+{
+    open_input("inputs/layouts", "two.so");
+    assert_ok(break_on("two"));
+    ck_assert_uint_eq(places[0].address, address_of("two"));
+    ck_assert_uint_eq(count_places("two.s", 3), 1);
+    ck_assert_uint_eq(places[0].address, address_of("two"));
+}
+END_TEST
+
+START_TEST(a_mapping_of_code_gives_the_module)
+{
+    open_input("inputs/layouts", "lines-gcc.so");
+    const uint64_t bias = 0x7f0000000000, page = address_of("first") & ~(uint64_t)0xfff;
+    dwk_range mapping = {bias + page, bias + page + 0x1000};
+    dwk_module module;
+    assert_ok(dwk_module_from_mapping(context, mapping, page, &module, NULL));
+    ck_assert(module.context == context && module.bias == bias && module.range.begin == bias);
+    ck_assert_uint_gt(module.range.end, bias + address_of("_DYNAMIC"));
+    assert_status(dwk_module_from_mapping(context, mapping, 0, &module, NULL), DWK_NOT_FOUND);
+    assert_status(dwk_module_from_mapping(context, (dwk_range){bias, bias}, page, &module, NULL),
+                  DWK_E_ARGUMENT);
 }
 END_TEST
 
@@ -207,6 +268,10 @@ int main(void)
     tcase_add_loop_test(tests, a_line_with_no_code_stands_for_the_next, 0, COUNT(line_files));
     tcase_add_loop_test(tests, files_match_by_whole_components, 0, COUNT(line_files));
     tcase_add_loop_test(tests, scopes_and_their_variables_follow_the_address, 0, COUNT(line_files));
+    tcase_add_loop_test(tests, a_function_and_its_opening_line_break_past_the_prologue, 0,
+                        COUNT(line_files));
+    tcase_add_test(tests, assembly_has_no_prologue);
+    tcase_add_test(tests, a_mapping_of_code_gives_the_module);
     tcase_add_test(tests, dropped_code_has_no_addresses);
     tcase_add_test(tests, a_debug_map_gives_the_programs_addresses);
     tcase_add_test(tests, a_missing_split_file_leaves_the_line_and_symbol);

@@ -3,6 +3,7 @@
 
 #include "support/support.h"
 
+#include <stdio.h>
 #include <string.h>
 
 START_TEST(leb128_round_trips)
@@ -157,6 +158,10 @@ START_TEST(statuses_have_distinct_names)
             ck_assert_str_ne(dwk_status_name(status), dwk_status_name(other));
     }
     ck_assert_str_eq(dwk_version(), DWK_VERSION);
+    char spelled[32];
+    snprintf(spelled, sizeof spelled, "%d.%d.%d", DWK_VERSION_NUMBER / 10000,
+             DWK_VERSION_NUMBER / 100 % 100, DWK_VERSION_NUMBER % 100);
+    ck_assert_str_eq(spelled, DWK_VERSION);
 }
 END_TEST
 

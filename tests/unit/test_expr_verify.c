@@ -180,7 +180,7 @@ END_TEST
 
 START_TEST(limits)
 {
-    static uint8_t bytes[4 * (DWK_EXPR_VERIFY_MAX_BRANCHES + 1)];
+    static uint8_t bytes[4 * (512 + 1)]; /* one branch past the limit */
     for (size_t i = 0; i < sizeof bytes; i += 4)
         memcpy(bytes + i, (uint8_t[]){OP(dup), OP(bra), i + 8 < sizeof bytes, 0}, 4);
     ck_assert_str_eq(verify(register_rule, (dwk_bytes){bytes, sizeof bytes}), "too-complex?@0");

@@ -173,7 +173,7 @@ START_TEST(long_formulas_name_the_limit)
         dwk_error error;
         assert_status(dwk_formula_encode(text, sizeof text, &x86_64, NULL, 0, &size, &error),
                       DWK_E_MALFORMED);
-        ck_assert_ptr_nonnull(strstr(error.what, "DWK_FORMULA_MAX_TERMS"));
+        ck_assert_ptr_nonnull(strstr(error.what, "more than 128"));
     }
 }
 END_TEST

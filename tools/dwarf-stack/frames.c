@@ -124,7 +124,7 @@ int print_stacks(dwk_process *process, bool with_variables)
                        &(dwk_error){.status = DWK_E_MALFORMED, .what = "the core has no threads"});
     int code = TOOL_SUCCESS;
     dwk_stack_frame frame;
-    for (size_t i = 0; dwk_process_stack(process, i, &frame) == DWK_OK; i++) {
+    for (size_t i = 0; dwk_process_stack(process, i, &frame, NULL) == DWK_OK; i++) {
         if (i > 0)
             putchar('\n');
         if (!print_thread(&out, dwk_core_thread_at(core, i), &frame))

@@ -4,6 +4,9 @@
 
 #include <dwarf/highlevel/expr_verify.h>
 
+#define DWKI_EXPR_VERIFY_MAX_BRANCHES 512
+#define DWKI_EXPR_VERIFY_MAX_NESTING 4
+
 /* One expression under check. A nested one has its own. */
 typedef struct dwki_expr_check {
     dwk_bytes bytes;

@@ -11,7 +11,7 @@
 
 /* A branch adds two blocks. One more starts the expression, and an empty one ends it. */
 enum {
-    MAX_BLOCKS = 2 * DWK_EXPR_VERIFY_MAX_BRANCHES + 2,
+    MAX_BLOCKS = 2 * DWKI_EXPR_VERIFY_MAX_BRANCHES + 2,
     NO_BLOCK = UINT16_MAX
 };
 
@@ -133,9 +133,9 @@ static bool find_blocks(flow *f)
     for (dwk_expr_iter iter = begin_at(f, 0); dwk_expr_next(&iter, &op, NULL) == DWK_OK;) {
         if (!is_branch(&op))
             continue;
-        if (++branches > DWK_EXPR_VERIFY_MAX_BRANCHES)
+        if (++branches > DWKI_EXPR_VERIFY_MAX_BRANCHES)
             return give_up(f, "the expression has over %u branches: its paths are not checked",
-                           DWK_EXPR_VERIFY_MAX_BRANCHES);
+                           DWKI_EXPR_VERIFY_MAX_BRANCHES);
         add_block(f, op.end);
         if (target_of(&op) <= size)
             add_block(f, target_of(&op));

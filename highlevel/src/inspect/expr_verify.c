@@ -230,7 +230,7 @@ static void check_nested(dwki_expr_check *check, const dwk_expr_op *op, unsigned
         dwki_expr_report(check, "expr-no-result", ERROR, op, "%o holds an empty expression", 0, 0);
         return;
     }
-    if (nesting == DWK_EXPR_VERIFY_MAX_NESTING) {
+    if (nesting == DWKI_EXPR_VERIFY_MAX_NESTING) {
         dwki_expr_report(check, "expr-too-complex", WARNING, op,
                          "%o is nested more than %u deep, and is not checked", nesting, 0);
         return;

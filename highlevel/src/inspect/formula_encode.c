@@ -19,7 +19,7 @@ typedef struct emitter {
     bool access_failed;
     size_t depth; /* entries above the CFA */
     size_t size;
-    uint8_t bytes[MAX_TERM_SIZE * DWK_FORMULA_MAX_TERMS];
+    uint8_t bytes[MAX_TERM_SIZE * DWKI_FORMULA_MAX_TERMS];
 } emitter;
 
 /* SIZE_MAX if the operand does not fit the opcode. */

@@ -24,7 +24,7 @@ static const dwki_term *fail(parser *p, const char *fault)
 
 static const dwki_term *checked(parser *p, const dwki_term *term)
 {
-    return term ? term : fail(p, "the formula has more terms than DWK_FORMULA_MAX_TERMS");
+    return term ? term : fail(p, "the formula has more than 128 terms");
 }
 
 /* In lower case. Zero past the end. */
@@ -188,8 +188,8 @@ static const dwki_term *parse_word(parser *p)
 static const dwki_term *parse_operand(parser *p)
 {
     dwki_formula *formula = p->formula;
-    if (p->depth == DWK_FORMULA_MAX_TERMS)
-        return fail(p, "the formula nests deeper than DWK_FORMULA_MAX_TERMS");
+    if (p->depth == DWKI_FORMULA_MAX_TERMS)
+        return fail(p, "the formula nests more than 128 deep");
     p->depth++;
     const dwki_term *term;
     if (accept(p, "+"))

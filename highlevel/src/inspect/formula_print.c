@@ -6,7 +6,7 @@
 #include "formula_tree.h"
 
 typedef struct term_stack {
-    const dwki_term *entries[DWK_FORMULA_MAX_TERMS];
+    const dwki_term *entries[DWKI_FORMULA_MAX_TERMS];
     size_t size;
 } term_stack;
 

@@ -24,7 +24,7 @@ int64_t dwki_formula_wrap(const dwki_formula *formula, uint64_t value)
 static const dwki_term *add_term(dwki_formula *formula, dwki_term term)
 {
     term.weight = 1 + (term.left ? term.left->weight : 0) + (term.right ? term.right->weight : 0);
-    if (formula->count == DWK_FORMULA_MAX_TERMS || term.weight > DWK_FORMULA_MAX_TERMS)
+    if (formula->count == DWKI_FORMULA_MAX_TERMS || term.weight > DWKI_FORMULA_MAX_TERMS)
         return NULL;
     formula->terms[formula->count] = term;
     return &formula->terms[formula->count++];

@@ -7,6 +7,9 @@
 
 #include <dwki/fail.h>
 
+/* The most operands and operators in one formula, and the deepest nesting. */
+#define DWKI_FORMULA_MAX_TERMS 128
+
 /* The leaves. Any other node is the DWK_OP_* that computes it. */
 enum {
     DWKI_TERM_NUMBER = DWK_OP_consts,
@@ -26,7 +29,7 @@ typedef struct dwki_formula {
     dwk_arch arch;
     dwk_encoding encoding;
     size_t count;
-    dwki_term terms[DWK_FORMULA_MAX_TERMS];
+    dwki_term terms[DWKI_FORMULA_MAX_TERMS];
 } dwki_formula;
 
 void dwki_formula_init(dwki_formula *formula, const dwk_cfi_params *params);

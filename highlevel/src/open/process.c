@@ -186,8 +186,10 @@ static bool thread_local_address(void *user, const dwk_module *module, uint64_t 
     return true;
 }
 
-dwk_status dwk_process_stack(dwk_process *process, size_t index, dwk_stack_frame *frame)
+dwk_status dwk_process_stack(dwk_process *process, size_t index, dwk_stack_frame *frame,
+                             dwk_error *error)
 {
+    (void)error; /* every file was opened with the process */
     const dwk_core_thread *thread = dwk_core_thread_at(process->core, index);
     if (!thread)
         return DWK_END;

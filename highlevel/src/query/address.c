@@ -4,8 +4,11 @@
 
 #include "sections/line_internal.h"
 
+#include <dwki/mem.h>
+
 enum {
     STATE_UNSTARTED = 0,
+    STATE_UNSTARTED_STOPPED,
     STATE_HAS_FRAME,
     STATE_FRAME_FAILED, /* its failure was reported, and the frame comes next */
     STATE_DONE,
@@ -24,6 +27,56 @@ static bool succeeded(outcome *result, dwk_status status)
     return status == DWK_OK;
 }
 
+/* The line on which a function is declared, if that is in `file`, or else 0. */
+static uint32_t declared_line(const dwk_unit *unit, uint64_t offset, const char *file)
+{
+    dwk_die die;
+    dwk_source_position declared;
+    bool is_in_file = dwk_unit_die_at(unit, offset, &die, NULL) == DWK_OK &&
+                      dwk_die_declared_at(&die, &declared, NULL) == DWK_OK && declared.file &&
+                      strcmp(declared.file, file) == 0;
+    return is_in_file ? declared.line : 0;
+}
+
+/* Statements of a caller, or of an inlined call with no code, share addresses with the innermost
+ * function's rows. A line is taken to be of the last function that is declared before it. */
+static bool is_in_innermost(const dwki_function *function, const dwki_scope *call,
+                            const dwk_source_position *position)
+{
+    uint32_t innermost =
+        declared_line(function->unit, call ? call->offset : function->offset, position->file);
+    if (innermost == 0 || innermost > position->line)
+        return false;
+    while (call) {
+        call = dwki_scope_caller(call);
+        uint32_t outer =
+            declared_line(function->unit, call ? call->offset : function->offset, position->file);
+        if (outer > innermost && outer <= position->line)
+            return false;
+    }
+    return true;
+}
+
+/* GCC follows the statements that start at an address with a row for the instruction there, which
+ * it may have moved from another line. A thread that stops there is at the last statement. */
+static void prefer_statement(const dwki_place *place, dwk_source_frame_iter *frames)
+{
+    dwk_line_iter iter;
+    dwk_line_row row, statement = {0};
+    dwk_source_position position;
+    if (dwki_rows_before(place->unit, place->address, place->function, &iter, NULL) != DWK_OK)
+        return;
+    for (size_t i = 0; i < DWKI_MAX_ROWS_SCANNED && dwk_line_next(&iter, &row, NULL) == DWK_OK &&
+                       row.address <= place->address && !(row.flags & DWK_LINE_END_SEQUENCE);
+         i++)
+        if (row.address == place->address && (row.flags & DWK_LINE_IS_STMT))
+            statement = row;
+    if (statement.line != 0 &&
+        dwki_row_position(place->unit, &statement, &position, NULL) == DWK_OK &&
+        is_in_innermost(place->function, frames->call_, &position))
+        frames->position_ = position;
+}
+
 static dwk_status start(dwk_source_frame_iter *iter, dwk_error *error)
 {
     dwki_memory_watch watch = dwki_context_watch(iter->context_);
@@ -31,19 +84,19 @@ static dwk_status start(dwk_source_frame_iter *iter, dwk_error *error)
     dwki_place place;
     dwk_line_row row;
     succeeded(&result, dwki_place_at(iter->context_, iter->address_, &place, result.error));
-    if (place.unit && succeeded(&result, dwki_row_at(place.unit, place.address, place.function,
-                                                     &row, result.error))) {
-        iter->position_ = (dwk_source_position){
-            .line = row.line, .column = row.column, .discriminator = row.discriminator};
-        succeeded(&result,
-                  dwk_unit_file_path(place.unit, row.file, &iter->position_.file, result.error));
-    }
+    bool has_row =
+        place.unit && succeeded(&result, dwki_row_at(place.unit, place.address, place.function,
+                                                     &row, result.error));
+    if (has_row)
+        succeeded(&result, dwki_row_position(place.unit, &row, &iter->position_, result.error));
     if (place.function) {
         const dwki_scope *call, *block;
         succeeded(&result,
                   dwki_scopes_at(place.function, place.address, &call, &block, result.error));
         iter->function_ = place.function;
         iter->call_ = call;
+        if (iter->state_ == STATE_UNSTARTED_STOPPED && has_row && !(row.flags & DWK_LINE_IS_STMT))
+            prefer_statement(&place, iter);
     }
     iter->state_ = STATE_HAS_FRAME;
     return dwki_watch_end(watch, result.status, error);
@@ -110,10 +163,16 @@ dwk_source_frame_iter dwk_source_frame_begin(const dwk_context *context, uint64_
     return (dwk_source_frame_iter){.context_ = context, .address_ = address};
 }
 
+dwk_source_frame_iter dwki_source_frame_begin_stopped(const dwk_context *context, uint64_t address)
+{
+    return (dwk_source_frame_iter){
+        .context_ = context, .address_ = address, .state_ = STATE_UNSTARTED_STOPPED};
+}
+
 dwk_status dwk_source_frame_next(dwk_source_frame_iter *iter, dwk_source_frame *frame,
                                  dwk_error *error)
 {
-    if (iter->state_ == STATE_UNSTARTED)
+    if (iter->state_ < STATE_HAS_FRAME)
         DWKI_TRY(start(iter, error));
     if (iter->state_ == STATE_DONE)
         return DWK_END;

@@ -67,6 +67,13 @@ dwk_status dwki_unit_sequences(const dwk_unit *unit, const dwki_intervals **sequ
 dwk_status dwki_row_at(const dwk_unit *unit, uint64_t address, const dwki_function *function,
                        dwk_line_row *row, dwk_error *error);
 
+/* The most rows that are read in looking for a statement or for the end of a prologue. */
+#define DWKI_MAX_ROWS_SCANNED 1024
+
+/* A cursor in the same sequence, which stands a few rows before the first one at `address`. */
+dwk_status dwki_rows_before(const dwk_unit *unit, uint64_t address, const dwki_function *function,
+                            dwk_line_iter *iter, dwk_error *error);
+
 /* What holds an address. */
 typedef struct dwki_place {
     const dwk_unit *unit;    /* that has the line table, or NULL */
@@ -78,5 +85,16 @@ typedef struct dwki_place {
 /* DWK_NOT_FOUND if no unit covers `address`. After a failure, `place` holds what was found. */
 dwk_status dwki_place_at(const dwk_context *context, uint64_t address, dwki_place *place,
                          dwk_error *error);
+
+/* Sets `position` from a row of the unit's table. */
+dwk_status dwki_row_position(const dwk_unit *unit, const dwk_line_row *row,
+                             dwk_source_position *position, dwk_error *error);
+
+/* Moves a breakpoint that is on the opening row of a function past the prologue. */
+dwk_status dwki_skip_prologue(const dwk_context *program, dwk_line_address *breakpoint,
+                              dwk_error *error);
+
+/* The frames of a thread that is stopped before the instruction at `address`. */
+dwk_source_frame_iter dwki_source_frame_begin_stopped(const dwk_context *context, uint64_t address);
 
 #endif

@@ -150,26 +150,9 @@ static const dwki_interval *sequence_of(const dwki_function *function, const row
     return best;
 }
 
-static dwk_status run_to(const row_index *index, const sequence *found, uint64_t address,
-                         dwk_line_row *row, dwk_error *error)
-{
-    const checkpoint *first = &index->checkpoints[found->first_checkpoint];
-    const checkpoint *from =
-        first + dwki_count_up_to(first + 1, found->checkpoint_count - 1, sizeof *first,
-                                 offsetof(checkpoint, address), address);
-    dwk_line_iter iter = dwki_line_begin_at(&index->table, from->offset);
-    iter.row_ = from->registers;
-    dwk_line_row rows[ROWS_PER_CHECKPOINT];
-    size_t count;
-    DWKI_TRY(dwk_line_next_batch(&iter, rows, ROWS_PER_CHECKPOINT, &count, error));
-    while (count > 1 && rows[count - 1].address > address)
-        count--;
-    *row = rows[count - 1];
-    return DWK_OK;
-}
-
-dwk_status dwki_row_at(const dwk_unit *unit, uint64_t address, const dwki_function *function,
-                       dwk_line_row *row, dwk_error *error)
+/* A cursor in the sequence that holds `address`, at its last checkpoint up to `start`. */
+static dwk_status seek(const dwk_unit *unit, uint64_t address, const dwki_function *function,
+                       uint64_t start, dwk_line_iter *iter, dwk_error *error)
 {
     row_index *index;
     DWKI_TRY(dwki_unit_cached(unit, &unit_rows, (void **)&index, error));
@@ -178,5 +161,40 @@ dwk_status dwki_row_at(const dwk_unit *unit, uint64_t address, const dwki_functi
         return dwki_miss(&index->damage, error);
     if (function && dwki_interval_next(range, address))
         range = sequence_of(function, index, range, address);
-    return run_to(index, &index->sequences[range->value], address, row, error);
+    const sequence *found = &index->sequences[range->value];
+    const checkpoint *first = &index->checkpoints[found->first_checkpoint];
+    const checkpoint *from =
+        first + dwki_count_up_to(first + 1, found->checkpoint_count - 1, sizeof *first,
+                                 offsetof(checkpoint, address), start);
+    *iter = dwki_line_begin_at(&index->table, from->offset);
+    iter->row_ = from->registers;
+    return DWK_OK;
+}
+
+dwk_status dwki_row_at(const dwk_unit *unit, uint64_t address, const dwki_function *function,
+                       dwk_line_row *row, dwk_error *error)
+{
+    dwk_line_iter iter;
+    dwk_line_row rows[ROWS_PER_CHECKPOINT];
+    size_t count;
+    DWKI_TRY(seek(unit, address, function, address, &iter, error));
+    DWKI_TRY(dwk_line_next_batch(&iter, rows, ROWS_PER_CHECKPOINT, &count, error));
+    while (count > 1 && rows[count - 1].address > address)
+        count--;
+    *row = rows[count - 1];
+    return DWK_OK;
+}
+
+dwk_status dwki_rows_before(const dwk_unit *unit, uint64_t address, const dwki_function *function,
+                            dwk_line_iter *iter, dwk_error *error)
+{
+    return seek(unit, address, function, address > 0 ? address - 1 : 0, iter, error);
+}
+
+dwk_status dwki_row_position(const dwk_unit *unit, const dwk_line_row *row,
+                             dwk_source_position *position, dwk_error *error)
+{
+    *position = (dwk_source_position){
+        .line = row->line, .column = row->column, .discriminator = row->discriminator};
+    return dwk_unit_file_path(unit, row->file, &position->file, error);
 }

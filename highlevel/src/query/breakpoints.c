@@ -109,10 +109,7 @@ static dwk_status add_candidate(line_search *search, const dwk_line_table *table
         if (status != DWK_OK)
             return status == DWK_NOT_FOUND ? DWK_OK : status;
     }
-    dwk_source_position *position = &found.place.position;
-    *position = (dwk_source_position){
-        .line = row->line, .column = row->column, .discriminator = row->discriminator};
-    DWKI_TRY(dwk_unit_file_path(table->unit, row->file, &position->file, error));
+    DWKI_TRY(dwki_row_position(table->unit, row, &found.place.position, error));
     if (search->candidates.count > 0 && row->line < search->candidates.items[0].place.position.line)
         search->candidates.count = 0;
     return DWKI_PUSH(search->memory, &search->candidates, error, found);
@@ -235,6 +232,12 @@ static dwk_status keep_first_of_each_scope(line_search *search, dwk_error *error
         DWKI_TRY(dwki_note_damage(status, &failure, &search->damage, error));
     }
     DWKI_TRY(keep_distinct(search, compare_scopes, error));
+    for (size_t i = 0; i < search->candidates.count; i++) {
+        dwk_error failure;
+        dwk_status status =
+            dwki_skip_prologue(search->program, &search->candidates.items[i].place, &failure);
+        DWKI_TRY(dwki_note_damage(status, &failure, &search->damage, error));
+    }
     return keep_distinct(search, compare_addresses, error);
 }
 

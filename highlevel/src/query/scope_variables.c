@@ -158,6 +158,16 @@ dwk_status dwk_scope_variables(const dwk_die *function, uint64_t address, dwk_va
     return status;
 }
 
+dwk_status dwk_stack_variables(const dwk_stack_frame *frame, dwk_variable *variables,
+                               size_t capacity, size_t *count, dwk_error *error)
+{
+    if (frame->source.die.unit)
+        return dwk_scope_variables(&frame->source.die, frame->address, variables, capacity, count,
+                                   error);
+    *count = 0;
+    return frame->damage.status < 0 ? dwki_fail_again(error, &frame->damage) : DWK_OK;
+}
+
 dwk_status dwk_stack_find_variable(const dwk_stack_frame *frame, const char *name,
                                    dwk_die *variable, dwk_error *error)
 {

@@ -1,3 +1,4 @@
+#include "query/address_index.h"
 #include "query/call_sites.h"
 
 #include "sections/internal.h"
@@ -55,8 +56,12 @@ static void read_innermost_source(dwk_stack_frame *frame)
     frame->source = (dwk_source_frame){0};
     if (!frame->module || !frame->module->context)
         return;
-    frame->inlined_ = dwk_source_frame_begin(frame->module->context,
-                                             dwki_frame_address(frame) - frame->module->bias);
+    const dwk_context *context = frame->module->context;
+    uint64_t address = dwki_frame_address(frame) - frame->module->bias;
+    bool is_in_call =
+        (frame->machine.flags & DWK_UNWIND_AFTER_CALL) || (frame->flags & DWK_STACK_TAIL_CALL);
+    frame->inlined_ = is_in_call ? dwk_source_frame_begin(context, address)
+                                 : dwki_source_frame_begin_stopped(context, address);
     read_source(frame);
 }
 

@@ -3,6 +3,11 @@
 
 #include <dwki/fail.h>
 
+enum {
+    DEFAULT_MAX_STEPS = 100000,
+    DEFAULT_MAX_DEPTH = 16,
+};
+
 /* Makes a failure final. */
 static dwk_status record_failure(dwk_eval *eval, dwk_status status, const char *what)
 {
@@ -23,8 +28,8 @@ void dwk_eval_begin(dwk_eval *eval, dwk_bytes expression, dwk_encoding encoding,
         .capacity_ = capacity,
         .load_bias_ = known.load_bias,
         .arch_ = known.arch,
-        .steps_left_ = known.max_steps ? known.max_steps : DWK_EVAL_DEFAULT_MAX_STEPS,
-        .max_depth_ = known.max_depth ? known.max_depth : DWK_EVAL_DEFAULT_MAX_DEPTH,
+        .steps_left_ = known.max_steps ? known.max_steps : DEFAULT_MAX_STEPS,
+        .max_depth_ = known.max_depth ? known.max_depth : DEFAULT_MAX_DEPTH,
         .registers_are_values_ = known.registers_are_values,
     };
     if (encoding.address_size == 0 || encoding.address_size > 8)

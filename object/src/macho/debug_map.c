@@ -17,7 +17,7 @@ static dwk_status add_global(const dwk_object *object, const char *name, dwk_err
     if (status != DWK_OK)
         return status == DWK_NOT_FOUND ? DWK_OK : status;
     return DWKI_PUSH(object->memory, &object->caches->map_symbols, error,
-                     (dwk_debug_map_symbol){name, symbol->address, 0});
+                     (dwk_debug_map_symbol){.name = name, .address = symbol->address});
 }
 
 static dwk_status add_stab(const dwk_object *object, const dwki_macho_symbol *stab,
@@ -41,7 +41,7 @@ static dwk_status add_stab(const dwk_object *object, const dwki_macho_symbol *st
     } else if (stab->type == STAB_FUNCTION || stab->type == STAB_STATIC ||
                stab->type == STAB_STATIC_BSS) {
         DWKI_TRY(DWKI_PUSH(object->memory, &caches->map_symbols, error,
-                           (dwk_debug_map_symbol){name, stab->value, 0}));
+                           (dwk_debug_map_symbol){.name = name, .address = stab->value}));
     }
     entry->symbol_count += caches->map_symbols.count - before;
     return DWK_OK;

@@ -20,6 +20,9 @@ gcc -g -O0 -gsplit-dwarf -c src/lines.c -o lost.o
 ld.lld-22 -e first lost.o -o lost-dwo
 rm lost.dwo
 
+printf '.globl two\n.type two, @function\ntwo: nop\nret\n.size two, 2\n' >src/two.s
+gcc $link -Wa,--gdwarf-5 src/two.s -o two.so
+
 # Firmware: live code at address 0, under the dropped function's entries.
 gcc -g -O0 -ffunction-sections -c src/firmware.c
 ld.bfd -e reset -Ttext=0 --gc-sections firmware.o -o firmware

@@ -64,7 +64,7 @@ typedef struct dwk_address_scopes {
 DWK_API dwk_status dwk_address_find_scopes(const dwk_context *context, uint64_t address,
                                            dwk_address_scopes *scopes, dwk_error *error);
 
-/* Where a breakpoint on a source line goes. */
+/* Where a breakpoint goes. */
 typedef struct dwk_line_address {
     uint64_t address;
     dwk_source_position position;
@@ -72,12 +72,20 @@ typedef struct dwk_line_address {
 } dwk_line_address;
 
 /* The addresses of a source line in rising order: its first statement in each function and each
- * inlined call. A line with no code stands for the next one in that file that has some. `file` is
+ * inlined call. A line with no code stands for the next one in that file that has some, and the
+ * line that opens a function for what dwk_function_breakpoint gives. `file` is
  * a path, or its last components. `*count` is how many there are, of which the first `capacity`
  * are written; DWK_NOT_FOUND if none. After a failure, they are those of the sound units. */
 DWK_API dwk_status dwk_line_addresses(const dwk_context *context, const char *file, uint32_t line,
                                       dwk_line_address *addresses, size_t capacity, size_t *count,
                                       dwk_error *error);
+
+/* Where a function's body starts: past the prologue, so that its parameters can be read. That is
+ * its row with DWK_LINE_PROLOGUE_END or else its second statement; for an inlined call or assembly,
+ * it is the entry. `function` is a DIE that was reached from `context`, as by dwk_name_find.
+ * DWK_NOT_FOUND if it is no function, or has no code in the program. */
+DWK_API dwk_status dwk_function_breakpoint(const dwk_context *context, const dwk_die *function,
+                                           dwk_line_address *breakpoint, dwk_error *error);
 
 DWK_END_DECLS
 

@@ -24,6 +24,7 @@ typedef struct dwk_attr_iter {
     uint64_t reserved_[2];
 } dwk_attr_iter;
 
+/* Starts on the DIE's own attributes, in the order of the file. `die` is copied. */
 DWK_API dwk_attr_iter dwk_attr_begin(const dwk_die *die);
 
 /* The DIE's next attribute, or DWK_END. An iterator that fails stays failed. */
@@ -96,6 +97,8 @@ DWK_API dwk_attr_kind dwk_attr_kind_of(const dwk_attr *attr);
 
 /* The typed calls. Each fails with DWK_E_MALFORMED if the form cannot hold such a value. */
 
+/* An address, stored in place or in `.debug_addr`. A DW_AT_high_pc that is a length is a constant.
+ */
 DWK_API dwk_status dwk_attr_address(const dwk_attr *attr, uint64_t *address, dwk_error *error);
 
 /* A constant or flag. DW_FORM_data1 to data8 carry no sign: the first call extends them with
@@ -103,7 +106,10 @@ DWK_API dwk_status dwk_attr_address(const dwk_attr *attr, uint64_t *address, dwk
 DWK_API dwk_status dwk_attr_unsigned(const dwk_attr *attr, uint64_t *value, dwk_error *error);
 DWK_API dwk_status dwk_attr_signed(const dwk_attr *attr, int64_t *value, dwk_error *error);
 
+/* A string, wherever it is stored, the supplementary file included. */
 DWK_API dwk_status dwk_attr_string(const dwk_attr *attr, const char **string, dwk_error *error);
+
+/* The bytes of a block, an expression or DW_FORM_data16. */
 DWK_API dwk_status dwk_attr_block(const dwk_attr *attr, dwk_bytes *bytes, dwk_error *error);
 
 /* Follows any reference: in the unit, to another, by type signature or into the supplementary

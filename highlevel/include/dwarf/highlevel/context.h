@@ -54,6 +54,7 @@ DWK_API void dwk_context_close(dwk_context *context);
 /* The file's name as errors give it, or NULL. */
 DWK_API const char *dwk_context_name(const dwk_context *context);
 
+/* The file's architecture, address size and byte order. Never NULL. */
 DWK_API const dwk_target *dwk_context_target(const dwk_context *context);
 
 /* A section, loaded on first need. Most occur once, as instance 0; an unlinked object may have

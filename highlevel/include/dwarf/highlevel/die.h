@@ -17,6 +17,8 @@ typedef struct dwk_die {
     uint64_t reserved_;
 } dwk_die;
 
+/* What the DIE's abbreviation says. Its list of children may still be empty, and a null entry has
+ * no children, no attributes and code 0. */
 DWK_API bool dwk_die_has_children(const dwk_die *die);
 DWK_API size_t dwk_die_attr_count(const dwk_die *die);
 DWK_API uint64_t dwk_die_abbrev_code(const dwk_die *die);

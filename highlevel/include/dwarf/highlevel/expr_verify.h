@@ -19,7 +19,7 @@
  *   expr-base-type         a reference to no base type, or a constant of another size
  *   expr-reference         a reference to no DIE, or an index past the address table
  *   expr-no-frame-base     DW_OP_fbreg where there is no frame base
- *   expr-too-complex       past a limit below, so not fully checked (a warning) */
+ *   expr-too-complex       past 512 branches or 4 levels, so not fully checked (a warning) */
 #ifndef DWK_HIGHLEVEL_EXPR_VERIFY_H
 #define DWK_HIGHLEVEL_EXPR_VERIFY_H
 
@@ -28,9 +28,6 @@
 #include <dwarf/lowlevel/expr.h>
 
 DWK_BEGIN_DECLS
-
-#define DWK_EXPR_VERIFY_MAX_BRANCHES 512
-#define DWK_EXPR_VERIFY_MAX_NESTING 4
 
 /* A fault in an expression or in CFI. Only the library makes these, so fields may be added. */
 typedef struct dwk_bytecode_finding {

@@ -8,16 +8,13 @@
  * `[x]` reads an address-sized value from memory, and `u8[x]` to `u64[x]` a narrower one. The
  * operators and their precedence are C's: `* / % + - << >> < <= > >= == != & ^ | ~`. Division and
  * comparisons are signed; `%` and `>>` are unsigned. `sar(x, n)` is the signed shift, and `abs(x)`
- * the magnitude. Case and spacing do not matter. */
+ * the magnitude. Case and spacing do not matter. A formula has at most 128 terms. */
 #ifndef DWK_HIGHLEVEL_FORMULA_H
 #define DWK_HIGHLEVEL_FORMULA_H
 
 #include <dwarf/lowlevel/cfi_row.h>
 
 DWK_BEGIN_DECLS
-
-/* The most operands and operators in one formula, and the deepest nesting. */
-#define DWK_FORMULA_MAX_TERMS 128
 
 /* Writes what an instruction means, with no newline. DWK_NOT_FOUND, with nothing written, if it
  * sets no rule or its expression has no formula: one that branches, is faulty or is too long. */

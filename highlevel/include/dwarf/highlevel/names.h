@@ -8,13 +8,13 @@ DWK_BEGIN_DECLS
 
 /* What to look for. Declarations are never found. */
 enum {
-    DWK_NAME_FUNCTION = 1,   /* one whose code is in the program */
-    DWK_NAME_VARIABLE = 2,   /* one at a fixed or thread-local address, or a global constant */
-    DWK_NAME_TYPE = 4,       /* a typedef too */
-    DWK_NAME_INLINED = 8,    /* each inlined call of a function */
-    DWK_NAME_NAMESPACE = 16, /* each place that opens it */
-    DWK_NAME_OTHER = 32,     /* labels, dropped code, and whatever else a table lists */
-    DWK_NAME_ANY = 63,
+    DWK_NAME_FUNCTION = 1,     /* one whose code is in the program */
+    DWK_NAME_VARIABLE = 2,     /* one at a fixed or thread-local address, or a global constant */
+    DWK_NAME_TYPE = 4,         /* a typedef too */
+    DWK_NAME_INLINED = 8,      /* each inlined call of a function */
+    DWK_NAME_NAMESPACE = 16,   /* each place that opens it */
+    DWK_NAME_OTHER = 32,       /* labels, dropped code, and whatever else a table lists */
+    DWK_NAME_ANY = 0x7fffffff, /* kinds that later versions add too */
 };
 
 enum {

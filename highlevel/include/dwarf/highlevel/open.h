@@ -3,6 +3,7 @@
 #define DWK_HIGHLEVEL_OPEN_H
 
 #include <dwarf/highlevel/context.h>
+#include <dwarf/highlevel/unwind.h>
 #include <dwarf/object/companion.h>
 #include <dwarf/object/object.h>
 
@@ -42,6 +43,13 @@ DWK_API const dwk_object *dwk_context_object(const dwk_context *context);
  * own or names no other; DWK_E_MISSING, with the name looked for, if that is absent or stale. */
 DWK_API dwk_status dwk_context_debug_file(const dwk_context *context, const dwk_object **debug_file,
                                           dwk_error *error);
+
+/* Works out the module of a linked ELF or Mach-O file from one executable mapping of it, such as a
+ * line of `/proc/PID/maps`. Its range covers every segment. DWK_NOT_FOUND if that part of the file
+ * holds no code, and DWK_E_ARGUMENT if the context was opened on sections. */
+DWK_API dwk_status dwk_module_from_mapping(const dwk_context *context, dwk_range mapping,
+                                           uint64_t file_offset, dwk_module *module,
+                                           dwk_error *error);
 
 /* The object that holds a context's section, and the section's index there. False if the
  * context was opened on sections. */

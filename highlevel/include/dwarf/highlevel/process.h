@@ -26,6 +26,7 @@ DWK_API dwk_status dwk_process_open(const char *core_path, const char *executabl
 /* Ends the life of everything that came from the process. Accepts NULL. */
 DWK_API void dwk_process_close(dwk_process *process);
 
+/* The core, for its threads and its signal. The process owns it. */
 DWK_API const dwk_core *dwk_process_core(const dwk_process *process);
 
 /* Its memory is the core's, and the files' where the core has none. */
@@ -41,7 +42,8 @@ DWK_API const dwk_process_file *dwk_process_file_at(const dwk_process *process, 
 
 /* The innermost frame of the core's thread at `index`, or DWK_END past the last. The executable's
  * thread-local variables can be read in it, and those of libraries are unavailable. */
-DWK_API dwk_status dwk_process_stack(dwk_process *process, size_t index, dwk_stack_frame *frame);
+DWK_API dwk_status dwk_process_stack(dwk_process *process, size_t index, dwk_stack_frame *frame,
+                                     dwk_error *error);
 
 DWK_END_DECLS
 

@@ -66,6 +66,7 @@ typedef struct dwk_section {
     bool big_endian;
     /* NULL, or a relocation that could not be applied: the bytes are right but for that place. */
     const dwk_error *problem;
+    uint64_t reserved_[4];
 } dwk_section;
 
 /* A section's name as ELF spells it, such as ".debug_info". NULL for an unknown id, which ends

@@ -23,7 +23,10 @@ enum {
 };
 
 /* One call in progress. It is a plain value: a copy stays usable as long as the unwinder, on the
- * thread that uses the unwinder. */
+ * thread that uses the unwinder.
+ *
+ * A frame that is stopped where a statement starts has that statement's line, even if the first
+ * instruction was moved there from another line, which dwk_address_frames would give. */
 typedef struct dwk_stack_frame {
     dwk_source_frame source;  /* all zero if nothing describes the address */
     const dwk_module *module; /* or NULL */

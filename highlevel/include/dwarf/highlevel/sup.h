@@ -15,6 +15,7 @@ typedef struct dwk_sup {
     uint64_t reserved_[2];
 } dwk_sup;
 
+/* Reads the section's one record, whose name and checksum are borrowed from it. */
 DWK_API dwk_status dwk_sup_read(const dwk_section *section, dwk_sup *sup, dwk_error *error);
 
 DWK_END_DECLS

@@ -53,6 +53,7 @@ DWK_API dwk_status dwk_unit_at(const dwk_context *context, dwk_section_id id, ui
 DWK_API dwk_status dwk_unit_by_signature(const dwk_context *context, uint64_t signature,
                                          const dwk_unit **unit, dwk_error *error);
 
+/* The unit's header. Never NULL. */
 DWK_API const dwk_unit_info *dwk_unit_get_info(const dwk_unit *unit);
 
 /* The unit that holds this one's DIEs: for a skeleton, its split unit in a `.dwo` or `.dwp` file,

@@ -18,7 +18,7 @@ typedef struct dwk_memory {
 /* A program or library where the target loaded it. */
 typedef struct dwk_module {
     const dwk_context *context; /* NULL if its file is not at hand */
-    dwk_range range;            /* the target's addresses that it occupies */
+    dwk_range range;            /* in the target; it must cover the code, and may the data */
     uint64_t bias;              /* an address in the target, less the same address in the file */
     uint64_t reserved_[3];
 } dwk_module;
@@ -73,7 +73,8 @@ typedef struct dwk_unwind_frame {
 DWK_API uint64_t dwk_unwind_frame_address(const dwk_unwind_frame *frame);
 
 /* A target's modules and memory, and a cache of unwind rows. It belongs to one thread at a time;
- * any number of unwinders may share the same contexts. */
+ * any number of unwinders may share the same contexts. It keeps none of the stack, so it serves
+ * every thread and every stop for as long as the modules and their code stay the same. */
 typedef struct dwk_unwinder dwk_unwinder;
 
 enum {
@@ -100,8 +101,10 @@ DWK_API dwk_status dwk_unwinder_open(const dwk_target *target, const dwk_module 
 /* Accepts NULL. */
 DWK_API void dwk_unwinder_close(dwk_unwinder *unwinder);
 
+/* The target that it was opened with. */
 DWK_API const dwk_target *dwk_unwinder_target(const dwk_unwinder *unwinder);
 
+/* The memory that it was opened with. */
 DWK_API dwk_memory dwk_unwinder_memory(const dwk_unwinder *unwinder);
 
 /* The unwinder's modules, in the order of their addresses. */

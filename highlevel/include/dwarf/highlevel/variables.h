@@ -23,6 +23,11 @@ DWK_API dwk_status dwk_scope_variables(const dwk_die *function, uint64_t address
                                        dwk_variable *variables, size_t capacity, size_t *count,
                                        dwk_error *error);
 
+/* The same for a frame. One that no DIE describes has none, and gives its `damage` if it has any.
+ */
+DWK_API dwk_status dwk_stack_variables(const dwk_stack_frame *frame, dwk_variable *variables,
+                                       size_t capacity, size_t *count, dwk_error *error);
+
 /* The parameter or local that `name` means in a frame, or DWK_NOT_FOUND. */
 DWK_API dwk_status dwk_stack_find_variable(const dwk_stack_frame *frame, const char *name,
                                            dwk_die *variable, dwk_error *error);

@@ -9,7 +9,7 @@ DWK_BEGIN_DECLS
 
 /* One kind of finding. The library owns these, and their strings are never NULL. */
 typedef struct dwk_check {
-    const char *id; /* stable, such as "reference-target" */
+    const char *id; /* stable, such as "reference-invalid" */
     dwk_severity severity;
     const char *topic;
     const char *clause; /* of the standard that states the rule */
@@ -71,7 +71,8 @@ typedef struct dwk_verify_summary {
     uint64_t errors;
     uint64_t warnings;
     uint64_t notes;
-    uint64_t sections; /* bit `1 << id` for each dwk_section_id that was checked */
+    uint64_t
+        sections; /* bit `(uint64_t)1 << id` for each dwk_section_id below 64 that was checked */
     uint64_t companions;
     uint64_t units;
     uint64_t dies;

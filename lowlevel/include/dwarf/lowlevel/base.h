@@ -2,10 +2,16 @@
  *
  * Conventions of the whole API:
  * - A call that can fail returns a dwk_status and takes a `dwk_error *` last, which may be NULL.
- *   The error is written only when the status is negative.
+ *   The error is written only when the status is negative. A call that takes none never fails,
+ *   unless it writes to a sink.
+ * - An `_open` call that fails sets its result to NULL, which `_close` accepts.
+ * - Where a call fills an array and gives the full count, the array may be NULL if `capacity` is 0.
  * - Fields that end in `_` are private. Zero a struct that you fill in yourself.
  * - Options start with `struct_size`: set it to the struct's sizeof. A zero field means the
  *   default, and NULL means all defaults.
+ * - Options may grow at the end, and so may structs that only the library makes and that it gives
+ *   one at a time by pointer. Any other struct keeps its size: it grows into its reserved space or,
+ *   if it has none, is closed for good.
  * - Strings and bytes that the library returns are borrowed, and live as long as their owner. */
 #ifndef DWK_LOWLEVEL_BASE_H
 #define DWK_LOWLEVEL_BASE_H
@@ -28,7 +34,8 @@
 #define DWK_API
 #endif
 
-#define DWK_VERSION "0.1.0"
+#define DWK_VERSION "1.0.0"
+#define DWK_VERSION_NUMBER 10000 /* major * 10000 + minor * 100 + patch */
 
 DWK_BEGIN_DECLS
 

@@ -124,14 +124,11 @@ typedef struct dwk_piece {
     uint64_t reserved_[2];
 } dwk_piece;
 
-#define DWK_EVAL_DEFAULT_MAX_STEPS 100000
-#define DWK_EVAL_DEFAULT_MAX_DEPTH 16
-
 typedef struct dwk_eval_options {
     size_t struct_size;
     dwk_arch arch;             /* decides DWK_FLOAT_DEFAULT */
-    uint32_t max_steps;        /* operations run, in all */
-    uint32_t max_depth;        /* of DW_OP_call* */
+    uint32_t max_steps;        /* operations run, in all; by default, 100,000 */
+    uint32_t max_depth;        /* of DW_OP_call*; by default, 16 */
     bool registers_are_values; /* DW_OP_regN pushes the register, as in CFI and frame bases */
     uint64_t load_bias;        /* added by DW_OP_addr and DW_OP_addrx */
 } dwk_eval_options;

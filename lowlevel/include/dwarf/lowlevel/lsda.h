@@ -57,6 +57,7 @@ typedef struct dwk_lsda_iter {
     uint8_t reserved_[23];
 } dwk_lsda_iter;
 
+/* Iterates over the call sites, in the order that they are stored. */
 DWK_API dwk_lsda_iter dwk_lsda_sites_begin(const dwk_lsda *lsda);
 
 /* The next call site, or DWK_END. */

@@ -25,6 +25,7 @@ typedef struct dwk_core_info {
     uint64_t signature_mask;
 } dwk_core_info;
 
+/* What holds for the whole process. Never NULL. */
 DWK_API const dwk_core_info *dwk_core_get_info(const dwk_core *core);
 
 typedef struct dwk_core_thread {

@@ -100,6 +100,7 @@ typedef struct dwk_object_info {
     const char *arch_name;  /* as Apple's tools name a Mach-O file's, such as "arm64"; else NULL */
 } dwk_object_info;
 
+/* What holds for the whole file. Never NULL. */
 DWK_API const dwk_object_info *dwk_object_get_info(const dwk_object *object);
 
 /* The name of one DWK_UNREAD_* bit, such as ".pdata", or NULL. */
@@ -132,6 +133,7 @@ typedef struct dwk_object_section {
     uint64_t file_offset;
 } dwk_object_section;
 
+/* How many sections there are, ELF's null one included. */
 DWK_API size_t dwk_object_section_count(const dwk_object *object);
 
 /* NULL past the last. */
@@ -238,6 +240,7 @@ typedef struct dwk_debug_map_symbol {
     const char *name; /* for dwk_object_symbol_named on that object */
     uint64_t address; /* in the linked file */
     uint64_t size;    /* 0 for a variable */
+    uint64_t reserved_[2];
 } dwk_debug_map_symbol;
 
 /* One of the objects that hold the DWARF of a linked Mach-O file. */
