@@ -1,4 +1,4 @@
-# The CMake package and the archives. Each library adds its own targets and pkg-config file.
+# The headers, the manual and the CMake package. Each library adds its own targets and pkg-config file.
 include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/dwarfkit)
 
@@ -12,7 +12,7 @@ else()
   install(EXPORT dwarfkit-hosted NAMESPACE dwarfkit:: DESTINATION ${package_folder})
   install(FILES cmake/Dependencies.cmake DESTINATION ${package_folder})
 endif()
-if(TARGET dwarf-verify)
+if(TARGET dwarf-dump)
   install(DIRECTORY docs/man/ DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 endif()
 install(FILES README.md LICENSE TYPE DOC)
@@ -23,14 +23,5 @@ install(FILES cmake/dwarfkit-config.cmake ${PROJECT_BINARY_DIR}/dwarfkit-config-
         DESTINATION ${package_folder})
 
 if(PROJECT_IS_TOP_LEVEL)
-  set(CPACK_GENERATOR DEB)
-  set(CPACK_PACKAGE_CONTACT "The dwarfkit authors")
-  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libelf-dev, libdeflate-dev, libzstd-dev, liblzma-dev")
-  set(CPACK_SOURCE_GENERATOR TGZ)
-  set(CPACK_SOURCE_PACKAGE_FILE_NAME dwarfkit-${PROJECT_VERSION})
-  set(CPACK_SOURCE_IGNORE_FILES "/\\.git/" "^${PROJECT_SOURCE_DIR}/build[^/]*/" "/__pycache__/")
-  set(CPACK_VERBATIM_VARIABLES ON)
-  include(CPack)
+  include(cmake/Packages.cmake)
 endif()

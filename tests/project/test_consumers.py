@@ -50,7 +50,7 @@ class Consumers(unittest.TestCase):
 
     def test_installed_package(self):
         for kind in ("", "_shared"):
-            built = self.build("find_package(dwarfkit 0.1 REQUIRED)",
+            built = self.build("find_package(dwarfkit 1.0 REQUIRED)",
                                f"-DCMAKE_PREFIX_PATH={self.prefix}", kind=kind)
             self.check_both(built)
             self.assertEqual("libdwarfkit" in run("ldd", built / "walk_dies").stdout, kind == "_shared")

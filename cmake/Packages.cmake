@@ -1,0 +1,31 @@
+# The .deb and the source archive. tests/packages tries both.
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The dwarfkit authors")
+set(CPACK_PACKAGE_DESCRIPTION "Libraries, headers and commands that read, print and verify
+DWARF 2 to 5 in ELF, Mach-O, PE/COFF and WebAssembly files.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+if(NOT DWARFKIT_LOWLEVEL_ONLY)
+  # Without these, neither find_package nor pkg-config accepts the installed files.
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "pkgconf, libelf-dev, libdeflate-dev, libzstd-dev, liblzma-dev")
+endif()
+if(TARGET dwarfkit::verify_code)
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libzydis-dev")
+endif()
+
+# The archive leaves out build folders under any name, this one included.
+file(GLOB left_out ${PROJECT_SOURCE_DIR}/*/CMakeCache.txt)
+list(TRANSFORM left_out REPLACE "/CMakeCache.txt$" "")
+list(APPEND left_out ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/.git)
+set(regex_special "[][+*?^$().|]")
+list(TRANSFORM left_out REPLACE "${regex_special}" "\\\\\\0")
+string(REGEX REPLACE "${regex_special}" "\\\\\\0" source_regex "${PROJECT_SOURCE_DIR}")
+list(APPEND left_out "${source_regex}/build[^/]*" "${source_regex}/.*/__pycache__")
+list(TRANSFORM left_out REPLACE ".+" "^\\0(/|$)" OUTPUT_VARIABLE CPACK_SOURCE_IGNORE_FILES)
+set(CPACK_SOURCE_GENERATOR TGZ)
+set(CPACK_SOURCE_PACKAGE_FILE_NAME dwarfkit-${PROJECT_VERSION})
+set(CPACK_VERBATIM_VARIABLES ON)
+include(CPack)
