@@ -9,7 +9,7 @@ static max_align_t something;
 /* `call` must fail, and set `opened` to NULL. */
 #define assert_open_fails(type, call)                                                              \
     do {                                                                                           \
-        type *opened = (type *)(void *)&something;                                                 \
+        type *opened = (type *)&something;                                                         \
         ck_assert_int_lt(call, 0);                                                                 \
         ck_assert_ptr_null(opened);                                                                \
         type##_close(opened);                                                                      \

@@ -2,8 +2,8 @@
  *
  * Conventions of the whole API:
  * - A call that can fail returns a dwk_status and takes a `dwk_error *` last, which may be NULL.
- *   The error is written only when the status is negative. A call that takes none never fails,
- *   unless it writes to a sink.
+ *   The error is written only when the status is negative. A call that takes none gives no
+ *   negative status, unless a sink refuses.
  * - An `_open` call that fails sets its result to NULL, which `_close` accepts.
  * - Where a call fills an array and gives the full count, the array may be NULL if `capacity` is 0.
  * - Fields that end in `_` are private. Zero a struct that you fill in yourself.
