@@ -14,6 +14,12 @@ if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
   endif()
 endif()
 
+# GCC clears a struct of 100 bytes with `rep stos`, which takes longer than reading a record into it.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$"
+   AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+  add_compile_options(-mstringop-strategy=libcall)
+endif()
+
 if(DWARFKIT_SANITIZE)
   add_compile_options(-fsanitize=${DWARFKIT_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)

@@ -8,6 +8,17 @@ typedef struct sorter {
     char *scratch; /* room for half of the items */
 } sorter;
 
+/* Most items are a few words, which a call of memcpy would take longer to start on than to copy. */
+static void copy_item(char *to, const char *from, size_t size)
+{
+    if (size < 16 || size > 32) {
+        memcpy(to, from, size);
+        return;
+    }
+    memcpy(to, from, 16);
+    memcpy(to + size - 16, from + size - 16, 16);
+}
+
 static void merge_sort(const sorter *s, char *items, size_t count)
 {
     if (count < 2)
@@ -22,7 +33,7 @@ static void merge_sort(const sorter *s, char *items, size_t count)
     char *left = memcpy(s->scratch, items, left_size), *left_end = left + left_size;
     for (; left < left_end && right < right_end; items += size) {
         char **next = s->compare(left, right) <= 0 ? &left : &right;
-        memcpy(items, *next, size);
+        copy_item(items, *next, size);
         *next += size;
     }
     memcpy(items, left, (size_t)(left_end - left));

@@ -116,11 +116,13 @@ bool dwk_expr_seek(dwk_expr_iter *iter, uint64_t offset)
 }
 
 /* Goes back to the start of the operation, so that the next call fails in the same way. */
-static dwk_status fail_operand(dwk_expr_iter *iter, const dwk_reader *before, const dwk_expr_op *op,
+static dwk_status fail_operand(dwk_expr_iter *iter, size_t end, const dwk_expr_op *op,
                                dwk_error *error)
 {
     dwk_status status = dwk_reader_status(&iter->reader_, NULL);
-    iter->reader_ = *before;
+    iter->reader_.position_ = (size_t)op->offset;
+    iter->reader_.end_ = end;
+    iter->reader_.status_ = DWK_OK;
     const char *what = "an operation is cut short";
     if (status == DWK_E_OVERFLOW)
         what = "an operand does not fit 64 bits";
@@ -134,14 +136,14 @@ dwk_status dwk_expr_next(dwk_expr_iter *iter, dwk_expr_op *op, dwk_error *error)
     dwk_reader *reader = &iter->reader_;
     if (dwk_reader_left(reader) == 0)
         return DWK_END;
-    const dwk_reader before = *reader;
+    const size_t end = reader->end_;
     *op = (dwk_expr_op){.offset = dwk_reader_offset(reader)};
     op->opcode = dwk_read_u8(reader);
     uint64_t sub_opcode = op->opcode == DWK_OP_LLVM_user ? dwk_read_uleb128(reader) : 0;
     const op_shape *shape = shape_of(op->opcode, sub_opcode);
     if (!shape) {
         dwk_reader_fail(reader, DWK_E_UNSUPPORTED);
-        return fail_operand(iter, &before, op, error);
+        return fail_operand(iter, end, op, error);
     }
     op->sub_opcode = (uint32_t)sub_opcode;
     for (size_t i = 0; i < 2 && shape->kinds[i] != DWK_OPERAND_NONE; i++) {
@@ -151,7 +153,7 @@ dwk_status dwk_expr_next(dwk_expr_iter *iter, dwk_expr_op *op, dwk_error *error)
             op->block = dwk_read_bytes(reader, op->operands[i]);
     }
     if (!dwk_reader_ok(reader))
-        return fail_operand(iter, &before, op, error);
+        return fail_operand(iter, end, op, error);
     uint64_t reach = op->opcode == DWK_OP_pick ? op->operands[0] + 1 : 0;
     op->needs = (uint16_t)(shape->needs + reach);
     op->leaves = (uint16_t)(shape->leaves + reach);

@@ -2,7 +2,7 @@
 
 #include "sections/internal.h"
 
-static uint32_t read_code(dwk_reader *r)
+DWKI_ALWAYS_INLINE uint32_t read_code(dwk_reader *r)
 {
     uint64_t code = dwk_read_uleb128(r);
     if (code > UINT32_MAX)
@@ -11,7 +11,7 @@ static uint32_t read_code(dwk_reader *r)
 }
 
 /* False at the two zeros that end the list, or after a failure. */
-static bool read_spec(dwk_reader *r, dwk_abbrev_spec *spec)
+DWKI_ALWAYS_INLINE bool read_spec(dwk_reader *r, dwk_abbrev_spec *spec)
 {
     *spec = (dwk_abbrev_spec){.offset = dwk_reader_offset(r)};
     spec->name = read_code(r);
@@ -36,7 +36,7 @@ dwk_status dwk_abbrev_read(const dwk_section *section, uint64_t offset, dwk_abbr
         for (dwk_abbrev_spec spec; read_spec(&r, &spec);)
             abbrev->spec_count++;
     }
-    dwk_status status = dwk_reader_status(&r, NULL);
+    dwk_status status = r.status_;
     if (status != DWK_OK) {
         abbrev->end_offset = section->bytes.size;
         abbrev->next_spec_ = UINT64_MAX;

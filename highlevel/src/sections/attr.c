@@ -71,7 +71,17 @@ dwk_status dwk_die_attr(const dwk_die *die, uint32_t name, dwk_attr *attr, dwk_e
     if (wanted == abbrev->spec_count)
         return DWK_NOT_FOUND;
     size_t index = wanted < abbrev->prefix_count ? wanted : abbrev->prefix_count;
-    size_t offset = values_offset(die) + abbrev->specs[index].prefix_offset;
+    const dwki_spec *spec = &abbrev->specs[index];
+    size_t offset = values_offset(die) + spec->prefix_offset;
+    if (wanted < abbrev->prefix_count && offset < dwki_unit_plain_end(die->unit)) {
+        uint64_t bytes = dwki_load_le64(die->unit->info.section->bytes.data + offset);
+        *attr = (dwk_attr){.unit = die->unit,
+                           .offset = offset,
+                           .raw = (bytes & spec->mask) | spec->constant,
+                           .name = name,
+                           .form = spec->form};
+        return DWK_OK;
+    }
     for (size_t one = 1; index <= wanted; index++)
         DWKI_TRY(read_values(die->unit, &abbrev->specs[index], &one, &offset, attr, error));
     return DWK_OK;

@@ -262,7 +262,7 @@ dwk_status dwk_unit_string(const dwk_unit *unit, uint64_t index, const char **st
     return dwk_context_string(unit->info.context, id, offset, string, error);
 }
 
-dwk_status dwk_unit_base_address(const dwk_unit *unit, uint64_t *address, dwk_error *error)
+static dwk_status read_base_address(const dwk_unit *unit, uint64_t *address, dwk_error *error)
 {
     const dwk_unit *skeleton = dwk_unit_skeleton(unit);
     dwk_die root;
@@ -278,4 +278,18 @@ dwk_status dwk_unit_base_address(const dwk_unit *unit, uint64_t *address, dwk_er
     if (status == DWK_OK && dwk_attr_kind_of(&attr) == DWK_ATTR_ADDRESS)
         return dwk_attr_address(&attr, address, error);
     return status < 0 ? status : DWK_OK;
+}
+
+dwk_status dwk_unit_base_address(const dwk_unit *unit, uint64_t *address, dwk_error *error)
+{
+    size_t kept = atomic_load_explicit(&unit->base_address, memory_order_relaxed);
+    *address = kept - 1;
+    if (kept != 0)
+        return DWK_OK;
+    DWKI_TRY(read_base_address(unit, address, error));
+    /* A split unit's changes when it is joined to its skeleton. */
+    if (!unit->info.is_split && *address < SIZE_MAX)
+        atomic_store_explicit(&dwki_mutable_unit(unit)->base_address, (size_t)*address + 1,
+                              memory_order_relaxed);
+    return DWK_OK;
 }

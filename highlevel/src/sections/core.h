@@ -52,6 +52,7 @@ struct dwk_unit {
     _Atomic(const struct dwki_abbrev_table *) abbrevs;
     _Atomic(const struct dwki_abbrev *) root_abbrev;
     atomic_size_t bytes_passed; /* by searches for siblings */
+    atomic_size_t base_address; /* plus 1, once it is known and if that fits */
     _Atomic(void *) addresses;
     _Atomic(void *) strings;
     dwki_cache_list caches;

@@ -21,9 +21,10 @@ uint64_t dwk_die_abbrev_code(const dwk_die *die)
     return dwk_read_uleb128(&r);
 }
 
-static dwk_die handle(const dwk_unit *unit, uint64_t offset, const dwki_abbrev *abbrev)
+static void set_handle(dwk_die *die, const dwk_unit *unit, uint64_t offset,
+                       const dwki_abbrev *abbrev)
 {
-    return (dwk_die){.unit = unit, .offset = offset, .tag = abbrev->entry.tag, .abbrev_ = abbrev};
+    *die = (dwk_die){.unit = unit, .offset = offset, .tag = abbrev->entry.tag, .abbrev_ = abbrev};
 }
 
 static dwk_status read_code(const dwk_unit *unit, uint64_t offset, uint64_t *code, dwk_error *error)
@@ -46,7 +47,7 @@ static DWKI_NOINLINE dwk_status read_die(const dwk_unit *unit, uint64_t offset, 
     DWKI_TRY(read_code(unit, offset, &code, error));
     DWKI_TRY(dwki_unit_abbrevs(unit, &table, error));
     DWKI_TRY(dwki_abbrev_find(unit, table, code, offset, &entry, error));
-    *die = handle(unit, offset, entry->abbrev);
+    set_handle(die, unit, offset, entry->abbrev);
     return DWK_OK;
 }
 
@@ -57,7 +58,7 @@ dwk_status dwk_unit_die_at(const dwk_unit *unit, uint64_t offset, dwk_die *die, 
     if (table && offset >= unit->info.root_offset && offset < unit->info.end_offset) {
         size_t code = unit->info.section->bytes.data[offset];
         if (code > 0 && code < 0x80 && code < table->dense_count && table->dense[code].abbrev) {
-            *die = handle(unit, offset, table->dense[code].abbrev);
+            set_handle(die, unit, offset, table->dense[code].abbrev);
             return DWK_OK;
         }
     }
@@ -83,7 +84,7 @@ dwk_status dwk_unit_root(const dwk_unit *unit, dwk_die *root, dwk_error *error)
         }
         atomic_store_explicit(&dwki_mutable_unit(unit)->root_abbrev, abbrev, memory_order_release);
     }
-    *root = handle(unit, offset, abbrev);
+    set_handle(root, unit, offset, abbrev);
     return DWK_OK;
 }
 

@@ -41,6 +41,16 @@ static inline void dwki_section_follow(const dwk_section *section, uint64_t offs
     (void)dwki_section_retarget(section, offset, target, NULL);
 }
 
+/* Starts to load the byte at `base + offset`, which need not exist. */
+static inline void dwki_prefetch(const void *base, int64_t offset)
+{
+#ifdef __GNUC__
+    __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)offset));
+#else
+    (void)base, (void)offset;
+#endif
+}
+
 static inline dwk_reader dwki_section_reader(const dwk_section *section, uint64_t offset)
 {
     dwk_reader reader = dwk_reader_begin(section->bytes, section->big_endian);
@@ -63,9 +73,11 @@ static inline dwk_status dwki_in_section(const dwk_section *section, dwk_status 
 static inline dwk_status dwki_section_status(const dwk_section *section, const dwk_reader *reader,
                                              dwk_error *error)
 {
-    return dwk_reader_ok(reader)
-               ? DWK_OK
-               : dwki_in_section(section, dwk_reader_status(reader, error), error);
+    if (dwk_reader_ok(reader))
+        return DWK_OK;
+    /* Only the copy's address escapes, so the caller's reader can stay in registers. */
+    dwk_reader failed = *reader;
+    return dwki_in_section(section, dwk_reader_status(&failed, error), error);
 }
 
 static inline dwk_status dwki_section_fail(const dwk_section *section, dwk_status status,

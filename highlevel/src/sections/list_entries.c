@@ -218,6 +218,12 @@ static dwk_status resolve_operand(dwk_list_iter *iter, uint8_t meaning, uint64_t
     return iter->flags_ & DWKI_LIST_BASE_KNOWN ? DWK_OK : DWK_NOT_FOUND;
 }
 
+/* Offsets wrap at the address size, though a range may end at the very top. */
+static dwk_range wrapped_range(uint64_t begin, uint64_t end, uint64_t mask)
+{
+    return (dwk_range){begin & mask, end - 1 == mask ? end : end & mask};
+}
+
 static dwk_status resolve(dwk_list_iter *iter, entry_shape shape, dwk_list_entry *entry,
                           dwk_error *error)
 {
@@ -230,8 +236,7 @@ static dwk_status resolve(dwk_list_iter *iter, entry_shape shape, dwk_list_entry
     bool is_pair = iter->layout_ == DWKI_LIST_RANGES || iter->layout_ == DWKI_LIST_LOC;
     entry->tombstone = (shape.first == OFFSET ? iter->base_ : begin) >= mask - 1 ||
                        (is_pair && entry->operands[0] >= mask - 1);
-    /* Offsets wrap at the address size, though a range may end at the very top. */
-    entry->range = (dwk_range){begin & mask, end - 1 == mask ? end : end & mask};
+    entry->range = wrapped_range(begin, end, mask);
     entry->resolved = true;
     return DWK_OK;
 }
@@ -268,7 +273,47 @@ static dwk_status read_entry(dwk_list_iter *iter, dwk_list_entry *entry, entry_s
     return dwki_section_status(iter->section_, &r, error);
 }
 
-dwk_status dwk_list_next(dwk_list_iter *iter, dwk_list_entry *entry, dwk_error *error)
+/* Nearly every entry of version 5 is a pair of offsets from a base that is known, or the end. This
+ * reads a sound one of those, or else returns false. */
+static bool read_usual_entry(dwk_list_iter *iter, dwk_list_entry *entry)
+{
+    _Static_assert((int)DWK_RLE_offset_pair == DWK_LLE_offset_pair, "one code serves both");
+    bool has_expression = iter->layout_ == DWKI_LIST_LOCLISTS;
+    if (!has_expression && iter->layout_ != DWKI_LIST_RNGLISTS)
+        return false;
+    dwk_reader r = dwki_section_span(iter->section_, iter->offset_, iter->end_);
+    uint8_t kind = dwk_read_u8(&r);
+    if (kind == DWK_LLE_end_of_list && dwk_reader_ok(&r)) {
+        *entry = (dwk_list_entry){.offset = iter->offset_, .end_offset = iter->offset_ + 1};
+        iter->offset_++;
+        iter->layout_ = DWKI_LIST_DONE;
+        return true;
+    }
+    if (kind != DWK_LLE_offset_pair || !(iter->flags_ & DWKI_LIST_BASE_KNOWN))
+        return false;
+    uint64_t first = dwk_read_uleb128(&r), second = dwk_read_uleb128(&r);
+    uint64_t size = has_expression ? dwk_read_uleb128(&r) : 0, offset = dwk_reader_offset(&r);
+    dwk_bytes expression = dwk_read_bytes(&r, size);
+    if (!dwk_reader_ok(&r))
+        return false;
+    uint64_t mask = dwki_address_mask(iter->encoding_.address_size);
+    entry->offset = iter->offset_;
+    entry->end_offset = iter->offset_ = dwk_reader_offset(&r);
+    entry->role = DWK_LIST_BOUNDED;
+    entry->kind = DWK_LLE_offset_pair;
+    entry->operand_count = 2;
+    entry->resolved = true;
+    entry->tombstone = iter->base_ >= mask - 1;
+    entry->operands[0] = first;
+    entry->operands[1] = second;
+    entry->range = wrapped_range(iter->base_ + first, iter->base_ + second, mask);
+    entry->expression = has_expression ? expression : (dwk_bytes){NULL, 0};
+    entry->expression_offset = has_expression ? offset : 0;
+    return true;
+}
+
+static DWKI_NOINLINE dwk_status read_any_entry(dwk_list_iter *iter, dwk_list_entry *entry,
+                                               dwk_error *error)
 {
     if (iter->layout_ < DWKI_LIST_VIEWS ||
         (iter->layout_ == DWKI_LIST_VIEWS && iter->offset_ >= iter->end_))
@@ -292,4 +337,9 @@ dwk_status dwk_list_next(dwk_list_iter *iter, dwk_list_entry *entry, dwk_error *
         iter->layout_ = DWKI_LIST_DONE;
     iter->offset_ = entry->end_offset;
     return DWK_OK;
+}
+
+dwk_status dwk_list_next(dwk_list_iter *iter, dwk_list_entry *entry, dwk_error *error)
+{
+    return read_usual_entry(iter, entry) ? DWK_OK : read_any_entry(iter, entry, error);
 }

@@ -18,8 +18,7 @@ typedef struct dwk_list_iter {
     dwk_range range_;
     dwk_encoding encoding_;
     uint32_t flags_;
-    uint8_t layout_;
-    uint8_t reserved_bytes_[3];
+    uint32_t layout_;
     uint64_t reserved_[3];
 } dwk_list_iter;
 

@@ -101,7 +101,8 @@ typedef struct dwk_encoding {
     uint8_t address_size; /* 1 to 8 */
     uint8_t offset_size;  /* 4, or 8 in 64-bit DWARF */
     bool big_endian;
-    uint8_t reserved_[3];
+    uint8_t reserved_byte_; /* no array, which would keep the struct out of registers */
+    uint16_t reserved_;
 } dwk_encoding;
 
 /* Where printers write. Text comes in pieces, with no terminator. If `write` returns false, the

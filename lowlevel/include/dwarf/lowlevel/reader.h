@@ -16,13 +16,12 @@ typedef struct dwk_reader {
     size_t position_; /* after a failure, that of the item that failed */
     size_t end_;
     dwk_status status_;
-    bool big_endian_;
-    uint8_t reserved_[3];
+    uint32_t big_endian_; /* a whole word, so that compilers keep a reader in registers */
 } dwk_reader;
 
 static inline dwk_reader dwk_reader_begin(dwk_bytes bytes, bool big_endian)
 {
-    dwk_reader reader = {bytes.data, 0, bytes.size, DWK_OK, big_endian, {0, 0, 0}};
+    dwk_reader reader = {bytes.data, 0, bytes.size, DWK_OK, big_endian};
     return reader;
 }
 
