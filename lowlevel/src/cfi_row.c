@@ -34,9 +34,12 @@ const dwk_cfi_rule *dwk_cfi_row_rule(const dwk_cfi_row *row, uint32_t reg)
     return find_rule(row->rules, row->rule_count, reg);
 }
 
-static void copy_rules(dwk_cfi_rule *to, const dwk_cfi_rule *from, size_t count)
+/* Most often the one rule is the return address's. */
+DWKI_ALWAYS_INLINE void copy_rules(dwk_cfi_rule *to, const dwk_cfi_rule *from, size_t count)
 {
-    if (count > 0)
+    if (count == 1)
+        *to = *from;
+    else if (count > 0)
         memmove(to, from, count * sizeof *to);
 }
 
@@ -66,15 +69,15 @@ static void move_current(dwk_cfi_state *state, size_t first)
 DWKI_ALWAYS_INLINE dwk_cfi_rule *place_rule(dwk_cfi_state *state, uint32_t reg)
 {
     dwk_cfi_rule *rules = current_rules(state);
-    size_t count = state->row.rule_count, place = 0;
-    while (place < count && rules[place].reg < reg)
-        place++;
-    if (place == count || rules[place].reg != reg) {
-        if (room(state) == 0)
-            return NULL;
-        copy_rules(rules + place + 1, rules + place, count - place);
-        state->row.rule_count++;
-    }
+    size_t count = state->row.rule_count, place = count;
+    while (place > 0 && rules[place - 1].reg > reg)
+        place--;
+    if (place > 0 && rules[place - 1].reg == reg)
+        return &rules[place - 1];
+    if (room(state) == 0)
+        return NULL;
+    copy_rules(rules + place + 1, rules + place, count - place);
+    state->row.rule_count++;
     return &rules[place];
 }
 
@@ -430,23 +433,51 @@ dwk_status dwk_cfi_rows_begin(dwk_cfi_rows *rows, const dwk_cie *cie, const dwk_
     return status;
 }
 
-DWKI_ALWAYS_INLINE dwk_status advance_rows(dwk_cfi_rows *rows, dwk_error *error)
+DWKI_ALWAYS_INLINE void end_row(dwk_cfi_rows *rows, uint64_t begin, uint64_t next)
+{
+    rows->location_ = next;
+    rows->state_.row.range.begin = begin;
+    rows->state_.row.range.end = begin < rows->end_ ? smaller(next, rows->end_) : begin;
+}
+
+/* Most rows are a push or a pop: a new offset for the CFA, and then a short advance. */
+DWKI_ALWAYS_INLINE bool run_push_or_pop(dwk_cfi_rows *rows)
+{
+    dwk_reader *reader = &rows->iter_.reader_;
+    uint64_t factor = rows->iter_.params_.code_alignment;
+    if (rows->phase_ != 0 || dwk_reader_left(reader) < 3 || factor > UINT32_MAX)
+        return false;
+    const uint8_t *bytes = reader->start_ + reader->position_;
+    if (bytes[0] != DWK_CFA_def_cfa_offset || bytes[1] >= 0x80 ||
+        (bytes[2] & 0xc0) != DWK_CFA_advance_loc)
+        return false;
+    uint64_t next = saturating_add(rows->location_, (bytes[2] & 0x3fu) * factor);
+    rows->state_.row.cfa.offset = bytes[1];
+    reader->position_ += 3;
+    end_row(rows, rows->location_, next);
+    return true;
+}
+
+static DWKI_NOINLINE dwk_status run_any_row(dwk_cfi_rows *rows, dwk_error *error)
 {
     if (DWKI_UNLIKELY(rows->phase_ != 0)) {
         bool held = rows->phase_ & ROW_HELD;
         rows->phase_ &= ~(uint32_t)ROW_HELD;
         return held ? DWK_OK : DWK_END;
     }
-    dwk_range *range = &rows->state_.row.range;
-    uint64_t begin = range->begin = rows->location_, next = UINT64_MAX;
+    uint64_t begin = rows->state_.row.range.begin = rows->location_, next = UINT64_MAX;
     dwk_status status = run(&rows->state_, &rows->iter_, true, 0, &next, error);
     if (status < 0)
         return status;
     if (status == DWK_END)
         rows->phase_ = LAST_ROW;
-    rows->location_ = next;
-    *range = (dwk_range){begin, begin < rows->end_ ? smaller(next, rows->end_) : begin};
+    end_row(rows, begin, next);
     return DWK_OK;
+}
+
+DWKI_ALWAYS_INLINE dwk_status advance_rows(dwk_cfi_rows *rows, dwk_error *error)
+{
+    return run_push_or_pop(rows) ? DWK_OK : run_any_row(rows, error);
 }
 
 dwk_status dwk_cfi_rows_next(dwk_cfi_rows *rows, const dwk_cfi_row **row, dwk_error *error)

@@ -6,6 +6,8 @@
 
 #include <dwarf/highlevel/line.h>
 
+#define DWKI_MAX_SPECIAL_OPCODE 255
+
 /* Reads from `offset` up to `end`, a part of the table. */
 static inline dwk_reader dwki_line_reader(const dwk_line_table *table, uint64_t offset,
                                           uint64_t end)
@@ -24,6 +26,11 @@ void dwki_line_read_file_numbers(dwk_reader *reader, dwk_line_entry *file);
 
 /* Starts the program at the first instruction of one of its sequences. */
 dwk_line_iter dwki_line_begin_at(const dwk_line_table *table, uint64_t offset);
+
+/* Runs the instructions that are common and cannot be faulty, and returns how many rows they gave.
+ * It stops at `capacity` rows, or before any other instruction, such as a sequence's first or
+ * last. */
+size_t dwki_line_run_common_ops(dwk_line_iter *iter, dwk_line_row *rows, size_t capacity);
 
 /* A file's path in three parts, any of which may be "". Joining those that are not, with a slash
  * between them, gives dwk_unit_file_path. */

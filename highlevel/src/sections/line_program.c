@@ -1,12 +1,6 @@
 /* The line machine (DWARF 5, 6.2.5). dwk_line_next_op defines every instruction; rows come from a
- * faster loop that runs the common ones, and leaves it the rest. */
+ * faster loop in line_common_ops.c, which leaves it the rare ones. */
 #include "sections/line_internal.h"
-
-enum {
-    MAX_SPECIAL_OPCODE = 255,
-    /* No instruction that the fast loop runs is longer, so it checks its bound once for each. */
-    FAST_MARGIN = 8,
-};
 
 static dwk_line_row initial_row(const dwk_line_table *table)
 {
@@ -87,7 +81,7 @@ static dwk_status run_standard(const dwk_line_table *table, dwk_reader *reader, 
         break;
     case DWK_LNS_negate_stmt: row->flags ^= DWK_LINE_IS_STMT; break;
     case DWK_LNS_set_basic_block: row->flags |= DWK_LINE_BASIC_BLOCK; break;
-    case DWK_LNS_const_add_pc: return advance_as_special(table, MAX_SPECIAL_OPCODE, op, error);
+    case DWK_LNS_const_add_pc: return advance_as_special(table, DWKI_MAX_SPECIAL_OPCODE, op, error);
     case DWK_LNS_fixed_advance_pc:
         op->operand = op->address_advance = dwk_read_u16(reader);
         op->op_index_advance = -row->op_index;
@@ -165,95 +159,6 @@ dwk_status dwk_line_next_op(dwk_line_iter *iter, dwk_line_op *op, dwk_error *err
     return DWK_OK;
 }
 
-/* The LEB128 of one to three bytes at `p`. Returns its size, or 0 for a longer one. */
-DWKI_ALWAYS_INLINE unsigned read_short_leb128(const uint8_t *p, uint32_t *value)
-{
-    uint32_t more = p[0] >> 7;
-    *value = (p[0] & 0x7fU) | ((p[1] & 0x7fU) << 7 & -more);
-    if (DWKI_LIKELY(!(p[0] & p[1] & 0x80)))
-        return 1 + more;
-    *value |= (uint32_t)p[2] << 14;
-    return p[2] < 0x80 ? 3 : 0;
-}
-
-/* Runs a common instruction that emits no row. Returns its size, or 0 for any other. */
-DWKI_ALWAYS_INLINE unsigned set_register(const uint8_t *p, uint64_t step, uint64_t const_advance,
-                                         dwk_line_row *row)
-{
-    switch (*p) {
-    case DWK_LNS_negate_stmt: row->flags ^= DWK_LINE_IS_STMT; return 1;
-    case DWK_LNS_const_add_pc: row->address += const_advance; return 1;
-    case DWK_LNS_set_prologue_end: row->flags |= DWK_LINE_PROLOGUE_END; return 1;
-    case 0:
-        if (p[1] != 2 || p[2] != DWK_LNE_set_discriminator || p[3] >= 0x80)
-            return 0;
-        row->discriminator = p[3];
-        return 4;
-    }
-    uint32_t value;
-    unsigned size = read_short_leb128(p + 1, &value);
-    if (size == 0)
-        return 0;
-    uint32_t sign = 1U << (7 * size - 1);
-    switch (*p) {
-    case DWK_LNS_set_column: row->column = value; break;
-    case DWK_LNS_advance_line: row->line += (value ^ sign) - sign; break;
-    case DWK_LNS_set_file: row->file = value; break;
-    case DWK_LNS_advance_pc: row->address += value * step; break;
-    default: return 0;
-    }
-    return 1 + size;
-}
-
-static bool suits_fast_loop(const dwk_line_iter *iter)
-{
-    const dwk_line_table *table = iter->table_;
-    return table->max_ops_per_instruction <= 1 && table->line_range > 0 &&
-           table->opcode_base > DWK_LNS_fixed_advance_pc &&
-           iter->offset_ + FAST_MARGIN < table->end_offset;
-}
-
-/* Writes rows up to `full`, and stops before the first instruction that it does not run. */
-static dwk_line_row *run_common_ops(dwk_line_iter *iter, dwk_line_row *out, dwk_line_row *full)
-{
-    const dwk_line_table *table = iter->table_;
-    const uint8_t *start = table->section->bytes.data;
-    const uint8_t *p = start + iter->offset_;
-    const uint8_t *limit = start + table->end_offset - FAST_MARGIN;
-    const uint32_t opcode_base = table->opcode_base;
-    const uint32_t line_range = table->line_range;
-    const uint32_t line_base = (uint32_t)(int32_t)table->line_base;
-    const uint64_t step = table->min_instruction_length;
-    /* Multiplying by this and shifting divides exactly, for a byte. */
-    const uint32_t reciprocal = (1U << 16) / line_range + 1;
-    dwk_line_row row = iter->row_;
-    const uint64_t const_advance = (MAX_SPECIAL_OPCODE - opcode_base) / line_range * step;
-
-    while (p < limit) {
-        uint32_t opcode = *p;
-        if (opcode >= opcode_base) {
-            uint32_t operations = (opcode - opcode_base) * reciprocal >> 16;
-            row.address += operations * step;
-            row.line += line_base + (opcode - opcode_base) - operations * line_range;
-        } else if (opcode != DWK_LNS_copy) {
-            unsigned size = set_register(p, step, const_advance, &row);
-            if (size == 0)
-                break;
-            p += size;
-            continue;
-        }
-        p++;
-        *out++ = row;
-        row.flags &= DWK_LINE_IS_STMT;
-        row.discriminator = 0;
-        if (out == full)
-            break;
-    }
-    iter->offset_ = (uint64_t)(p - start);
-    iter->row_ = row;
-    return out;
-}
-
 dwk_status dwk_line_next_batch(dwk_line_iter *iter, dwk_line_row *rows, size_t capacity,
                                size_t *count, dwk_error *error)
 {
@@ -264,8 +169,7 @@ dwk_status dwk_line_next_batch(dwk_line_iter *iter, dwk_line_row *rows, size_t c
     dwk_line_row *full = rows + capacity;
     dwk_status status = DWK_OK;
     while (status == DWK_OK && out < full) {
-        if (suits_fast_loop(iter))
-            out = run_common_ops(iter, out, full);
+        out += dwki_line_run_common_ops(iter, out, (size_t)(full - out));
         if (out == full)
             break;
         dwk_line_op op;
