@@ -265,6 +265,60 @@ static dwk_context *open_eh_frame(const builder *b)
     return context;
 }
 
+/* Some FDEs overlap, some have a row of over 64 KiB, and some fail partway. */
+static void add_random_fde(builder *b, uint64_t *seed)
+{
+    static const uint8_t instructions[][3] = {{DWK_CFA_def_cfa_offset, 16, DWK_CFA_advance_loc | 3},
+                                              {DWK_CFA_def_cfa_offset, 24, DWK_CFA_advance_loc | 1},
+                                              {DWK_CFA_offset | 3, 2, DWK_CFA_advance_loc | 0},
+                                              {DWK_CFA_restore | 3, DWK_CFA_advance_loc1, 200},
+                                              {DWK_CFA_GNU_args_size, 8, DWK_CFA_remember_state},
+                                              {DWK_CFA_def_cfa_expression, 1, DWK_OP_lit0},
+                                              {DWK_CFA_restore_state, DWK_CFA_nop, DWK_CFA_nop}};
+    uint64_t begin = 2 + next_random(seed) % 200000;
+    uint64_t size = next_random(seed) % (next_random(seed) % 30 ? 900 : 90000);
+    builder body = {.size = 0};
+    append(&body, BYTES(U32(begin), U32(size)));
+    for (uint64_t left = next_random(seed) % 20; left > 0; left--)
+        append(&body, (dwk_bytes){instructions[next_random(seed) % COUNT(instructions)], 3});
+    add_record(b, false, (dwk_bytes){body.bytes, body.size});
+}
+
+START_TEST(many_look_ups_give_what_running_each_fde_does)
+{
+    uint64_t seed = 9;
+    size_t found = 0;
+    for (int round = 0; round < 8; round++) {
+        builder b = {.size = 0};
+        add_record(&b, true, PLAIN_CIE);
+        for (int i = 0; i < 100; i++)
+            add_random_fde(&b, &seed);
+        dwk_context *context = open_eh_frame(&b);
+        for (uint64_t address = 0; address < 300000; address += 1 + (uint64_t)round) {
+            static dwk_cfi_rule storage[2][DWK_CFI_RULES_ADVISED];
+            dwk_frame_record record;
+            dwk_cfi_row row, run;
+            dwk_status status = dwk_frames_row_at(context, address, storage[0], COUNT(storage[0]),
+                                                  &row, address % 2 ? &record : NULL, NULL);
+            dwk_status expected = dwk_frames_find(context, address, &record, NULL);
+            if (expected == DWK_OK)
+                expected = dwk_cfi_row_at(record.cie, &record.fde, address, storage[1],
+                                          COUNT(storage[1]), &run, NULL);
+            if (status != expected ||
+                (status == DWK_OK &&
+                 (row.range.begin != run.range.begin || row.range.end != run.range.end ||
+                  (size_t)(row.rules - storage[0]) >= COUNT(storage[0]) ||
+                  row.args_size != run.args_size ||
+                  row.cfa.expression.data != run.cfa.expression.data || !same_rules(&row, &run))))
+                ck_abort_msg("round %d, address %u", round, (unsigned)address);
+            found += status == DWK_OK;
+        }
+        dwk_context_close(context);
+    }
+    ck_assert_uint_gt(found, 100000);
+}
+END_TEST
+
 START_TEST(the_index_agrees_with_a_linear_search)
 {
     uint64_t seed = 4;
@@ -335,6 +389,7 @@ int main(void)
     tcase_add_test(tests, refuses_bad_records);
     tcase_add_test(tests, gives_rows_in_batches_before_a_failure);
     tcase_add_test(tests, every_way_to_a_row_agrees);
+    tcase_add_test(tests, many_look_ups_give_what_running_each_fde_does);
     tcase_add_test(tests, the_index_agrees_with_a_linear_search);
     tcase_add_test(tests, a_bad_record_costs_only_itself);
     return run_tests(tests);

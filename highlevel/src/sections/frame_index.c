@@ -1,39 +1,11 @@
 /* Finds the FDE for an address: sorted, disjoint spans under a table of address buckets. A look-up
  * in a large library is a chain of cache misses, so both are kept small. */
-#include "sections/frames.h"
-
-/* Where an FDE is. */
-typedef struct fde_place {
-    uint32_t offset;
-    uint32_t cie; /* an index of the frame_index's `cies` */
-} fde_place;
+#include "sections/frame_index.h"
 
 typedef struct span {
     dwk_range range;
-    fde_place fde;
+    dwki_fde_place fde;
 } span;
-
-/* A span that ends with its FDE, or where the next one begins. */
-typedef struct piece {
-    uint64_t begin;
-    fde_place fde;
-} piece;
-
-typedef struct bucket {
-    uint32_t pieces_before;
-    uint32_t likely_offset; /* of an FDE in the first section, to prefetch */
-} bucket;
-
-typedef struct frame_index {
-    piece *pieces;
-    size_t count;
-    const dwki_cached_cie **cies;
-    const uint8_t *first_section;
-    dwk_range range;
-    bucket *buckets; /* each covers `1 << shift` addresses */
-    unsigned shift;
-    dwk_error failure; /* of the first record that could not be read; its status is 0 if none */
-} frame_index;
 
 typedef struct span_list {
     DWKI_ARRAY(span) spans;
@@ -91,7 +63,7 @@ static int compare_spans(const void *left, const void *right)
 
 /* Cuts sorted spans into disjoint ones, in which the span that starts last wins. Returns how many
  * there are, and writes them unless `out` is NULL. `open` has room for `count` indexes. */
-static size_t flatten(const span *spans, size_t count, size_t *open, piece *out)
+static size_t flatten(const span *spans, size_t count, size_t *open, dwki_frame_piece *out)
 {
     size_t depth = 0, written = 0;
     uint64_t at = 0;
@@ -104,7 +76,7 @@ static size_t flatten(const span *spans, size_t count, size_t *open, piece *out)
                 continue;
             }
             if (out)
-                out[written] = (piece){at, top->fde};
+                out[written] = (dwki_frame_piece){at, top->fde};
             at = top->range.end;
             written++;
         }
@@ -115,7 +87,7 @@ static size_t flatten(const span *spans, size_t count, size_t *open, piece *out)
     return written;
 }
 
-static dwk_status fill_buckets(frame_index *index, dwki_arena *arena, dwk_error *error)
+static dwk_status fill_buckets(dwki_frame_index *index, dwki_arena *arena, dwk_error *error)
 {
     uint64_t extent = index->range.end - 1 - index->range.begin;
     while (extent >> index->shift > index->count / 4 + 1)
@@ -134,14 +106,14 @@ static dwk_status fill_buckets(frame_index *index, dwki_arena *arena, dwk_error 
         while (central + 1 < index->count &&
                index->pieces[central + 1].begin - index->range.begin <= middle)
             central++;
-        fde_place likely = index->pieces[central].fde;
-        index->buckets[i] =
-            (bucket){(uint32_t)before, likely.cie < first->cie_count ? likely.offset : 0};
+        dwki_fde_place likely = index->pieces[central].fde;
+        index->buckets[i] = (dwki_frame_bucket){(uint32_t)before,
+                                                likely.cie < first->cie_count ? likely.offset : 0};
     }
     return DWK_OK;
 }
 
-static dwk_status index_spans(frame_index *index, span_list *list, dwki_arena *arena,
+static dwk_status index_spans(dwki_frame_index *index, span_list *list, dwki_arena *arena,
                               dwk_error *error)
 {
     span *spans = list->spans.items;
@@ -161,7 +133,7 @@ static dwk_status index_spans(frame_index *index, span_list *list, dwki_arena *a
     if (!open)
         return DWK_E_NO_MEMORY;
     index->count = flatten(spans, count, open, NULL);
-    index->pieces = dwki_arena_allocate(arena, index->count, sizeof(piece), error);
+    index->pieces = dwki_arena_allocate(arena, index->count, sizeof(dwki_frame_piece), error);
     if (index->pieces)
         flatten(spans, count, open, index->pieces);
     dwki_release(arena->memory, open);
@@ -171,7 +143,7 @@ static dwk_status index_spans(frame_index *index, span_list *list, dwki_arena *a
 static dwk_status build_index(const dwk_context *context, dwk_section_id id, dwki_arena *arena,
                               void **result, dwk_error *error)
 {
-    frame_index *index = *result = dwki_arena_allocate(arena, 1, sizeof *index, error);
+    dwki_frame_index *index = *result = dwki_arena_allocate(arena, 1, sizeof *index, error);
     if (!index)
         return DWK_E_NO_MEMORY;
     span_list list = {0};
@@ -195,30 +167,16 @@ static dwk_status build_debug_index(const void *context, dwki_arena *arena, void
     return build_index(context, DWK_SECTION_FRAME, arena, result, error);
 }
 
-static void prefetch(const uint8_t *bytes, uint64_t offset)
+/* A record often runs on into the next cache line. */
+static void prefetch(const uint8_t *bytes, uint32_t offset)
 {
-#ifdef __GNUC__
-    /* A record often runs on into the next cache line. */
-    uintptr_t address = (uintptr_t)bytes + (uintptr_t)offset;
-    __builtin_prefetch((const void *)address);
-    __builtin_prefetch((const void *)(address + 64));
-#else
-    (void)bytes, (void)offset;
-#endif
+    dwki_prefetch(bytes, offset);
+    dwki_prefetch(bytes, (int64_t)offset + 64);
 }
 
-static dwk_status find_fde(const frame_index *index, uint64_t address, dwk_frame_record *record,
-                           dwk_error *error)
+dwk_status dwki_frame_index_read(const dwki_frame_index *index, dwki_fde_place place,
+                                 dwk_frame_record *record, dwk_error *error)
 {
-    if (address < index->range.begin || address >= index->range.end)
-        return DWK_NOT_FOUND;
-    const bucket *near = &index->buckets[(address - index->range.begin) >> index->shift];
-    prefetch(index->first_section, near->likely_offset);
-    const piece *pieces = index->pieces + near->pieces_before;
-    pieces += dwki_count_up_to(pieces, near[1].pieces_before - near->pieces_before, sizeof(piece),
-                               offsetof(piece, begin), address);
-    fde_place place = pieces[-1].fde;
-
     const dwki_frame_table *table = index->cies[place.cie]->table;
     prefetch(table->frames.bytes.data, place.offset);
     record->section = table->section;
@@ -226,20 +184,37 @@ static dwk_status find_fde(const frame_index *index, uint64_t address, dwk_frame
     dwk_status status = dwk_frame_entry_read(&table->frames, place.offset, &record->entry, error);
     if (status == DWK_OK)
         status = dwk_fde_read(&table->frames, &record->entry, record->cie, &record->fde, error);
-    if (status == DWK_OK && address >= record->fde.range.end)
-        return DWK_NOT_FOUND;
     return dwki_in_section(table->section, status, error);
 }
 
-dwk_status dwk_frames_find(const dwk_context *context, uint64_t address, dwk_frame_record *record,
-                           dwk_error *error)
+static dwk_status find_fde(const dwki_frame_index *index, uint64_t address,
+                           dwk_frame_record *record, dwk_error *error)
 {
-    static const dwki_cache indexes[] = {{build_eh_index}, {build_debug_index}};
+    if (address < index->range.begin || address >= index->range.end)
+        return DWK_NOT_FOUND;
+    const dwki_frame_bucket *near = &index->buckets[(address - index->range.begin) >> index->shift];
+    prefetch(index->first_section, near->likely_offset);
+    const dwki_frame_piece *pieces = index->pieces + near->pieces_before;
+    pieces +=
+        dwki_count_up_to(pieces, near[1].pieces_before - near->pieces_before,
+                         sizeof(dwki_frame_piece), offsetof(dwki_frame_piece, begin), address);
+    DWKI_TRY(dwki_frame_index_read(index, pieces[-1].fde, record, error));
+    return address < record->fde.range.end ? DWK_OK : DWK_NOT_FOUND;
+}
+
+/* In the order in which they are asked. */
+static const dwki_cache indexes[] = {{build_eh_index}, {build_debug_index}};
+
+/* Also gives the index that holds the FDE. */
+static dwk_status find_in_indexes(const dwk_context *context, uint64_t address,
+                                  dwk_frame_record *record, dwki_frame_index **holder,
+                                  dwk_error *error)
+{
     const dwk_error *failure = NULL;
     for (size_t i = 0; i < DWKI_COUNT(indexes); i++) {
         void *cached;
         DWKI_TRY(dwki_context_cached(context, &indexes[i], &cached, error));
-        const frame_index *index = cached;
+        dwki_frame_index *index = *holder = cached;
         dwk_status status = find_fde(index, address, record, error);
         if (status != DWK_NOT_FOUND)
             return status;
@@ -249,14 +224,30 @@ dwk_status dwk_frames_find(const dwk_context *context, uint64_t address, dwk_fra
     return failure ? dwki_fail_again(error, failure) : DWK_NOT_FOUND;
 }
 
+dwk_status dwk_frames_find(const dwk_context *context, uint64_t address, dwk_frame_record *record,
+                           dwk_error *error)
+{
+    dwki_frame_index *holder;
+    return find_in_indexes(context, address, record, &holder, error);
+}
+
 dwk_status dwk_frames_row_at(const dwk_context *context, uint64_t address, dwk_cfi_rule *storage,
                              size_t capacity, dwk_cfi_row *row, dwk_frame_record *record,
                              dwk_error *error)
 {
+    void *first;
+    DWKI_TRY(dwki_context_cached(context, &indexes[0], &first, error));
+    if (!record && dwki_row_table_find(first, address, storage, capacity, row))
+        return DWK_OK;
+
     dwk_frame_record own;
+    dwki_frame_index *holder;
     if (!record)
         record = &own;
-    DWKI_TRY(dwk_frames_find(context, address, record, error));
+    DWKI_TRY(find_in_indexes(context, address, record, &holder, error));
+    if (dwki_row_table_find(holder, address, storage, capacity, row))
+        return DWK_OK;
+    dwki_row_table_note_miss(context, holder);
     const dwk_error *failure = dwki_cached_cie_of(record->cie)->failure;
     if (failure)
         return dwki_fail_again(error, failure);
