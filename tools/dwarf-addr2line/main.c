@@ -3,6 +3,7 @@
 #include "common/inputs.h"
 #include "common/tool.h"
 #include "input.h"
+#include "preload.h"
 
 #include <argp.h>
 #include <errno.h>
@@ -168,7 +169,11 @@ static int run(settings *chosen, const dwk_object *object)
     chosen->batch.lookup.object = object;
     chosen->batch.lookup.context = context;
     tool_warnings warnings = {0};
+    preload loading = {0};
+    if (chosen->batch.jobs > 1)
+        preload_begin(&loading, context);
     int code = answer_all(chosen, &warnings);
+    preload_end(&loading);
     code = tool_worse(code, tool_warnings_finish(&warnings));
     dwk_context_close(context);
     return code;
