@@ -182,7 +182,7 @@ static uintptr_t register_or_zero(const dwk_unwind_frame *frame, uint32_t number
     return value;
 }
 
-static outcome step_by_row(walk *w, quick_walk *q)
+__attribute__((noinline)) static outcome step_by_row(walk *w, quick_walk *q)
 {
     dwk_unwind_frame *frame = w->frame;
     if (!q->frame_is_loaded)
@@ -204,10 +204,15 @@ static outcome step_by_row(walk *w, quick_walk *q)
     return result;
 }
 
-static inline uintptr_t return_slot_of(dwki_quick_rule rule, position at)
+/* The choice of base is made a branch, which is predicted: a select would wait for the rule. */
+static inline uintptr_t biased_base_of(dwki_quick_rule rule, position at)
 {
-    uintptr_t base = rule.from_frame_pointer ? at.frame_pointer : at.stack_pointer;
-    return base - SLOT_BIAS + rule.return_slot * WORD;
+    uintptr_t base = at.stack_pointer;
+    if (DWKI_UNLIKELY(rule.from_frame_pointer)) {
+        base = at.frame_pointer;
+        DWKI_OPAQUE(base);
+    }
+    return base - SLOT_BIAS;
 }
 
 /* The usual step: the return address is on the stack above, and in the window. A return address
@@ -215,11 +220,13 @@ static inline uintptr_t return_slot_of(dwki_quick_rule rule, position at)
 DWKI_ALWAYS_INLINE bool step_in_window(uint64_t packed, dwki_window window, position *at)
 {
     dwki_quick_rule rule = dwki_rule_unpack(packed);
-    uintptr_t slot = return_slot_of(rule, *at);
-    if (DWKI_UNLIKELY(rule.cfa_above == 0 || slot < at->stack_pointer ||
-                      !dwki_window_holds(window, slot)))
+    if (DWKI_UNLIKELY(rule.cfa_above == 0))
         return false;
-    uintptr_t entry = dwki_strip_signature(dwki_load_word(slot));
+    uintptr_t base = biased_base_of(rule, *at), slot = base + rule.return_slot * WORD;
+    if (DWKI_UNLIKELY(slot < at->stack_pointer || !dwki_window_holds(window, slot)))
+        return false;
+    DWKI_OPAQUE(base); /* so that the load does its own addition */
+    uintptr_t entry = dwki_strip_signature(dwki_load_word(base + rule.return_slot * WORD));
     if (DWKI_UNLIKELY(entry == 0))
         return false;
     if (rule.frame_below != 0) {
@@ -234,13 +241,13 @@ DWKI_ALWAYS_INLINE bool step_in_window(uint64_t packed, dwki_window window, posi
 }
 
 /* Any step, by the cheapest means that will do. */
-__attribute__((noinline)) static outcome step_once(walk *w, quick_walk *q)
+DWKI_ALWAYS_INLINE outcome step_once(walk *w, quick_walk *q)
 {
     uint64_t packed = dwki_rule_find(&w->backtrace->rules, q->at.entry);
     if (packed == 0)
         return step_by_row(w, q);
     dwki_quick_rule rule = dwki_rule_unpack(packed);
-    uintptr_t slot = return_slot_of(rule, q->at);
+    uintptr_t slot = biased_base_of(rule, q->at) + rule.return_slot * WORD;
     if (rule.cfa_above != 0) {
         if (!dwki_window_holds(w->window, slot))
             w->window = dwki_window_around(slot);
@@ -257,7 +264,7 @@ __attribute__((noinline)) static outcome step_once(walk *w, quick_walk *q)
 }
 
 /* Stores the present entry and those that usual steps lead to, while there is room. */
-static inline void run_in_window(walk *w, position *from)
+__attribute__((noinline)) static void run_in_window(walk *w, position *from)
 {
     dwki_rule_cache *cache = &w->backtrace->rules;
     dwki_window window = w->window;

@@ -12,6 +12,10 @@
 
 #include <stdatomic.h>
 
+/* Keeps the compiler from sharing or merging what is computed from `value`, where that would
+ * lengthen this chain. */
+#define DWKI_OPAQUE(value) __asm__ volatile("" : "+r"(value))
+
 /* What nearly every row comes to when only the return address is wanted. Distances are in words.
  * All zeros stand for the outermost frame. */
 typedef struct dwki_quick_rule {
@@ -76,6 +80,7 @@ DWKI_ALWAYS_INLINE uint64_t dwki_rule_find(dwki_rule_cache *cache, uint64_t entr
     uint64_t word = atomic_load_explicit(&cache->ways[0][bucket], memory_order_relaxed);
     if (DWKI_LIKELY(word >> DWKI_RULE_TAG_SHIFT == dwki_rule_tag(entry)))
         return word;
+    DWKI_OPAQUE(bucket);
     word = atomic_load_explicit(&cache->ways[1][bucket], memory_order_relaxed);
     return word >> DWKI_RULE_TAG_SHIFT == dwki_rule_tag(entry) ? word : 0;
 }

@@ -7,18 +7,14 @@
 #include <libunwind.h>
 
 enum {
-    DEPTH = 36,
     CAPACITY = 64,
     REPEATS = 200000,
 };
 
 static dwk_backtrace *backtrace;
 
-static __attribute__((noinline)) int descend(bench_job *job, int depth)
+static __attribute__((noinline)) int capture(bench_job *job)
 {
-    volatile int kept = depth; /* so that the call below is no tail call */
-    if (depth > 0)
-        return descend(job, depth - 1) + kept;
     for (int i = 0; i < REPEATS; i++) {
         union {
             uintptr_t numbers[CAPACITY];
@@ -30,13 +26,29 @@ static __attribute__((noinline)) int descend(bench_job *job, int depth)
         job->count += count;
         job->checksum += trace.numbers[count - 1];
     }
-    job->checksum = job->checksum / REPEATS - (uintptr_t)descend;
-    return kept;
+    job->checksum = job->checksum / REPEATS - (uintptr_t)capture;
+    return 0;
 }
+
+/* Each frame is another function's. Using `kept` after the call makes that no tail call. */
+#define FRAME(name, callee)                                                                        \
+    static __attribute__((noinline)) int name(bench_job *job)                                      \
+    {                                                                                              \
+        volatile int kept = 1;                                                                     \
+        return callee(job) + kept;                                                                 \
+    }
+#define FRAMES_3(name, callee) FRAME(name##a, callee) FRAME(name##b, name##a) FRAME(name, name##b)
+#define FRAMES_9(name, callee)                                                                     \
+    FRAMES_3(name##c, callee) FRAMES_3(name##d, name##c) FRAMES_3(name, name##d)
+
+FRAMES_9(fourth, capture)
+FRAMES_9(third, fourth)
+FRAMES_9(second, third)
+FRAMES_9(first, second)
 
 static void run(bench_job *job)
 {
-    descend(job, DEPTH);
+    first(job);
 }
 
 int main(int argc, char **argv)
