@@ -14,10 +14,8 @@ static bool is_fixed(dwk_arch arch, uint32_t slot)
     if (is_riscv(arch))
         return slot == 0 || slot == 3 || slot == 4 || slot == DWKI_VLENB_SLOT; /* zero, gp, tp */
     if (arch == DWK_ARCH_AARCH64)
-        return slot == 36 || slot == 46; /* TPIDR_EL0, VG */
-    if (arch == DWK_ARCH_X86_64)
-        return slot == 58 || slot == 59; /* fs.base, gs.base */
-    return slot == 93 || slot == 94;     /* the same on x86 */
+        return slot == 36 || slot == 46;                          /* TPIDR_EL0, VG */
+    return arch == DWK_ARCH_X86_64 && (slot == 58 || slot == 59); /* fs.base, gs.base */
 }
 
 bool dwki_unwind_machine_init(dwki_unwind_machine *machine, const dwk_target *target,

@@ -114,7 +114,11 @@ static void copy_piece(const assembly *value, const dwk_piece *piece, span part)
     case DWK_PIECE_MEMORY: copy_from_memory(value, piece, part); break;
     case DWK_PIECE_REGISTER: copy_from_register(value, piece, part); break;
     case DWK_PIECE_POINTER: note_pointer(value, piece); break;
-    case DWK_PIECE_BYTES: copy_from_bytes(value, piece->bytes, piece->bit_offset, part); break;
+    case DWK_PIECE_BYTES:
+        /* DWARF 5, 2.6.1.2: a bit piece of an implicit value counts from its lowest bit. */
+        (piece->is_bit_piece ? copy_from_number : copy_from_bytes)(value, piece->bytes,
+                                                                   piece->bit_offset, part);
+        break;
     case DWK_PIECE_VALUE:
         dwk_value_to_bytes(&piece->value, value->big_endian, bytes);
         copy_from_number(value, (dwk_bytes){bytes, piece->value.type.size}, piece->bit_offset,
