@@ -3,11 +3,6 @@
 
 #include <dwarf/highlevel/abbrev.h>
 
-/* Attributes can take no bytes, so this bounds the work per byte of DIEs. */
-enum {
-    MAX_ATTRIBUTES = 1024
-};
-
 static void compile_specs(dwk_abbrev *source, dwk_encoding encoding, dwki_abbrev *abbrev,
                           dwki_skip_step *steps)
 {
@@ -73,9 +68,9 @@ static dwk_status compile(dwki_arena *arena, const dwk_section *section, uint64_
     if (source.tag == 0)
         return dwki_section_fail(section, DWK_E_MALFORMED, "abbreviation has no tag", offset,
                                  source.code, error);
-    if (source.spec_count > MAX_ATTRIBUTES)
+    if (source.spec_count > DWKI_MAX_ATTRIBUTES)
         return dwki_section_fail(section, DWK_E_LIMIT, "past the limit on attributes in a DIE",
-                                 offset, MAX_ATTRIBUTES, error);
+                                 offset, DWKI_MAX_ATTRIBUTES, error);
     size_t size = source.spec_count * (sizeof(dwki_spec) + sizeof(dwki_skip_step));
     dwki_abbrev *abbrev = dwki_arena_allocate(arena, 1, sizeof *abbrev + size, error);
     if (!abbrev)

@@ -8,6 +8,9 @@
 #include "sections/core.h"
 #include "sections/form.h"
 
+/* Attributes can take no bytes, so this bounds the work per byte of DIEs. */
+#define DWKI_MAX_ATTRIBUTES 1024
+
 /* An attribute. A fixed-size value is `(next 8 bytes & mask) | constant` in a little-endian
  * file, which also covers the forms that take no bytes. */
 typedef struct dwki_spec {

@@ -14,9 +14,21 @@ typedef struct abbrev_checker {
     dwki_verifier *v;
     DWKI_ARRAY(place) tables;
     DWKI_ARRAY(place) codes;
-    uint64_t serial;      /* of the current abbreviation, from 1 */
-    uint64_t *last_named; /* for each attribute, the serial of the last one that has it */
+    uint64_t serial;       /* of the current abbreviation, from 1 */
+    uint64_t *last_named;  /* for each attribute, the serial of the last one that has it */
+    bool known_forms[128]; /* those that have been found to have a name */
+    bool known_attributes[256];
 } abbrev_checker;
+
+/* `known` spares the search for the few values that recur. */
+static bool has_name(dwk_family family, uint32_t value, bool *known, size_t known_count)
+{
+    if (value >= known_count)
+        return dwk_constant_name(family, value);
+    if (!known[value])
+        known[value] = dwk_constant_name(family, value);
+    return known[value];
+}
 
 static int compare_places(const void *left, const void *right)
 {
@@ -31,14 +43,15 @@ static int compare_places(const void *left, const void *right)
 static void check_spec(abbrev_checker *c, const dwk_section *section, const dwk_abbrev_spec *spec)
 {
     dwki_verifier *v = c->v;
-    if (!dwk_constant_name(DWK_FAMILY_FORM, spec->form))
+    if (!has_name(DWK_FAMILY_FORM, spec->form, c->known_forms, DWKI_COUNT(c->known_forms)))
         dwki_report(v, DWKI_CHECK_ABBREV_UNKNOWN_FORM, section, spec->offset,
                     "%s has the unknown form %#x", dwki_attribute_name(spec->name), spec->form);
     if (spec->name == 0)
         dwki_report(v, DWKI_CHECK_ABBREV_UNREADABLE, section, spec->offset,
                     "an attribute has a form and the name 0");
     else if ((spec->name < DWK_AT_lo_user || spec->name > DWK_AT_hi_user) &&
-             !dwk_constant_name(DWK_FAMILY_AT, spec->name))
+             !has_name(DWK_FAMILY_AT, spec->name, c->known_attributes,
+                       DWKI_COUNT(c->known_attributes)))
         dwki_report(v, DWKI_CHECK_ABBREV_UNKNOWN_CODE, section, spec->offset,
                     "the attribute %#x is unknown", spec->name);
     if (spec->name > DWK_AT_hi_user)

@@ -1,21 +1,9 @@
 /* Checks of each attribute's value. The common forms are told apart here, with no call. */
 #include "verify/unit_state.h"
 
-#include <string.h>
+#include "sections/compiled_abbrev.h"
 
-static const uint8_t keys[] = {
-    [DWK_AT_type] = DWKI_KEY_TYPE,
-    [DWK_AT_low_pc] = DWKI_KEY_LOW_PC,
-    [DWK_AT_high_pc] = DWKI_KEY_HIGH_PC,
-    [DWK_AT_ranges] = DWKI_KEY_RANGES,
-    [DWK_AT_byte_size] = DWKI_KEY_BYTE_SIZE,
-    [DWK_AT_bit_size] = DWKI_KEY_BIT_SIZE,
-    [DWK_AT_data_member_location] = DWKI_KEY_MEMBER_LOCATION,
-    [DWK_AT_data_bit_offset] = DWKI_KEY_DATA_BIT_OFFSET,
-    [DWK_AT_frame_base] = DWKI_KEY_FRAME_BASE,
-    [DWK_AT_call_return_pc] = DWKI_KEY_CALL_PC,
-    [DWK_AT_call_pc] = DWKI_KEY_CALL_PC,
-};
+#include <string.h>
 
 static bool is_in_supplement(uint32_t form)
 {
@@ -52,8 +40,7 @@ void dwki_report_attribute(dwki_unit_state *s, dwki_check check, const dwk_attr 
 static void check_file_index(dwki_unit_state *s, const dwk_attr *attr)
 {
     const dwki_line_facts *lines = &s->lines;
-    if (!lines->files_known || attr->raw == 0 ||
-        (attr->raw >= lines->first_file && attr->raw < lines->end_file))
+    if (dwki_is_sound_file(lines, attr->raw))
         return;
     if (!lines->section)
         DWKI_UNIT_REPORT(s, FILE_INDEX, attr->offset,
@@ -75,21 +62,32 @@ static bool is_known_code(const dwk_attr *attr, uint64_t first_vendor_code, uint
                : dwk_constant_name(dwk_attribute_family(attr->name), attr->raw) != NULL;
 }
 
-static void check_constant(dwki_unit_state *s, const dwk_attr *attr)
+/* What a constant attribute must be. */
+typedef enum constant_rule {
+    ANY_VALUE,
+    FILE_INDEX,
+    FITS_32_BITS,
+    POWER_OF_TWO,
+    LANGUAGE,
+    ENCODING,
+    CODE_OR_VENDORS,
+    CODE,
+} constant_rule;
+
+static constant_rule rule_of(uint32_t name)
 {
-    bool valid;
-    switch (attr->name) {
+    switch (name) {
     case DWK_AT_decl_file:
-    case DWK_AT_call_file: check_file_index(s, attr); return;
+    case DWK_AT_call_file: return FILE_INDEX;
     case DWK_AT_decl_line:
     case DWK_AT_decl_column:
     case DWK_AT_call_line:
-    case DWK_AT_call_column: valid = attr->raw <= UINT32_MAX; break;
-    case DWK_AT_alignment: valid = attr->raw != 0 && (attr->raw & (attr->raw - 1)) == 0; break;
-    case DWK_AT_language: valid = is_known_code(attr, 0x8000, 0xffff); break;
-    case DWK_AT_encoding: valid = is_known_code(attr, 0x80, 0xff); break;
+    case DWK_AT_call_column: return FITS_32_BITS;
+    case DWK_AT_alignment: return POWER_OF_TWO;
+    case DWK_AT_language: return LANGUAGE;
+    case DWK_AT_encoding: return ENCODING;
     case DWK_AT_calling_convention:
-    case DWK_AT_endianity: valid = is_known_code(attr, 0x40, 0xff); break;
+    case DWK_AT_endianity: return CODE_OR_VENDORS;
     case DWK_AT_accessibility:
     case DWK_AT_visibility:
     case DWK_AT_virtuality:
@@ -97,12 +95,42 @@ static void check_constant(dwki_unit_state *s, const dwk_attr *attr)
     case DWK_AT_ordering:
     case DWK_AT_identifier_case:
     case DWK_AT_decimal_sign:
-    case DWK_AT_defaulted: valid = is_known_code(attr, 0x100, 0); break;
-    default: return;
+    case DWK_AT_defaulted: return CODE;
+    default: return ANY_VALUE;
     }
-    if (!valid)
+}
+
+static bool obeys(constant_rule rule, const dwk_attr *attr)
+{
+    switch (rule) {
+    case FITS_32_BITS: return attr->raw <= UINT32_MAX;
+    case POWER_OF_TWO: return attr->raw != 0 && (attr->raw & (attr->raw - 1)) == 0;
+    case LANGUAGE: return is_known_code(attr, 0x8000, 0xffff);
+    case ENCODING: return is_known_code(attr, 0x80, 0xff);
+    case CODE_OR_VENDORS: return is_known_code(attr, 0x40, 0xff);
+    case CODE: return is_known_code(attr, 0x100, 0);
+    default: return true;
+    }
+}
+
+static void check_constant(dwki_unit_state *s, const dwk_attr *attr)
+{
+    constant_rule rule = rule_of(attr->name);
+    if (rule == FILE_INDEX)
+        check_file_index(s, attr);
+    else if (!obeys(rule, attr))
         DWKI_UNIT_REPORT(s, ATTRIBUTE_VALUE, attr->offset, "%s cannot be " DWKI_HEX,
                          dwki_attribute_name(attr->name), attr->raw);
+}
+
+static bool constant_needs_check(const dwki_spec *spec, const dwk_attr *attr)
+{
+    constant_rule rule = rule_of(attr->name);
+    if (rule == ANY_VALUE || rule == FILE_INDEX)
+        return rule == FILE_INDEX;
+    if (spec->form == DWK_FORM_implicit_const)
+        return !obeys(rule, attr);
+    return rule != FITS_32_BITS || spec->layout.kind != DWKI_LAYOUT_FIXED || spec->layout.size > 4;
 }
 
 static void check_name(dwki_unit_state *s, const dwki_entry *entry, const dwk_attr *attr,
@@ -155,31 +183,33 @@ static void check_sequence_offset(dwki_unit_state *s, const dwk_attr *attr)
                          "no sequence of the unit's line table starts at " DWKI_HEX, attr->raw);
 }
 
+static bool is_base(uint32_t name)
+{
+    return name == DWK_AT_addr_base || name == DWK_AT_GNU_addr_base ||
+           name == DWK_AT_str_offsets_base || name == DWK_AT_rnglists_base ||
+           name == DWK_AT_loclists_base || name == DWK_AT_GNU_ranges_base;
+}
+
+static bool points_to_table(uint32_t name)
+{
+    return is_base(name) || name == DWK_AT_stmt_list || name == DWK_AT_macro_info ||
+           name == DWK_AT_macros || name == DWK_AT_GNU_macros;
+}
+
 static void check_section_offset(dwki_unit_state *s, const dwk_attr *attr)
 {
-    bool is_base = false;
-    switch (attr->name) {
-    case DWK_AT_LLVM_stmt_sequence: check_sequence_offset(s, attr); return;
-    case DWK_AT_addr_base:
-    case DWK_AT_GNU_addr_base:
-    case DWK_AT_str_offsets_base:
-    case DWK_AT_rnglists_base:
-    case DWK_AT_loclists_base:
-    case DWK_AT_GNU_ranges_base: is_base = true; break;
-    case DWK_AT_stmt_list:
-    case DWK_AT_macro_info:
-    case DWK_AT_macros:
-    case DWK_AT_GNU_macros: break;
-    default: return;
-    }
+    if (attr->name == DWK_AT_LLVM_stmt_sequence)
+        check_sequence_offset(s, attr);
+    if (!points_to_table(attr->name))
+        return;
     const dwk_section *section;
     uint64_t offset;
     dwk_error error;
     dwk_status status = dwk_attr_section_offset(attr, &section, &offset, &error);
     /* A base that nothing uses needs no section, and may be at the end of one. */
-    if (status < 0 && !(is_base && status == DWK_E_MISSING))
+    if (status < 0 && !(is_base(attr->name) && status == DWK_E_MISSING))
         dwki_report_attribute(s, DWKI_CHECK_OFFSET_OUTSIDE_SECTION, attr, &error);
-    else if (status == DWK_OK && offset >= section->bytes.size + is_base)
+    else if (status == DWK_OK && offset >= section->bytes.size + is_base(attr->name))
         DWKI_UNIT_REPORT(
             s, OFFSET_OUTSIDE_SECTION, attr->offset, "%s is " DWKI_HEX ", and %s has %#zx bytes",
             dwki_attribute_name(attr->name), offset, section->name, section->bytes.size);
@@ -188,16 +218,14 @@ static void check_section_offset(dwki_unit_state *s, const dwk_attr *attr)
 static void note_sibling(dwki_unit_state *s, const dwk_attr *attr, dwki_scope *scope)
 {
     uint64_t offset = attr->form == DWK_FORM_ref_addr ? attr->raw : s->info->offset + attr->raw;
-    /* 0 would stand for no attribute, and 1 is as wrong as it. */
-    scope->sibling = offset != 0 ? offset : 1;
+    scope->sibling = dwki_sibling_mark(offset);
 }
 
 /* The commonest reference by far, which one bit shows to be sound. */
 static bool is_sound_type_reference(const dwki_unit_state *s, const dwk_attr *attr)
 {
     return attr->name == DWK_AT_type && attr->form == DWK_FORM_ref4 &&
-           attr->raw < s->info->length &&
-           (s->starts.type_bits[attr->raw / 64] >> (attr->raw % 64) & 1);
+           dwki_starts_type(s, attr->raw);
 }
 
 static dwk_attr_kind kind_of(const dwk_attr *attr)
@@ -215,13 +243,21 @@ static dwk_attr_kind kind_of(const dwk_attr *attr)
     }
 }
 
-bool dwki_check_attributes(dwki_unit_state *s, dwki_entry *entry, dwki_scope *scope)
+bool dwki_value_needs_check(const dwki_spec *spec, const dwk_attr *attr, dwk_attr_kind kind)
 {
-    bool has_locations = false;
-    for (size_t i = 0; i < entry->attr_count; i++) {
+    switch (kind) {
+    case DWK_ATTR_CONSTANT: return constant_needs_check(spec, attr);
+    case DWK_ATTR_ADDRESS: return attr->form != DWK_FORM_addr;
+    case DWK_ATTR_SECTION_OFFSET:
+        return points_to_table(attr->name) || attr->name == DWK_AT_LLVM_stmt_sequence;
+    default: return kind == DWK_ATTR_STRING || kind == DWK_ATTR_REFERENCE;
+    }
+}
+
+void dwki_check_attributes(dwki_unit_state *s, const dwki_entry *entry, dwki_scope *scope)
+{
+    for (size_t i = 0; (i = dwki_attr_set_next(&entry->plan->values, i)) < entry->attr_count; i++) {
         const dwk_attr *attr = &entry->attrs[i];
-        if (attr->name < DWKI_COUNT(keys))
-            entry->keys[keys[attr->name]] = (uint16_t)(i + 1);
         switch (kind_of(attr)) {
         case DWK_ATTR_CONSTANT: check_constant(s, attr); break;
         case DWK_ATTR_STRING: check_string(s, entry, attr); break;
@@ -233,10 +269,6 @@ bool dwki_check_attributes(dwki_unit_state *s, dwki_entry *entry, dwki_scope *sc
             else if (!is_sound_type_reference(s, attr))
                 dwki_check_reference(s, entry, attr);
             break;
-        case DWK_ATTR_RANGE_LIST: has_locations |= attr->name != DWK_AT_ranges; break;
-        case DWK_ATTR_EXPRESSION:
-        case DWK_ATTR_LOCATION_LIST: has_locations = true; break;
         }
     }
-    return has_locations;
 }

@@ -14,27 +14,49 @@ const dwk_section *dwki_verify_section(dwki_verifier *v, dwk_section_id id, uint
     return section;
 }
 
-dwk_status dwki_die_starts_fill(dwki_die_starts *starts, const dwk_unit *unit)
+/* The word of a bitmap that is being filled. It is written whole each time, since reading it back
+ * would wait for the last write. */
+typedef struct open_word {
+    uint64_t dies;
+    uint64_t types;
+    uint64_t nulls;
+    uint64_t index;
+} open_word;
+
+DWKI_ALWAYS_INLINE void mark(dwki_die_starts starts, open_word *word, const dwk_die *entry)
+{
+    uint64_t position = entry->offset - starts.unit_offset, bit = (uint64_t)1 << (position % 64);
+    uint64_t kept = -(uint64_t)(word->index == position / 64);
+    uint64_t die_bit = bit & -(uint64_t)(entry->tag != 0);
+    word->index = position / 64;
+    starts.bits[word->index] = word->dies = (word->dies & kept) | die_bit;
+    if (!starts.type_bits)
+        return;
+    uint64_t type_bit = die_bit & -(uint64_t)((dwki_tag_kind(entry->tag) & DWKI_TYPE) != 0);
+    starts.type_bits[word->index] = word->types = (word->types & kept) | type_bit;
+    starts.null_bits[word->index] = word->nulls = (word->nulls & kept) | (bit ^ die_bit);
+}
+
+dwk_status dwki_die_starts_fill(dwki_die_starts *starts, const dwk_unit *unit, dwk_die_iter *iter,
+                                dwk_error *error)
 {
     const dwk_unit_info *info = dwk_unit_get_info(unit);
-    dwk_die dies[128];
+    starts->unit_offset = info->offset;
+    const dwki_die_starts arrays = *starts;
+    open_word word = {0};
+    uint64_t last = info->root_offset;
+    dwk_die entries[128];
     size_t count;
     dwk_status status;
-    uint64_t last = info->root_offset;
-    dwk_die_iter iter = dwk_die_begin(unit, 0);
-    while ((status = dwk_die_next_batch(&iter, dies, DWKI_COUNT(dies), &count, NULL)) == DWK_OK) {
-        for (size_t i = 0; i < count; i++) {
-            uint64_t position = dies[i].offset - info->offset;
-            starts->bits[position / 64] |= (uint64_t)1 << (position % 64);
-            if (starts->type_bits)
-                starts->type_bits[position / 64] |=
-                    (uint64_t)((dwki_tag_kind(dies[i].tag) & DWKI_TYPE) != 0) << (position % 64);
-        }
-        last = dies[count - 1].offset;
+    *iter = dwk_die_begin(unit, DWK_WALK_NULLS);
+    while ((status = dwk_die_next_batch(iter, entries, DWKI_COUNT(entries), &count, error)) ==
+           DWK_OK) {
+        for (size_t i = 0; i < count; i++)
+            mark(arrays, &word, &entries[i]);
+        last = entries[count - 1].offset;
     }
-    starts->unit_offset = info->offset;
     starts->known_end = status == DWK_END ? info->end_offset : last;
-    return status == DWK_E_NO_MEMORY ? status : DWK_OK;
+    return status == DWK_END ? DWK_OK : status;
 }
 
 static dwk_status build_die_starts(const void *unit, dwki_arena *arena, void **result,
@@ -48,7 +70,10 @@ static dwk_status build_die_starts(const void *unit, dwki_arena *arena, void **r
     if (!starts->bits)
         return DWK_E_NO_MEMORY;
     *result = starts;
-    return dwki_die_starts_fill(starts, unit);
+    dwk_die_iter iter;
+    dwk_error failure;
+    dwk_status status = dwki_die_starts_fill(starts, unit, &iter, &failure);
+    return status == DWK_E_NO_MEMORY ? dwki_fail_again(error, &failure) : DWK_OK;
 }
 
 dwk_status dwki_verify_die_at(dwki_verifier *v, const dwk_unit *unit, uint64_t offset, dwk_die *die)

@@ -1,6 +1,8 @@
 /* Checks of one line table: its header, its files and its program (DWARF 5, 6.2). */
 #include "verify/line_scan.h"
 
+#include "sections/line_internal.h"
+
 #include <string.h>
 
 typedef struct file_name {
@@ -17,7 +19,7 @@ typedef struct sequence {
     bool dropped;
     bool faulted;
     uint64_t begin;
-    dwk_line_row last;
+    uint64_t last_address;
 } sequence;
 
 typedef struct scanner {
@@ -173,32 +175,51 @@ static bool in_unit(scanner *c, uint64_t address)
     return found;
 }
 
-/* Returns whether the row is sound. `last` has given way to it, and so its extent is known. */
-static bool check_row(scanner *c, const dwk_line_op *op)
+/* The check that a row fails, or DWKI_CHECK_COUNT. The row before it has given way to it, and so
+ * the extent of that one is known. */
+DWKI_ALWAYS_INLINE dwki_check row_fault(scanner *c, const dwk_line_row *row)
 {
-    const dwk_line_row *row = &op->row, *last = &c->sequence.last;
     const dwki_line_facts *facts = c->facts;
+    uint64_t last = c->sequence.last_address;
     bool is_end = row->flags & DWK_LINE_END_SEQUENCE;
     if (!is_end && facts->files_known &&
-        (row->file < facts->first_file || row->file >= facts->end_file)) {
+        (row->file < facts->first_file || row->file >= facts->end_file))
+        return DWKI_CHECK_LINE_FILE_INDEX;
+    if (!is_end && row->line > INT32_MAX)
+        return DWKI_CHECK_LINE_NUMBER;
+    if (c->sequence.dropped || !c->sequence.has_rows)
+        return DWKI_CHECK_COUNT;
+    if (row->address < last)
+        return DWKI_CHECK_LINE_ADDRESS_DECREASES;
+    return !in_unit(c, last) && row->address > last ? DWKI_CHECK_LINE_OUTSIDE_UNIT
+                                                    : DWKI_CHECK_COUNT;
+}
+
+/* Returns whether the row is sound. */
+static bool check_row(scanner *c, const dwk_line_op *op)
+{
+    const dwk_line_row *row = &op->row;
+    uint64_t last = c->sequence.last_address;
+    switch (row_fault(c, row)) {
+    case DWKI_CHECK_LINE_FILE_INDEX:
         REPORT(c, LINE_FILE_INDEX, op->offset,
                "the row at " DWKI_HEX " is in file %u, which the table lacks", row->address,
                row->file);
-    } else if (!is_end && row->line > INT32_MAX) {
+        return false;
+    case DWKI_CHECK_LINE_NUMBER:
         REPORT(c, LINE_NUMBER, op->offset, "the row at " DWKI_HEX " has the line " DWKI_SIGNED,
                row->address, (int64_t)row->line - ((int64_t)1 << 32));
-    } else if (c->sequence.dropped || !c->sequence.has_rows) {
-        return true;
-    } else if (row->address < last->address) {
+        return false;
+    case DWKI_CHECK_LINE_ADDRESS_DECREASES:
         REPORT(c, LINE_ADDRESS_DECREASES, op->offset, "the row at " DWKI_HEX " follows " DWKI_HEX,
-               row->address, last->address);
-    } else if (row->address > last->address && !in_unit(c, last->address)) {
+               row->address, last);
+        return false;
+    case DWKI_CHECK_LINE_OUTSIDE_UNIT:
         REPORT(c, LINE_OUTSIDE_UNIT, op->offset,
-               "the row at " DWKI_HEX " is outside the unit's ranges", last->address);
-    } else {
-        return true;
+               "the row at " DWKI_HEX " is outside the unit's ranges", last);
+        return false;
+    default: return true;
     }
-    return false;
 }
 
 static dwk_status end_sequence(scanner *c, const dwk_line_op *op)
@@ -230,9 +251,28 @@ static dwk_status take_row(scanner *c, const dwk_line_op *op)
     if (!current->faulted)
         current->faulted = !check_row(c, op);
     current->has_rows = true;
-    current->last = op->row;
+    current->last_address = op->row.address;
     c->v->summary.line_rows += !c->scan->quiet;
     return op->row.flags & DWK_LINE_END_SEQUENCE ? end_sequence(c, op) : DWK_OK;
+}
+
+/* Inside a sequence, passes many rows at a time. It stops before a faulty row or a rare
+ * instruction, for which the slower loop knows the offset. */
+static void pass_sound_rows(scanner *c, dwk_line_iter *iter)
+{
+    dwk_line_row rows[64];
+    for (size_t sound = DWKI_COUNT(rows); sound == DWKI_COUNT(rows);) {
+        dwk_line_iter before = *iter;
+        size_t count = dwki_line_run_common_ops(iter, rows, DWKI_COUNT(rows));
+        sound = c->sequence.faulted ? count : 0;
+        while (sound < count && row_fault(c, &rows[sound]) == DWKI_CHECK_COUNT)
+            c->sequence.last_address = rows[sound++].address;
+        c->v->summary.line_rows += c->scan->quiet ? 0 : sound;
+        if (sound < count) {
+            *iter = before;
+            dwki_line_run_common_ops(iter, rows, sound);
+        }
+    }
 }
 
 static dwk_status check_program(scanner *c)
@@ -250,8 +290,11 @@ static dwk_status check_program(scanner *c)
                 c->sequence.dropped = dwki_is_dropped(c->table->context, op.row.address,
                                                       c->table->encoding.address_size);
         }
-        if (op.emits_row)
-            DWKI_TRY(take_row(c, &op));
+        if (!op.emits_row)
+            continue;
+        DWKI_TRY(take_row(c, &op));
+        if (c->sequence.has_rows)
+            pass_sound_rows(c, &iter);
     }
     if (status != DWK_END)
         report_error(c, DWKI_CHECK_LINE_PROGRAM, &error);

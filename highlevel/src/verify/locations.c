@@ -1,6 +1,8 @@
 /* Checks of a DIE's expressions in their context, and of its location lists. */
 #include "verify/unit_state.h"
 
+#include "sections/value.h"
+
 #include <string.h>
 
 /* A procedure's caller decides what is on the stack, so it is taken to hold plenty. */
@@ -11,10 +13,20 @@ typedef struct expression_site {
     dwki_unit_state *s;
     const dwk_die *die;
     const dwk_section *section;
-    dwk_bytes bytes; /* the one being checked */
-    bool wants_size; /* the object's size is still to be looked up */
+    dwk_bytes bytes;    /* the one being checked */
+    bool wants_size;    /* the object's size is still to be looked up */
+    bool is_particular; /* it has a finding, or its verdict depends on the unit */
+    uint64_t setting;   /* all else that the verdict depends on, but the object's size */
     dwk_expr_verify_options options;
 } expression_site;
+
+/* The unit, for a callback that asks about it. */
+static dwki_unit_state *consult_unit(void *user)
+{
+    expression_site *site = user;
+    site->is_particular = true;
+    return site->s;
+}
 
 /* Where the unit cannot be read that far, the DIE is given the benefit of the doubt. */
 static bool die_in_unit(const dwki_unit_state *s, uint64_t offset)
@@ -25,7 +37,7 @@ static bool die_in_unit(const dwki_unit_state *s, uint64_t offset)
 
 static bool has_base_type(void *user, uint64_t offset, uint64_t *byte_size)
 {
-    const dwki_unit_state *s = user;
+    const dwki_unit_state *s = consult_unit(user);
     dwk_die die;
     if (!die_in_unit(s, offset))
         return false;
@@ -39,7 +51,7 @@ static bool has_base_type(void *user, uint64_t offset, uint64_t *byte_size)
 
 static bool has_die(void *user, uint64_t offset, bool in_section)
 {
-    dwki_unit_state *s = user;
+    dwki_unit_state *s = consult_unit(user);
     if (!in_section)
         return die_in_unit(s, offset);
     /* In a package, offsets count from the unit's own contribution. */
@@ -59,7 +71,7 @@ static bool has_die(void *user, uint64_t offset, bool in_section)
 
 static bool has_address(void *user, uint64_t index)
 {
-    const dwki_unit_state *s = user;
+    const dwki_unit_state *s = consult_unit(user);
     uint64_t address;
     return s->lacks_skeleton || dwk_unit_address(s->unit, index, &address, NULL) == DWK_OK;
 }
@@ -100,7 +112,8 @@ static dwki_check known_compiler_bug(const expression_site *site,
 
 static void report_finding(void *user, const dwk_bytecode_finding *finding)
 {
-    const expression_site *site = user;
+    expression_site *site = user;
+    site->is_particular = true;
     dwki_check check = known_compiler_bug(site, finding);
     if (check != DWKI_CHECK_COUNT)
         dwki_report(site->s->v, check, site->section, finding->offset, "%s", finding->message);
@@ -138,27 +151,32 @@ static void set_purpose(dwk_expr_verify_options *options, const dwk_die *die, ui
     }
 }
 
-static expression_site site_of(dwki_unit_state *s, const dwki_entry *entry, const dwki_scope *scope,
-                               const dwk_attr *attr)
+static void open_site(expression_site *site, dwki_unit_state *s, const dwki_entry *entry,
+                      const dwki_scope *scope, const dwk_attr *attr)
 {
     /* A type, a procedure or an abstract instance is evaluated in the frame of what uses it. */
     const dwki_scope *function = &s->scopes.items[scope->function];
     bool in_own_frame = !(entry->kind & (DWKI_TYPE | DWKI_MEMBER | DWKI_OTHER)) &&
                         (scope->function == 0 || function->end_range > function->first_range);
-    expression_site site = {
-        .s = s,
-        .die = entry->die,
-        .wants_size = attr->name == DWK_AT_location && (entry->kind & DWKI_DATA),
-        .options = {.struct_size = sizeof site.options,
-                    .arch = dwk_context_target(s->program)->arch,
-                    .lacks_frame_base =
-                        attr->name == DWK_AT_frame_base || (in_own_frame && !scope->has_frame_base),
-                    .user = s,
-                    .base_type = has_base_type,
-                    .has_die = has_die,
-                    .has_address = has_address}};
-    set_purpose(&site.options, entry->die, attr->name);
-    return site;
+    site->s = s;
+    site->die = entry->die;
+    site->wants_size = attr->name == DWK_AT_location && (entry->kind & DWKI_DATA);
+    dwk_expr_verify_options *options = &site->options;
+    *options =
+        (dwk_expr_verify_options){.struct_size = sizeof *options,
+                                  .arch = s->arch,
+                                  .lacks_frame_base = attr->name == DWK_AT_frame_base ||
+                                                      (in_own_frame && !scope->has_frame_base),
+                                  .user = site,
+                                  .base_type = has_base_type,
+                                  .has_die = has_die,
+                                  .has_address = has_address};
+    set_purpose(options, entry->die, attr->name);
+    dwk_encoding encoding = s->info->encoding;
+    site->setting = (uint64_t)s->arch << 32 | options->initial_depth << 24 |
+                    options->purpose << 22 | (uint32_t)options->lacks_frame_base << 21 |
+                    (uint32_t)encoding.big_endian << 20 | (uint32_t)encoding.address_size << 16 |
+                    (uint32_t)encoding.offset_size << 8 | (uint8_t)encoding.version;
 }
 
 static void find_object_size(expression_site *site)
@@ -171,28 +189,46 @@ static void find_object_size(expression_site *site)
     site->options.object_bit_size = size < UINT64_MAX / 8 ? size * 8 : 0;
 }
 
+/* Returns false if the expression is too long for that. */
+static bool pack_expression(dwk_bytes bytes, const dwk_section *section, uint64_t offset,
+                            uint64_t packed[2])
+{
+    if (bytes.size >= 16 || section->bytes.size - offset < 16)
+        return false;
+    unsigned low = bytes.size < 8 ? (unsigned)bytes.size : 8, high = (unsigned)bytes.size - low;
+    packed[0] = dwki_load_le64(bytes.data) & dwki_address_mask(low);
+    packed[1] = (dwki_load_le64(bytes.data + 8) & dwki_address_mask(high)) | (uint64_t)bytes.size
+                                                                                 << 56;
+    return true;
+}
+
+/* Most expressions are a few bytes that have passed before. */
 static void check_expression(expression_site *site, dwk_bytes bytes, const dwk_section *section,
                              uint64_t offset)
 {
-    site->s->v->summary.expressions++;
-    /* Half of all locations are a lone register. One that passed once passes again. */
-    uint32_t register_bit =
-        bytes.size == 1 && bytes.data[0] >= DWK_OP_reg0 && bytes.data[0] <= DWK_OP_reg31
-            ? 1u << (bytes.data[0] - DWK_OP_reg0)
-            : 0;
-    if (site->s->sound_registers & register_bit)
+    dwki_verifier *v = site->s->v;
+    v->summary.expressions++;
+    dwki_sound_expression key = {.setting = site->setting};
+    bool is_short = pack_expression(bytes, section, offset, key.bytes);
+    uint64_t hash = dwki_hash_mix(key.setting ^ key.bytes[1] * 31, key.bytes[0]);
+    dwki_sound_expression *sound =
+        &v->worker->sound_expressions[hash >> (64 - DWKI_SOUND_EXPRESSION_BITS)];
+    if (sound->bytes[0] == key.bytes[0] && sound->bytes[1] == key.bytes[1] &&
+        sound->setting == key.setting)
         return;
-    /* Only an expression that may hold a piece needs the size. */
-    if (site->wants_size && bytes.size > 1 &&
-        (memchr(bytes.data, DWK_OP_piece, bytes.size) ||
-         memchr(bytes.data, DWK_OP_bit_piece, bytes.size)))
+
+    bool may_hold_piece = memchr(bytes.data, DWK_OP_piece, bytes.size) ||
+                          memchr(bytes.data, DWK_OP_bit_piece, bytes.size);
+    if (site->wants_size && may_hold_piece)
         find_object_size(site);
+    site->is_particular = may_hold_piece;
     site->section = section;
     site->bytes = bytes;
     site->options.base_offset = offset;
-    if (dwk_expr_verify(bytes, site->s->info->encoding, &site->options,
-                        (dwk_bytecode_reporter){report_finding, site}) == 0)
-        site->s->sound_registers |= register_bit;
+    dwk_expr_verify(bytes, site->s->info->encoding, &site->options,
+                    (dwk_bytecode_reporter){report_finding, site});
+    if (is_short && !site->is_particular)
+        *sound = key;
 }
 
 static void check_entry_range(dwki_unit_state *s, const dwki_scope *scope,
@@ -250,7 +286,8 @@ static void check_list(dwki_unit_state *s, const dwki_entry *entry, const dwki_s
     dwki_list_walk walk;
     if (!dwki_list_walk_begin(s, attr, &walk))
         return;
-    expression_site site = site_of(s, entry, scope, attr);
+    expression_site site;
+    open_site(&site, s, entry, scope, attr);
     uint64_t bounded = 0;
     for (dwk_list_entry item; dwki_list_walk_next(s, &walk, &item);) {
         bounded += item.role == DWK_LIST_BOUNDED;
@@ -268,7 +305,8 @@ static void check_list(dwki_unit_state *s, const dwki_entry *entry, const dwki_s
 
 void dwki_check_locations(dwki_unit_state *s, const dwki_entry *entry, const dwki_scope *scope)
 {
-    for (size_t i = 0; i < entry->attr_count; i++) {
+    const dwki_attr_set *locations = &entry->plan->locations;
+    for (size_t i = 0; (i = dwki_attr_set_next(locations, i)) < entry->attr_count; i++) {
         const dwk_attr *attr = &entry->attrs[i];
         dwk_attr_kind kind = dwk_attr_kind_of(attr);
         dwk_bytes bytes;
@@ -277,7 +315,8 @@ void dwki_check_locations(dwki_unit_state *s, const dwki_entry *entry, const dwk
             check_list(s, entry, scope, attr);
         } else if (kind == DWK_ATTR_EXPRESSION && dwk_attr_block(attr, &bytes, NULL) == DWK_OK &&
                    bytes.size > 0) {
-            expression_site site = site_of(s, entry, scope, attr);
+            expression_site site;
+            open_site(&site, s, entry, scope, attr);
             check_expression(&site, bytes, s->section,
                              (uint64_t)(bytes.data - s->section->bytes.data));
         }

@@ -264,7 +264,7 @@ void dwki_check_call_site(dwki_unit_state *s, const dwki_entry *entry, const dwk
 
     /* A return address may be just past the function's end, so it is tried as an empty range. */
     const dwk_attr *pc =
-        dwki_keyed(entry, entry->keys[DWKI_KEY_CALL_PC] ? DWKI_KEY_CALL_PC : DWKI_KEY_LOW_PC);
+        dwki_keyed(entry, dwki_keyed(entry, DWKI_KEY_CALL_PC) ? DWKI_KEY_CALL_PC : DWKI_KEY_LOW_PC);
     uint64_t address;
     if (pc && has_ranges(function) && dwk_attr_address(pc, &address, NULL) == DWK_OK &&
         !dwki_scope_holds(s, function, (dwk_range){address, address}) &&

@@ -59,6 +59,7 @@ void dwki_run_deliver(dwki_verifier *v, const dwk_finding *finding)
 {
     dwki_run *run = v->worker->run;
     size_t task = v->worker->task;
+    v->finding_count++;
     pthread_mutex_lock(&run->lock);
     while (run->status == DWK_OK && run->turn != task && run->held_count >= MAX_HELD_FINDINGS)
         pthread_cond_wait(&run->turn_changed, &run->lock);
@@ -124,9 +125,10 @@ static void end_task(dwki_run *run, dwki_task *task, const dwk_verify_summary *s
 static void *work(void *argument)
 {
     dwki_run *run = argument;
+    dwki_worker worker = {.run = run, .arena = {.memory = run->memory}};
     pthread_mutex_lock(&run->lock);
     while (run->status == DWK_OK && run->next_task < run->tasks.count) {
-        dwki_worker worker = {run, run->next_task++};
+        worker.task = run->next_task++;
         dwki_task *task = &run->tasks.items[worker.task];
         while (run->status == DWK_OK && task->after_the_rest && run->turn != worker.task)
             pthread_cond_wait(&run->turn_changed, &run->lock);
@@ -149,6 +151,8 @@ static void *work(void *argument)
         end_task(run, task, &v.summary);
     }
     pthread_mutex_unlock(&run->lock);
+    dwki_release(run->memory, worker.plans.slots);
+    dwki_arena_release(&worker.arena);
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 #ifndef DWKI_VERIFY_RUN_H
 #define DWKI_VERIFY_RUN_H
 
+#include "sections/hash_set.h"
 #include "verify/verifier.h"
 
 #include <pthread.h>
@@ -57,9 +58,21 @@ typedef struct dwki_run {
     dwk_status status;
 } dwki_run;
 
+/* A short expression that had no finding, and all else that its verdict depended on. */
+typedef struct dwki_sound_expression {
+    uint64_t bytes[2]; /* with their count in the last */
+    uint64_t setting;
+} dwki_sound_expression;
+
+#define DWKI_SOUND_EXPRESSION_BITS 10
+
+/* A thread of the run. */
 typedef struct dwki_worker {
     dwki_run *run;
     size_t task;
+    dwki_arena arena;
+    dwki_hash_set plans;
+    dwki_sound_expression sound_expressions[1 << DWKI_SOUND_EXPRESSION_BITS]; /* by hash */
 } dwki_worker;
 
 static inline dwki_verified_file *dwki_verifier_file(const dwki_verifier *v)

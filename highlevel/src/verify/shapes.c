@@ -146,7 +146,7 @@ void dwki_check_shape(dwki_unit_state *s, const dwki_entry *entry)
 }
 
 /* The kinds of DIE that may own one of this kind. */
-static uint32_t parent_kinds(uint32_t kind)
+uint32_t dwki_parent_kinds(uint32_t kind)
 {
     const uint32_t scopes =
         LOCATED | DWKI_RECORD | DWKI_VARIANT | DWKI_ENUMERATION | DWKI_FUNCTION_TYPE | DWKI_OTHER;
@@ -171,7 +171,7 @@ static uint32_t parent_kinds(uint32_t kind)
 
 void dwki_check_placement(dwki_unit_state *s, const dwki_entry *entry, const dwki_scope *parent)
 {
-    if (entry->kind == DWKI_UNIT || !(parent_kinds(entry->kind) & parent->kind))
+    if (entry->kind == DWKI_UNIT || !(entry->plan->parent_kinds & parent->kind))
         dwki_report(s->v,
                     entry->kind == DWKI_UNIT ? DWKI_CHECK_UNIT_ROOT : DWKI_CHECK_TAG_MISPLACED,
                     s->section, entry->die->offset, "%s is a child of %s",

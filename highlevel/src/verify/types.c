@@ -108,29 +108,43 @@ static void measure(const dwki_unit_state *s, dwk_die type, known_size *result)
     }
 }
 
-/* NULL if the reference leads nowhere. */
-static const known_size *find_size(dwki_unit_state *s, const dwk_attr *attr)
+/* The cache's entry for a DIE, which may hold another's size. NULL for want of memory. */
+DWKI_ALWAYS_INLINE known_size *size_slot(dwki_unit_state *s, uint64_t offset)
 {
     size_t count = known_size_count(s);
-    if (!s->sizes)
-        s->sizes = dwki_arena_allocate(&s->arena, count, sizeof *s->sizes, NULL);
-    if (!s->sizes) {
+    if (!s->sizes && !(s->sizes = dwki_arena_allocate(&s->arena, count, sizeof *s->sizes, NULL))) {
         dwki_verify_out_of_memory(s->v);
         return NULL;
     }
-    dwk_die type = {.unit = s->unit, .offset = s->info->offset + attr->raw};
-    bool is_followed = attr->form != DWK_FORM_ref4 || attr->unit != s->unit;
-    if (is_followed && dwk_attr_reference(attr, &type, NULL) != DWK_OK)
-        return NULL;
-    known_size *known = &s->sizes[type.offset & (count - 1)];
-    if (known->offset == type.offset && known->unit == type.unit)
-        return known;
-    if (!is_followed && dwk_attr_reference(attr, &type, NULL) != DWK_OK)
-        return NULL;
-    known->unit = type.unit;
-    known->offset = type.offset;
-    measure(s, type, known);
+    return &s->sizes[offset & (count - 1)];
+}
+
+static const known_size *size_of(dwki_unit_state *s, const dwk_die *type)
+{
+    known_size *known = size_slot(s, type->offset);
+    if (known && (known->offset != type->offset || known->unit != type->unit)) {
+        known->unit = type->unit;
+        known->offset = type->offset;
+        measure(s, *type, known);
+    }
     return known;
+}
+
+/* NULL if the reference leads nowhere. */
+static const known_size *find_size(dwki_unit_state *s, const dwk_attr *attr)
+{
+    dwk_die type;
+    return dwk_attr_reference(attr, &type, NULL) == DWK_OK ? size_of(s, &type) : NULL;
+}
+
+/* The same for the DIE at `offset` of the unit's section, which is read only if it must be. */
+static const known_size *find_own_size(dwki_unit_state *s, uint64_t offset)
+{
+    const known_size *known = size_slot(s, offset);
+    if (!known || (known->offset == offset && known->unit == s->unit))
+        return known;
+    dwk_die type;
+    return dwk_unit_die_at(s->unit, offset, &type, NULL) == DWK_OK ? size_of(s, &type) : NULL;
 }
 
 uint64_t dwki_referenced_size(dwki_unit_state *s, const dwk_attr *type)
@@ -139,7 +153,7 @@ uint64_t dwki_referenced_size(dwki_unit_state *s, const dwk_attr *type)
     return known ? known->size : DWKI_UNKNOWN_SIZE;
 }
 
-static bool is_c(uint64_t language)
+bool dwki_language_is_c(uint64_t language)
 {
     return language == DWK_LANG_C89 || language == DWK_LANG_C || language == DWK_LANG_C99 ||
            language == DWK_LANG_C11 || language == DWK_LANG_C17;
@@ -147,7 +161,7 @@ static bool is_c(uint64_t language)
 
 static bool is_c_or_cxx(uint64_t language)
 {
-    return is_c(language) || language == DWK_LANG_C_plus_plus ||
+    return dwki_language_is_c(language) || language == DWK_LANG_C_plus_plus ||
            language == DWK_LANG_C_plus_plus_03 || language == DWK_LANG_C_plus_plus_11 ||
            language == DWK_LANG_C_plus_plus_14 || language == DWK_LANG_C_plus_plus_17 ||
            language == DWK_LANG_C_plus_plus_20;
@@ -204,56 +218,64 @@ static bool member_offset(const dwk_attr *location, uint64_t *offset)
     return is_plus && dwk_reader_ok(&reader) && dwk_reader_left(&reader) == 0;
 }
 
-static void check_extent(dwki_unit_state *s, const dwki_entry *entry, const dwki_scope *parent,
-                         uint64_t offset, uint64_t size, uint64_t unit_size, const char *units)
+DWKI_ALWAYS_INLINE void check_extent(dwki_unit_state *s, const dwk_die *die, uint64_t limit,
+                                     uint64_t offset, uint64_t size, const char *units)
 {
-    uint64_t limit = multiply(parent->byte_size, unit_size);
     if (limit != DWKI_UNKNOWN_SIZE && (offset > limit || size > limit - offset))
-        DWKI_UNIT_REPORT(s, MEMBER_OUTSIDE_TYPE, entry->die->offset,
+        DWKI_UNIT_REPORT(s, MEMBER_OUTSIDE_TYPE, die->offset,
                          "the member has " DWKI_DEC " %s at offset " DWKI_DEC
                          ", and its type has " DWKI_DEC " in all",
                          size, units, offset, limit);
 }
 
+/* Unless it `is_whole`, a member is only known to start at `offset`. */
+DWKI_ALWAYS_INLINE void check_member_at(dwki_unit_state *s, const dwk_die *die, dwki_scope *parent,
+                                        uint64_t offset, const known_size *type, bool is_whole)
+{
+    if (type && type->record == parent->offset) {
+        DWKI_UNIT_REPORT(s, TYPE_CYCLE, die->offset,
+                         "the member holds the type that it is a member of");
+        return;
+    }
+    uint64_t size = is_whole && type && type->size != DWKI_UNKNOWN_SIZE ? type->size : 0;
+    check_extent(s, die, parent->byte_size, offset, size, "bytes");
+    if (size == 0 || parent->tag != DWK_TAG_structure_type || !s->is_c)
+        return;
+    if (offset < parent->last_member.end && offset + size > parent->last_member.begin)
+        DWKI_UNIT_REPORT(s, MEMBER_OVERLAP, die->offset,
+                         "the member at offset " DWKI_DEC " overlaps the one at " DWKI_DEC, offset,
+                         parent->last_member.begin);
+    parent->last_member = (dwk_range){offset, offset + size};
+}
+
+void dwki_check_whole_member(dwki_unit_state *s, const dwk_die *die, dwki_scope *parent,
+                             uint64_t offset, uint64_t type)
+{
+    check_member_at(s, die, parent, offset, find_own_size(s, s->info->offset + type), true);
+}
+
 void dwki_check_member(dwki_unit_state *s, const dwki_entry *entry, dwki_scope *parent)
 {
-
+    const dwk_die *die = entry->die;
     const dwk_attr *location = dwki_keyed(entry, DWKI_KEY_MEMBER_LOCATION);
     const dwk_attr *bits = dwki_keyed(entry, DWKI_KEY_BIT_SIZE);
     const dwk_attr *bit_offset = dwki_keyed(entry, DWKI_KEY_DATA_BIT_OFFSET);
-    const dwk_attr *type_attr = dwki_keyed(entry, DWKI_KEY_TYPE);
+    const dwk_attr *type = dwki_keyed(entry, DWKI_KEY_TYPE);
     if (parent->kind != DWKI_RECORD)
         return;
     if (dwki_is_constant(bit_offset)) {
-        check_extent(s, entry, parent, bit_offset->raw, dwki_is_constant(bits) ? bits->raw : 0, 8,
-                     "bits");
+        check_extent(s, die, multiply(parent->byte_size, 8), bit_offset->raw,
+                     dwki_is_constant(bits) ? bits->raw : 0, "bits");
         return;
     }
     /* With no location, only a union's member is certain to be part of the object. */
     uint64_t offset = 0;
-    if (location
-            ? !member_offset(location, &offset)
-            : parent->tag != DWK_TAG_union_type || dwk_die_has_attr(entry->die, DWK_AT_declaration))
+    if (location ? !member_offset(location, &offset)
+                 : parent->tag != DWK_TAG_union_type || dwk_die_has_attr(die, DWK_AT_declaration))
         return;
-    const known_size *type = type_attr ? find_size(s, type_attr) : NULL;
-    if (type && type->record == parent->offset) {
-        DWKI_UNIT_REPORT(s, TYPE_CYCLE, entry->die->offset,
-                         "the member holds the type that it is a member of");
-        return;
-    }
-
     /* A bit field's storage unit, or a base class's virtual bases, may reach past the end. */
-    bool is_whole = type && type->size != DWKI_UNKNOWN_SIZE && !bits &&
-                    !dwki_keyed(entry, DWKI_KEY_BYTE_SIZE) && entry->die->tag == DWK_TAG_member;
-    uint64_t size = is_whole ? type->size : 0;
-    check_extent(s, entry, parent, offset, size, 1, "bytes");
-    if (size == 0 || parent->tag != DWK_TAG_structure_type || !is_c(s->language))
-        return;
-    if (offset < parent->last_member.end && offset + size > parent->last_member.begin)
-        DWKI_UNIT_REPORT(s, MEMBER_OVERLAP, entry->die->offset,
-                         "the member at offset " DWKI_DEC " overlaps the one at " DWKI_DEC, offset,
-                         parent->last_member.begin);
-    parent->last_member = (dwk_range){offset, offset + size};
+    bool is_whole = !bits && !dwki_keyed(entry, DWKI_KEY_BYTE_SIZE) && die->tag == DWK_TAG_member;
+    check_member_at(s, die, parent, offset, type ? find_size(s, type) : NULL, is_whole);
 }
 
 /* Compares a rebuilt name, as it is written, with `base|<arguments>` less its bar. */

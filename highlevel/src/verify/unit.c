@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define BATCH_DIES 64
-#define BATCH_ATTRS 512
 #define MAX_PADDING 8
 
 static bool root_fits_header(const dwk_unit_info *info, uint32_t tag)
@@ -76,135 +74,12 @@ static void check_root(dwki_unit_state *s, const dwk_die *root)
     check_split_unit(s, root);
     if (dwk_die_unsigned(root, DWK_AT_language, &s->language, NULL) != DWK_OK)
         s->language = 0;
+    s->is_c = dwki_language_is_c(s->language);
     dwk_attr attr;
     const char *producer;
     s->is_from_gcc = dwk_die_attr(root, DWK_AT_producer, &attr, NULL) == DWK_OK &&
                      dwk_attr_string(&attr, &producer, NULL) == DWK_OK &&
                      strncmp(producer, "GNU ", 4) == 0;
-}
-
-static bool is_first_of_its_shape(dwki_unit_state *s, const dwk_die *die)
-{
-    uint64_t code = s->section->bytes.data[die->offset];
-    if (code >= 0x80)
-        code = dwk_die_abbrev_code(die);
-    if (code / 64 >= DWKI_COUNT(s->codes_seen))
-        return true;
-    uint64_t bit = (uint64_t)1 << (code % 64);
-    bool seen = s->codes_seen[code / 64] & bit;
-    s->codes_seen[code / 64] |= bit;
-    return !seen;
-}
-
-/* `next` is the entry that follows the scope's DIE and its children. */
-static void check_sibling(dwki_unit_state *s, const dwki_scope *scope, uint64_t next)
-{
-    if (scope->sibling == 0 || scope->sibling == next)
-        return;
-    s->v->die_offset = scope->offset;
-    DWKI_UNIT_REPORT(s, SIBLING_WRONG, scope->offset,
-                     "DW_AT_sibling is " DWKI_HEX ", but the next entry is at " DWKI_HEX,
-                     scope->sibling, next);
-}
-
-static void close_children(dwki_unit_state *s, const dwki_scope *parent)
-{
-    s->v->die_offset = parent->offset;
-    if (!parent->has_child)
-        DWKI_UNIT_REPORT(s, DIE_NO_CHILDREN, parent->offset, "%s has an empty list of children",
-                         dwki_tag_name(parent->tag));
-    if (s->child_ranges.count > parent->first_child_range)
-        dwki_check_child_ranges(s, parent);
-}
-
-/* Set field by field: an initializer this large becomes a block fill, a tenth of a run. */
-static void open_scope(dwki_scope *scope, const dwki_scope *parent, const dwki_entry *entry)
-{
-    const dwk_die *die = entry->die;
-    bool is_function = die->tag == DWK_TAG_subprogram && die->depth > 0;
-    scope->offset = die->offset;
-    scope->sibling = 0;
-    scope->tag = die->tag;
-    scope->kind = entry->kind;
-    scope->function = is_function ? die->depth : parent->function;
-    scope->ranged = is_function ? 0 : parent->ranged;
-    scope->dropped = parent->dropped && !is_function;
-    scope->has_child = scope->has_call_site = false;
-    scope->first_range = scope->end_range = parent->end_range;
-    scope->byte_size = DWKI_UNKNOWN_SIZE;
-    scope->last_member = (dwk_range){0, 0};
-}
-
-static void check_die(dwki_unit_state *s, const dwk_die *die, const dwk_attr *attrs, size_t count)
-{
-    static const dwki_scope outside = {.kind = DWKI_ANY_KIND};
-    dwki_entry entry = {die, attrs, count, dwki_tag_kind(die->tag), {0}};
-    dwki_scope *scope = &s->scopes.items[die->depth];
-    const dwki_scope *parent = die->depth > 0 ? scope - 1 : &outside;
-    open_scope(scope, parent, &entry);
-    s->v->die_offset = die->offset;
-
-    if (is_first_of_its_shape(s, die))
-        dwki_check_shape(s, &entry);
-    bool has_locations = dwki_check_attributes(s, &entry, scope);
-    scope->has_frame_base = parent->has_frame_base || dwki_keyed(&entry, DWKI_KEY_FRAME_BASE);
-    if (dwki_keyed(&entry, DWKI_KEY_HIGH_PC) || dwki_keyed(&entry, DWKI_KEY_RANGES) ||
-        die->depth == 0)
-        dwki_check_ranges(s, &entry, scope);
-    scope->first_child_range = s->child_ranges.count;
-    if (has_locations)
-        dwki_check_locations(s, &entry, scope);
-    if (die->depth == 0) {
-        dwki_check_unit_lines(s, die);
-        return;
-    }
-
-    scope[-1].has_child = true;
-    dwki_check_placement(s, &entry, parent);
-    if (entry.kind == DWKI_MEMBER)
-        dwki_check_member(s, &entry, scope - 1);
-    else if (entry.kind == DWKI_CALL)
-        dwki_check_call_site(s, &entry, scope);
-    else if (entry.kind == DWKI_RECORD && dwki_is_constant(dwki_keyed(&entry, DWKI_KEY_BYTE_SIZE)))
-        scope->byte_size = dwki_keyed(&entry, DWKI_KEY_BYTE_SIZE)->raw;
-    else if ((entry.kind & DWKI_TYPE) && dwki_keyed(&entry, DWKI_KEY_TYPE))
-        dwki_check_type_cycle(s, &entry);
-}
-
-/* Names are scattered over their section, and waiting for each would take a tenth of a run. */
-static void prefetch_strings(const dwki_unit_state *s, const dwk_die_batch *batch)
-{
-#ifdef __GNUC__
-    for (size_t i = 0; i < batch->attr_count && s->strings_end > 0; i++) {
-        const dwk_attr *attr = &batch->attrs[i];
-        uint64_t is_string = (attr->form == DWK_FORM_strp) & (attr->raw < s->strings_end);
-        __builtin_prefetch(s->strings->bytes.data + (attr->raw & (0 - is_string)));
-    }
-#else
-    (void)s, (void)batch;
-#endif
-}
-
-static dwk_status check_batch(dwki_unit_state *s, const dwk_die_batch *batch, dwk_error *error)
-{
-    DWKI_TRY(DWKI_RESERVE(s->v->memory, &s->scopes, batch->die_count, error));
-    prefetch_strings(s, batch);
-    const dwk_attr *attrs = batch->attrs;
-    for (size_t i = 0; i < batch->die_count; i++) {
-        const dwk_die *die = &batch->dies[i];
-        if (die->depth > 0 && die->depth < s->scopes.count)
-            check_sibling(s, &s->scopes.items[die->depth], die->offset);
-        s->scopes.count = die->depth;
-        if (die->tag != 0) {
-            s->scopes.count++;
-            s->v->summary.dies++;
-            check_die(s, die, attrs, batch->attr_counts[i]);
-        } else if (die->depth > 0) {
-            close_children(s, &s->scopes.items[die->depth - 1]);
-        }
-        attrs += batch->attr_counts[i];
-    }
-    return DWK_OK;
 }
 
 /* How many zero bytes of the unit start at `offset`. */
@@ -234,29 +109,6 @@ static void check_unit_end(dwki_unit_state *s, const dwk_die_iter *iter)
                     s->section, offset, DWKI_DEC " zero bytes follow the unit's last DIE", left);
     if (zeros < left)
         dwki_verifier_file(s->v)->lists_unknown = true;
-}
-
-static dwk_status check_dies(dwki_unit_state *s, dwk_error *error)
-{
-    dwk_die dies[BATCH_DIES];
-    uint32_t attr_counts[BATCH_DIES];
-    dwk_attr attrs[BATCH_ATTRS];
-    dwk_die_batch batch = {.dies = dies,
-                           .attr_counts = attr_counts,
-                           .die_capacity = BATCH_DIES,
-                           .attrs = attrs,
-                           .attr_capacity = BATCH_ATTRS};
-    dwk_die_iter iter = dwk_die_begin(s->unit, DWK_WALK_NULLS);
-    dwk_status status = DWK_OK;
-    while (!s->v->stopped && (status = dwk_die_next_with_attrs(&iter, &batch, error)) == DWK_OK)
-        DWKI_TRY(check_batch(s, &batch, error));
-    if (status < 0)
-        return status;
-    if (!s->v->stopped) {
-        check_unit_end(s, &iter);
-        dwki_check_functions(s);
-    }
-    return DWK_OK;
 }
 
 static void find_strings(dwki_unit_state *s)
@@ -297,18 +149,29 @@ static dwk_status check_unit(dwki_unit_state *s, dwk_error *error)
     s->v->die_offset = root.offset;
 
     size_t words = dwki_die_starts_words(info);
-    s->starts.bits = dwki_arena_allocate(&s->arena, words, 2 * sizeof(uint64_t), error);
+    s->starts.bits = dwki_arena_allocate(&s->arena, words, 3 * sizeof(uint64_t), error);
     if (!s->starts.bits)
         return DWK_E_NO_MEMORY;
     s->starts.type_bits = s->starts.bits + words;
-    if (dwki_die_starts_fill(&s->starts, s->unit) != DWK_OK)
-        return dwki_fail(error, DWK_E_NO_MEMORY, "out of memory");
+    s->starts.null_bits = s->starts.type_bits + words;
+    dwk_die_iter walk;
+    dwk_error unreadable;
+    dwk_status walked = dwki_die_starts_fill(&s->starts, s->unit, &walk, &unreadable);
+    if (walked == DWK_E_NO_MEMORY)
+        return dwki_fail_again(error, &unreadable);
     DWKI_TRY(load_tables(s, error));
     DWKI_TRY(DWKI_RESERVE(s->v->memory, &s->ranges, 1, error));
     find_strings(s);
     s->list_budget = dwki_list_budget(s);
     check_root(s, &root);
-    return check_dies(s, error);
+    DWKI_TRY(dwki_check_dies(s, error));
+    if (s->v->stopped)
+        return DWK_OK;
+    if (walked != DWK_OK)
+        return dwki_fail_again(error, &unreadable);
+    check_unit_end(s, &walk);
+    dwki_check_functions(s);
+    return DWK_OK;
 }
 
 void dwki_verify_unit(dwki_verifier *v, const dwk_unit *unit)
@@ -322,6 +185,7 @@ void dwki_verify_unit(dwki_verifier *v, const dwk_unit *unit)
                          .section = info->section,
                          .program = dwk_unit_get_info(skeleton ? skeleton : unit)->context,
                          .lacks_skeleton = info->is_split && !skeleton};
+    s.arch = dwk_context_target(s.program)->arch;
     v->unit = unit;
     v->summary.units++;
     dwki_count_section(v, info->section);

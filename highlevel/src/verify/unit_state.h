@@ -2,6 +2,7 @@
 #ifndef DWKI_VERIFY_UNIT_STATE_H
 #define DWKI_VERIFY_UNIT_STATE_H
 
+#include "verify/die_plan.h"
 #include "verify/die_starts.h"
 #include "verify/run.h"
 #include "verify/tags.h"
@@ -10,35 +11,20 @@
 
 #define DWKI_UNKNOWN_SIZE UINT64_MAX
 
-/* The attributes that checks across a DIE ask for. */
-typedef enum dwki_key {
-    DWKI_KEY_NONE,
-    DWKI_KEY_TYPE,
-    DWKI_KEY_LOW_PC,
-    DWKI_KEY_HIGH_PC,
-    DWKI_KEY_RANGES,
-    DWKI_KEY_BYTE_SIZE,
-    DWKI_KEY_BIT_SIZE,
-    DWKI_KEY_MEMBER_LOCATION,
-    DWKI_KEY_DATA_BIT_OFFSET,
-    DWKI_KEY_FRAME_BASE,
-    DWKI_KEY_CALL_PC,
-    DWKI_KEY_COUNT,
-} dwki_key;
-
 /* The DIE being checked. */
 typedef struct dwki_entry {
     const dwk_die *die;
     const dwk_attr *attrs;
     size_t attr_count;
     uint32_t kind;
-    uint16_t keys[DWKI_KEY_COUNT]; /* positions in `attrs` from 1, or 0 */
+    const dwki_die_plan *plan;
 } dwki_entry;
 
 /* The entry's attribute with that key, or NULL. */
 static inline const dwk_attr *dwki_keyed(const dwki_entry *entry, dwki_key key)
 {
-    return entry->keys[key] != 0 ? &entry->attrs[entry->keys[key] - 1] : NULL;
+    size_t position = entry->plan->keys[key];
+    return position != 0 ? &entry->attrs[position - 1] : NULL;
 }
 
 /* A range, and the DIE or unit that it belongs to. */
@@ -89,7 +75,9 @@ typedef struct dwki_unit_state {
     const dwk_section *section;
     const dwk_context *program; /* whose code the addresses are in */
     bool lacks_skeleton;        /* a split unit on its own, which has no addresses or lines */
+    dwk_arch arch;
     uint64_t language;
+    bool is_c;
     bool is_from_gcc;
     bool has_dropped_code;
     bool chain_refused;   /* a chain of types was too long, which is said once */
@@ -100,8 +88,8 @@ typedef struct dwki_unit_state {
     const dwk_section *strings; /* that DW_FORM_strp points into, or NULL */
     uint64_t strings_end;       /* just past its last terminator */
     dwki_line_facts lines;
-    uint64_t codes_seen[64];  /* a bit for each low abbreviation code whose shape was checked */
-    uint32_t sound_registers; /* a bit for each DW_OP_regN that has passed as an expression */
+    const dwki_die_plan **plans; /* by abbreviation code; NULL until a DIE has it */
+    size_t plan_count;
     struct dwki_known_size *sizes;
 
     DWKI_ARRAY(dwki_scope) scopes; /* by depth */
@@ -141,9 +129,39 @@ static inline bool dwki_is_constant(const dwk_attr *attr)
     return attr && dwk_attr_kind_of(attr) == DWK_ATTR_CONSTANT;
 }
 
-/* attributes.c. Fills in `entry->keys`, and returns whether the DIE has an expression or a
- * location list, which are checked once its ranges are known. */
-bool dwki_check_attributes(dwki_unit_state *s, dwki_entry *entry, dwki_scope *scope);
+/* Whether a type starts `offset` bytes into the unit. */
+static inline bool dwki_starts_type(const dwki_unit_state *s, uint64_t offset)
+{
+    return offset < s->info->length && (s->starts.type_bits[offset / 64] >> (offset % 64) & 1);
+}
+
+/* The first file is 0 or 1, and where it is 1, a 0 stands for none. */
+static inline bool dwki_is_sound_file(const dwki_line_facts *lines, uint64_t index)
+{
+    return index < lines->end_file || index == 0 || !lines->files_known;
+}
+
+/* dies.c: one pass over the entries that `starts` holds. */
+dwk_status dwki_check_dies(dwki_unit_state *s, dwk_error *error);
+
+/* die_plan.c. Checks the entry's shape, and sets its plan and kind. The plan is `own` if it holds
+ * for this DIE alone, and otherwise lasts for the unit. */
+dwk_status dwki_plan_first_die(dwki_unit_state *s, dwki_entry *entry, dwki_die_plan *own,
+                               dwk_error *error);
+
+/* attributes.c. Expressions and lists are not its to check: they wait for the DIE's ranges. */
+void dwki_check_attributes(dwki_unit_state *s, const dwki_entry *entry, dwki_scope *scope);
+
+/* Whether that can find fault with an attribute, in any DIE with the same abbreviation. */
+struct dwki_spec;
+bool dwki_value_needs_check(const struct dwki_spec *spec, const dwk_attr *attr, dwk_attr_kind kind);
+
+/* What a DW_AT_sibling that points to `offset` leaves in its scope. 0 would stand for no attribute,
+ * and 1 is as wrong as it. */
+static inline uint64_t dwki_sibling_mark(uint64_t offset)
+{
+    return offset != 0 ? offset : 1;
+}
 
 /* Reports a failure to follow an attribute, unless its cause is reported elsewhere. */
 void dwki_report_attribute(dwki_unit_state *s, dwki_check check, const dwk_attr *attr,
@@ -154,6 +172,7 @@ void dwki_check_reference(dwki_unit_state *s, const dwki_entry *entry, const dwk
 
 /* shapes.c: what follows from a DIE's abbreviation, and from its parent's tag. */
 void dwki_check_shape(dwki_unit_state *s, const dwki_entry *entry);
+uint32_t dwki_parent_kinds(uint32_t kind);
 void dwki_check_placement(dwki_unit_state *s, const dwki_entry *entry, const dwki_scope *parent);
 
 /* strings.c */
@@ -206,7 +225,13 @@ void dwki_check_unit_lines(dwki_unit_state *s, const dwk_die *root);
 
 /* types.c */
 void dwki_check_type_cycle(dwki_unit_state *s, const dwki_entry *entry);
+bool dwki_language_is_c(uint64_t language);
 void dwki_check_member(dwki_unit_state *s, const dwki_entry *entry, dwki_scope *parent);
+
+/* The same for a DW_TAG_member that is no bit field, whose type starts `type` bytes into the unit.
+ */
+void dwki_check_whole_member(dwki_unit_state *s, const dwk_die *die, dwki_scope *parent,
+                             uint64_t offset, uint64_t type);
 void dwki_check_template_name(dwki_unit_state *s, const dwki_entry *entry, const char *name);
 
 /* The size in bytes of the type that `type` refers to, or DWKI_UNKNOWN_SIZE. */

@@ -30,6 +30,7 @@ typedef struct dwki_verifier {
     uint64_t address;
     bool has_address;
 
+    uint64_t finding_count;
     bool stopped; /* findings are no longer wanted, so long loops should end */
     const bool *enabled;
     struct dwki_worker *worker;
