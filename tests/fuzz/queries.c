@@ -123,6 +123,8 @@ static void query_die(const dwk_context *context, const dwk_die *die, size_t *bu
                    dwk_line_addresses(context, place.file, place.line, found, ROOM, &count, &error),
                    &error))
         see_number(seen, found[0].address);
+    if (see_status(seen, dwk_function_breakpoint(context, die, found, &error), &error))
+        see_number(seen, found[0].address);
 }
 
 void exercise_query(const dwk_context *context, outcome *seen)
@@ -143,11 +145,7 @@ static void read_variables(const dwk_stack_frame *frame, outcome *seen)
     dwk_error error = {0};
     dwk_variable variables[ROOM];
     size_t count;
-    if (!frame->source.die.unit ||
-        !see_status(seen,
-                    dwk_scope_variables(&frame->source.die, frame->address, variables, ROOM, &count,
-                                        &error),
-                    &error))
+    if (!see_status(seen, dwk_stack_variables(frame, variables, ROOM, &count, &error), &error))
         return;
     for (size_t i = 0; i < count && i < ROOM; i++) {
         uint8_t data[24], known[24];

@@ -1,7 +1,4 @@
-"""Inputs that are made to hurt, each through every tool that reads it.
-
-The sizes are such that a quadratic step takes minutes, and a linear one a fraction of a second.
-"""
+"""Inputs that are made to hurt, each through every tool that reads it."""
 import os
 import shutil
 import signal
@@ -9,71 +6,10 @@ import struct
 import subprocess
 import unittest
 
-from die_text import expand
 from every_tool import commands, run_guarded
+from hostile import ADDRESS_SPACE, CODE, DEEP, SECONDS, WHOLE, Hostile, build, new_folder, unit
 from planted import assemble, patch, scratch, section_bytes
-from support import SANITIZE, fixture, run, tool
-
-DEEP = 100_000
-MANY = 30_000
-SUMMARY = 4  # the variant of the commands in which dwarf-verify shows only a few findings
-SECONDS = 60 if SANITIZE else 15
-# The sanitizers reserve terabytes for themselves.
-ADDRESS_SPACE = None if SANITIZE else 2 << 30
-
-CODE = """
-.text
-.globl main
-.type main, @function
-main: code: .cfi_startproc; .skip 64, 0x90; ret; .cfi_endproc
-.size main, . - main
-"""
-UNIT_HEADER = "UNIT 7\n.long 2f - 1f; 1: .short 4; .long 0; .byte 8"
-WHOLE = "low_pc=addr(code) high_pc=data1(64)"
-ROOT = f"DIE compile_unit language=data1(4) {WHOLE} {{"
-
-
-def build(units, extra=""):
-    """A library whose code is at 0x1000. BEGIN and END stand around the DIEs of each unit."""
-    units = units.replace("BEGIN", UNIT_HEADER).replace("END", "2:")
-    text = f"{CODE}.section .debug_info\n{units}\n.section .debug_abbrev\nABBREVIATIONS\n.byte 0\n{extra}"
-    return assemble(expand(text), link=True, flags=["-Ttext=0x1000"])
-
-
-def unit(dies, extra=""):
-    return build(f"BEGIN\n{ROOT}\n{dies}\n}}\nEND", extra)
-
-
-def line_table(files, program=""):
-    return f""".section .debug_line
-        .long 3f - 1f; 1: .short 4; .long 2f - 1f
-        1: .byte 1, 1, 1, -5, 14, 13, 0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1, 0
-        .rept {files}; .asciz "a.c"; .byte 0, 0, 0; .endr
-        .byte 0
-        2: {program}
-        3:"""
-
-
-def new_folder(name):
-    scratch(name).mkdir()
-    return scratch(name)
-
-
-class Hostile(unittest.TestCase):
-    def survive(self, path, core=None, variants=(0, 1)):
-        """Gives all that each tool wrote, by the tool's name."""
-        written = {}
-        for variant in variants:
-            for command in commands(path, core, variant):
-                name = os.path.basename(command[0])
-                outcome = run_guarded(command, SECONDS, ADDRESS_SPACE)
-                with self.subTest(command=" ".join([name, *command[1:4]])):
-                    self.assertEqual(outcome.fault, "")
-                written[name] = written.get(name, "") + outcome.stdout + outcome.stderr
-        return written
-
-    def assert_says(self, written, name, text):
-        self.assertTrue(text in written[name], f"{name} lacks {text!r}: {written[name][-600:]}")
+from support import fixture, run, tool
 
 
 class Cycles(Hostile):
@@ -134,57 +70,6 @@ class Depth(Hostile):
             DIE base_type name=string("int") byte_size=data1(4) encoding=data1(5)"""), variants=[0])
         self.assert_says(written, "dwarf-dump", "past the limit")
         self.assert_says(written, "dwarf-dump", '("int")')
-
-
-class Sharing(Hostile):
-    RANGES = f""".section .debug_ranges
-        .set at, 0
-        .rept {MANY // 3}; .quad at, at + 1; .set at, (at + 2) % 64; .endr
-        .quad 0, 0"""
-
-    def test_functions_that_share_a_range_list(self):
-        path = unit(f'.rept {MANY}\nDIE subprogram name=string("f") ranges=sec_offset(0)\n.endr', self.RANGES)
-        self.assert_says(self.survive(path, variants=[SUMMARY]), "dwarf-dump", "limit")
-
-    def test_blocks_that_share_a_range_list(self):
-        path = unit(f'DIE subprogram name=string("f") {WHOLE} {{\n.rept {MANY}\n'
-                    'DIE lexical_block ranges=sec_offset(0)\n.endr\n}', self.RANGES)
-        self.assert_says(self.survive(path, variants=[SUMMARY]), "dwarf-dump", "limit")
-
-    def test_units_that_share_a_range_list(self):
-        path = build(f".rept {MANY}\nBEGIN\nDIE compile_unit low_pc=addr(code) ranges=sec_offset(0)\nEND\n.endr",
-                     self.RANGES)
-        self.assert_says(self.survive(path, variants=[SUMMARY]), "dwarf-dump", "limit")
-
-    def test_variables_that_share_a_location_list(self):
-        path = unit(f".rept {MANY}\nDIE variable location=sec_offset(0)\n.endr",
-                    f".section .debug_loc\n.rept {MANY // 3}\n.quad 0, 1; .short 1; .byte 0x50\n.endr\n.quad 0, 0")
-        self.assert_says(self.survive(path, variants=[0]), "dwarf-dump", "limit")
-
-    def test_units_that_share_a_table_of_files(self):
-        path = build(f""".rept {MANY}
-            BEGIN
-            DIE compile_unit {WHOLE} stmt_list=sec_offset(0) {{
-            DIE variable decl_file=data1(1)
-            }}
-            END
-            .endr""", line_table(MANY))
-        self.assert_says(self.survive(path, variants=[SUMMARY]), "dwarf-dump", "a.c")
-
-    def test_units_that_share_many_sequences(self):
-        path = build(f".rept {MANY}\nBEGIN\nDIE compile_unit stmt_list=sec_offset(0)\nEND\n.endr", line_table(1, f"""
-            .rept {MANY // 3}
-            .byte 0, 9, DW_LNE_set_address; .quad code
-            .byte DW_LNS_copy, DW_LNS_advance_pc, 1, 0, 1, DW_LNE_end_sequence
-            .endr"""))
-        self.assert_says(self.survive(path, variants=[SUMMARY]), "dwarf-addr2line", "limit")
-
-    def test_fdes_that_share_a_long_cie(self):
-        path = unit("", f""".section .debug_frame
-            .long 2f - 1f; 1: .long -1; .byte 1, 0, 1, 0x78, 16
-            .rept {MANY}; .byte 0x0c, 7, 8; .endr; .balign 8, 0
-            2: .rept {MANY}; .long 20, 0; .quad code, 1; .endr""")
-        self.assert_says(self.survive(path, variants=[SUMMARY]), "dwarf-verify", "overlap")
 
 
 class Claims(Hostile):

@@ -53,6 +53,7 @@ enum {
     KEY_DIFF,
     KEY_DWO,
     KEY_LOOKUP,
+    KEY_MAX_OUTPUT,
     KEY_PARENT_DEPTH,
     KEY_SECTION_SIZES,
     KEY_SOURCES,
@@ -86,6 +87,7 @@ static const struct argp_option general_options[] = {
     {NULL, 0, NULL, 0, "Input and output:", 5},
     {"arch", KEY_ARCH, "NAME", 0, "Dump only that slice of a Mach-O file", 0},
     {"output", 'o', "FILE", 0, "Write to FILE", 0},
+    {"max-output", KEY_MAX_OUTPUT, "BYTES", 0, "Change the limit on each section or search", 0},
     {"color", KEY_COLOUR, "WHEN", OPTION_ARG_OPTIONAL, "Colour always, never or auto", 0},
     {"jobs", 'j', "N", 0, "Use up to N threads (default: one for each processor)", 0},
     {NULL, 'h', NULL, OPTION_HIDDEN, NULL, 0},
@@ -225,6 +227,11 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case KEY_LOOKUP:
         request->has_lookup = true;
         request->lookup = parse_number(state, argument, UINT64_MAX);
+        break;
+    case KEY_MAX_OUTPUT:
+        dump->output_limit = parse_number(state, argument, UINT64_MAX);
+        if (dump->output_limit == 0)
+            argp_error(state, "--max-output takes a positive number");
         break;
     case KEY_PARENT_DEPTH:
         dump->parent_levels = (uint32_t)parse_number(state, argument, UINT32_MAX);

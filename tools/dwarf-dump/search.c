@@ -9,6 +9,26 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Many DIEs may share a long name, and many skeletons a split unit. So a search starts with some
+ * credit, each byte of a unit earns more, and each byte that may be read again and again costs. */
+enum {
+    FIRST_CREDIT = 16 << 20,
+    CREDIT_PER_BYTE = 256,
+    COPIED_BYTE_COST = 8,
+    FREE_NAME_BYTES = 1024,
+};
+
+typedef struct name_search {
+    const dump_request *request;
+    int64_t credit;
+    dwk_die *matches;
+    size_t count;
+    size_t capacity;
+    int code;
+} name_search;
+
+static const dwk_error out_of_memory = {.status = DWK_E_NO_MEMORY, .what = "out of memory"};
+
 static int report(dwk_status status, const dwk_error *error)
 {
     if (status < 0)
@@ -16,13 +36,28 @@ static int report(dwk_status status, const dwk_error *error)
     return exit_code_of(status);
 }
 
-static int dump_die(const dump_request *request, const dwk_die *die)
+static int dump_dies(const dump_request *request, const dwk_die *dies, size_t count)
 {
-    return exit_code_of(dwk_dump_die(die, &request->dump, tool_sink(request->output), NULL));
+    dwk_sink sink = tool_sink(request->output);
+    return exit_code_of(dwk_dump_dies(dies, count, &request->dump, sink, NULL));
 }
 
-static bool matches(const dump_request *request, const char *name)
+static void note(name_search *search, dwk_status status, const dwk_error *error)
 {
+    search->code = tool_worse(search->code, report(status, error));
+}
+
+static bool goes_on(const name_search *search)
+{
+    return search->credit >= 0 && search->code != TOOL_CANNOT_RUN;
+}
+
+static bool matches(name_search *search, const char *name)
+{
+    const dump_request *request = search->request;
+    size_t size = request->use_regex ? strlen(name) : 0;
+    if (size > FREE_NAME_BYTES)
+        search->credit -= (int64_t)(size - FREE_NAME_BYTES);
     for (size_t i = 0; i < request->names.count; i++) {
         const char *pattern = request->names.words[i];
         if ((request->use_regex     ? regexec(&request->patterns[i], name, 0, NULL, 0)
@@ -33,44 +68,73 @@ static bool matches(const dump_request *request, const char *name)
     return false;
 }
 
-/* Of the names in a unit that cannot be read, the first is reported. */
-static int search_unit(const dump_request *request, const dwk_unit *unit)
+static void add_match(name_search *search, const dwk_die *die)
 {
-    int code = TOOL_SUCCESS, names_code = TOOL_SUCCESS;
+    if (search->count == search->capacity) {
+        size_t capacity = 2 * search->capacity + 16;
+        dwk_die *grown = reallocarray(search->matches, capacity, sizeof *grown);
+        if (!grown) {
+            note(search, out_of_memory.status, &out_of_memory);
+            return;
+        }
+        search->matches = grown;
+        search->capacity = capacity;
+    }
+    search->matches[search->count++] = *die;
+}
+
+/* Of the names in a unit that cannot be read, the first is reported. */
+static void search_unit(name_search *search, const dwk_unit *unit)
+{
+    const dwk_unit_info *info = dwk_unit_get_info(unit);
+    const dwk_unit *first;
+    bool is_copy =
+        dwk_unit_by_index(info->context, info->index, &first, NULL) == DWK_OK && first != unit;
+    search->credit += (is_copy ? -COPIED_BYTE_COST : CREDIT_PER_BYTE) * (int64_t)info->length;
+
+    bool was_reported = false;
     dwk_die die;
     dwk_error error;
-    dwk_status status;
+    dwk_status status = DWK_OK;
     dwk_die_iter walk = dwk_die_begin(unit, 0);
-    while ((status = dwk_die_next(&walk, &die, &error)) == DWK_OK) {
+    while (goes_on(search) && (status = dwk_die_next(&walk, &die, &error)) == DWK_OK) {
         const char *name;
         dwk_status named = dwk_die_name(&die, &name, &error);
-        if ((named == DWK_OK && matches(request, name)) ||
-            (dwk_die_linkage_name(&die, &name, NULL) == DWK_OK && matches(request, name)))
-            code = tool_worse(code, dump_die(request, &die));
-        if (names_code == TOOL_SUCCESS)
-            names_code = report(named, &error);
+        if ((named == DWK_OK && matches(search, name)) ||
+            (dwk_die_linkage_name(&die, &name, NULL) == DWK_OK && matches(search, name)))
+            add_match(search, &die);
+        if (!was_reported)
+            note(search, named, &error);
+        was_reported |= named < 0;
     }
-    return tool_worse(tool_worse(code, names_code), report(status, &error));
+    note(search, status, &error);
 }
 
 int dump_by_name(const dump_request *request, const dwk_context *context)
 {
-    int code = TOOL_SUCCESS;
+    name_search search = {.request = request, .credit = FIRST_CREDIT};
     const dwk_unit *unit, *split;
     dwk_error error;
     dwk_status status;
     dwk_unit_iter units = dwk_unit_begin(context);
-    while ((status = dwk_unit_next(&units, &unit, &error)) != DWK_END) {
+    while (goes_on(&search) && (status = dwk_unit_next(&units, &unit, &error)) != DWK_END) {
         if (status == DWK_OK)
-            code = tool_worse(code, search_unit(request, unit));
+            search_unit(&search, unit);
         if (status == DWK_OK && (request->dump.flags & DWK_DUMP_SPLIT_UNITS)) {
             status = dwk_unit_split(unit, &split, &error);
             if (status == DWK_OK && split != unit)
-                code = tool_worse(code, search_unit(request, split));
+                search_unit(&search, split);
         }
-        code = tool_worse(code, report(status, &error));
+        note(&search, status, &error);
     }
-    return code;
+    search.code = tool_worse(search.code, dump_dies(request, search.matches, search.count));
+    free(search.matches);
+    error = (dwk_error){
+        .status = DWK_E_LIMIT,
+        .file = dwk_context_name(context),
+        .what = "past the limit on long names and split units that a search reads again"};
+    note(&search, search.credit < 0 ? DWK_E_LIMIT : DWK_OK, &error);
+    return search.code;
 }
 
 static void report_skipped(void *code, const dwk_error *error)
@@ -95,14 +159,13 @@ static int find_name(const dump_request *request, const dwk_context *context, co
         options.skipped = NULL;
         dies = calloc(capacity, sizeof *dies);
         if (!dies)
-            return report(DWK_E_NO_MEMORY,
-                          &(dwk_error){.status = DWK_E_NO_MEMORY, .what = "out of memory"});
+            return report(out_of_memory.status, &out_of_memory);
         status = dwk_name_find(context, name, &options, dies, capacity, &count, &error);
     }
     if (code == TOOL_SUCCESS)
         code = report(status, &error);
-    for (size_t i = 0; status == DWK_OK && i < count && i < capacity; i++)
-        code = tool_worse(code, dump_die(request, &dies[i]));
+    if (status == DWK_OK)
+        code = tool_worse(code, dump_dies(request, dies, count < capacity ? count : capacity));
     if (dies != few)
         free(dies);
     return code;

@@ -4,8 +4,19 @@
 #include <dwarf/highlevel/address.h>
 #include <dwarf/highlevel/attr.h>
 
+#include <string.h>
+
 /* How many enclosing DIEs are asked for a function and a position. */
 #define MAX_ENCLOSING 64
+
+/* Every finding may have the same name, and it may be as long as the file. */
+#define LONGEST_SHOWN 4096
+
+static void leave_out_if_long(const char **text)
+{
+    if (*text && strnlen(*text, LONGEST_SHOWN + 1) > LONGEST_SHOWN)
+        *text = NULL;
+}
 
 static const char *root_string(const dwk_unit *unit, uint32_t name)
 {
@@ -77,5 +88,9 @@ finding_place find_place(const dwk_context *context, const dwk_finding *finding)
             place.source_line = 0;
         }
     }
+    leave_out_if_long(&place.name);
+    leave_out_if_long(&place.function);
+    leave_out_if_long(&place.source_file);
+    leave_out_if_long(&place.producer);
     return place;
 }

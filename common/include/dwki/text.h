@@ -153,7 +153,8 @@ static inline dwk_sink dwki_text_sink(dwki_text *text)
 
 static inline void dwki_put_untrusted(dwki_text *text, const char *string)
 {
-    (void)dwk_text_print(string, dwki_text_sink(text));
+    if (!text->failed)
+        (void)dwk_text_print(string, dwki_text_sink(text));
 }
 
 #endif

@@ -2,6 +2,7 @@
  * that it refers to, expressions and lists. */
 #include "dump/die_printer.h"
 #include "dump/list_printer.h"
+#include "dump/parallel.h"
 
 /* How far a list's entries stand in from its attribute's name. */
 enum {
@@ -23,39 +24,22 @@ static bool is_unsigned_constant(const dwk_attr *attr)
     }
 }
 
-static void load_file_names(dwki_die_printer *printer)
-{
-    dwk_line_table table;
-    dwk_error error;
-    dwk_status status = dwk_unit_line_table(printer->unit, &table, &error);
-    if (status == DWK_OK)
-        status = dwki_file_names_replace(&printer->files, &table, &error);
-    else
-        dwki_file_names_clear(&printer->files);
-    printer->files.unit = printer->unit;
-    if (!(status == DWK_E_MISSING && dwki_lacks_skeleton(printer->unit)))
-        dwki_dump_check(printer->dumper, status, &error);
-}
-
 static bool print_file(dwki_die_printer *printer, uint64_t index)
 {
-    if (printer->files.unit != printer->unit)
-        load_file_names(printer);
-    const dwki_file_name *file;
-    const char *defined = NULL;
     dwk_error error;
-    dwk_status status = dwki_file_names_get(&printer->files, index, &file, &error);
-    /* A file past those of the header may come from DW_LNE_define_file. */
-    if (!dwki_dump_check(printer->dumper, status, &error) &&
-        (index == 0 || printer->files.first_index == 0 ||
-         dwk_unit_file_path(printer->unit, index, &defined, NULL) != DWK_OK))
+    dwk_status status;
+    if (printer->files.unit != printer->unit) {
+        status = dwki_file_names_load(&printer->files, printer->unit, &error);
+        if (!(status == DWK_E_MISSING && dwki_lacks_skeleton(printer->unit)))
+            dwki_dump_check(printer->dumper, status, &error);
+    }
+    dwki_file_name file;
+    status = dwki_file_names_get(&printer->files, index, &file, &error);
+    if (!dwki_dump_check(printer->dumper, status, &error))
         return false;
     dwki_colour_on(printer, DWKI_COLOUR_STRING);
     dwki_put_char(printer->text, '"');
-    if (defined)
-        dwki_put_untrusted(printer->text, defined);
-    else
-        dwki_put_chars(printer->text, file->path, file->path_size);
+    dwki_put_file_name(printer->text, &file);
     dwki_put_char(printer->text, '"');
     dwki_colour_off(printer);
     return true;
@@ -217,9 +201,34 @@ static bool begin_list(dwki_die_printer *printer, const dwk_attr *attr, dwk_list
     dwk_error error;
     dwk_status status = dwk_attr_list(attr, list, &error);
     return !(status == DWK_E_MISSING && dwki_lacks_skeleton(attr->unit)) &&
-           dwki_dump_check(printer->dumper, status, &error) &&
-           dwki_dump_check(printer->dumper, dwki_sharing_enter_list(&printer->lists, list, &error),
-                           &error);
+           dwki_dump_check(printer->dumper, status, &error);
+}
+
+bool dwki_list_meter_overdraw(dwki_dumper *dumper, const dwk_list_iter *list, uint64_t offset,
+                              dwki_list_meter *meter)
+{
+    dwk_error error;
+    meter->free_until = UINT64_MAX;
+    meter->shared = &dwki_dump_await_turn(dumper)->lists;
+    dwk_status status =
+        dwki_sharing_enter(meter->shared, dwk_list_iter_section(list), offset, &error);
+    return dwki_dump_check(dumper, status, &error);
+}
+
+typedef bool list_printer(dwki_dumper *dumper, dwk_list_iter *list, const dwki_list_style *style);
+
+static void print_list(dwki_die_printer *printer, dwk_list_iter *list, list_printer *print,
+                       size_t column)
+{
+    uint64_t free_end = dwk_list_iter_offset(list) + DWKI_FREE_BYTES;
+    dwki_list_meter meter = {.free_until = free_end + printer->list_allowance};
+    dwki_list_style style = style_at(printer, column);
+    style.meter = &meter;
+    print(printer->dumper, list, &style);
+    uint64_t end = dwk_list_iter_offset(list), excess = end > free_end ? end - free_end : 0;
+    printer->list_allowance -= excess < printer->list_allowance ? excess : printer->list_allowance;
+    if (meter.shared)
+        dwki_sharing_leave(meter.shared, end);
 }
 
 static void print_locations(dwki_die_printer *printer, const dwk_attr *attr, size_t column)
@@ -237,9 +246,7 @@ static void print_locations(dwki_die_printer *printer, const dwk_attr *attr, siz
         dwk_unit_contribution(attr->unit, DWK_SECTION_LOCLISTS, &part, NULL) == DWK_OK)
         dwki_put_hex(printer->text, dwk_list_iter_offset(&list) - part.offset, 8);
     DWKI_PUT(printer->text, ": ");
-    dwki_list_style style = style_at(printer, column);
-    dwki_dump_locations(printer->dumper, &list, &style);
-    dwki_sharing_leave_list(&printer->lists, &list);
+    print_list(printer, &list, dwki_dump_locations, column);
 }
 
 static void print_ranges(dwki_die_printer *printer, const dwk_attr *attr, size_t column)
@@ -250,9 +257,7 @@ static void print_ranges(dwki_die_printer *printer, const dwk_attr *attr, size_t
         return;
     if (attr->form == DWK_FORM_rnglistx)
         dwki_put_hex(printer->text, dwk_list_iter_offset(&list), 8);
-    dwki_list_style style = style_at(printer, column);
-    dwki_dump_range_list(printer->dumper, &list, &style);
-    dwki_sharing_leave_list(&printer->lists, &list);
+    print_list(printer, &list, dwki_dump_range_list, column);
 }
 
 static void print_value(dwki_die_printer *printer, const dwk_die *die, const dwk_attr *attr,

@@ -5,7 +5,6 @@
 #include "dump/dumper.h"
 #include "dump/file_names.h"
 #include "query/nesting.h"
-#include "sections/sharing.h"
 
 #include <string.h>
 
@@ -36,8 +35,8 @@ typedef struct dwki_die_printer {
     const dwk_unit_info *info;
     dwki_nesting nesting;
     dwki_file_names files;
-    dwki_sharing lists;
-    struct dwki_type_names *type_names;        /* NULL when there are too few DIEs to gain by it */
+    uint64_t list_allowance;            /* the bytes that this unit's long lists may still take */
+    struct dwki_type_names *type_names; /* NULL when there are too few DIEs to gain by it */
     struct dwki_known_expression *expressions; /* NULL like `type_names` */
     unsigned names_past_limits;                /* in this unit */
     dwki_known_name tag_names[DWKI_KNOWN_NAMES];
@@ -50,8 +49,10 @@ void dwki_die_printer_end(dwki_die_printer *printer);
 /* Writes a unit's header line, and then its root with up to `levels` levels of DIEs. */
 void dwki_print_unit(dwki_die_printer *printer, const dwk_unit *unit, uint32_t levels);
 
-/* Writes a DIE at `level` of indentation, with up to `levels` levels of DIEs. */
-void dwki_print_tree(dwki_die_printer *printer, const dwk_die *die, size_t level, uint32_t levels);
+/* Writes a DIE at `level` of indentation, with up to `levels` levels of DIEs. Returns how many
+ * deeper ones it passed over. */
+uint64_t dwki_print_tree(dwki_die_printer *printer, const dwk_die *die, size_t level,
+                         uint32_t levels);
 
 /* Writes a DIE that was asked for, with the parents and children that the options want. */
 void dwki_print_chosen(dwki_die_printer *printer, const dwk_die *die, size_t level);

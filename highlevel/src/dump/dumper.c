@@ -12,18 +12,39 @@ enum {
 void dwki_dump_begin(dwki_dumper *dumper, const dwk_context *context,
                      const dwk_dump_options *options, dwk_sink sink, char *buffer, size_t capacity)
 {
-    *dumper = (dwki_dumper){.text = dwki_text_begin(sink, buffer, capacity), .context = context};
+    dwk_sink limited = dwki_output_limit_sink(&dumper->limit);
+    *dumper = (dwki_dumper){.text = dwki_text_begin(limited, buffer, capacity)};
     dwki_options_copy(&dumper->options, sizeof dumper->options, options);
     dumper->options.struct_size = sizeof dumper->options;
     dumper->watch = dwki_context_watch(context);
     dumper->verbose = dumper->options.flags & DWK_DUMP_VERBOSE;
+    dumper->limit = dwki_output_limit_begin(context, dumper->options.output_limit, sink);
+    dwki_dump_enter(dumper, context);
+}
+
+void dwki_dump_enter(dwki_dumper *dumper, const dwk_context *context)
+{
     const dwk_object *object = dwk_context_object(context);
-    if (object && dwk_object_get_info(object)->made_up_addresses)
-        dumper->unlinked = object;
+    dumper->context = context;
+    dumper->unlinked = object && dwk_object_get_info(object)->made_up_addresses ? object : NULL;
+}
+
+void dwki_dump_charge(dwki_dumper *dumper, uint64_t bytes)
+{
+    dwki_text_flush(&dumper->text);
+    if (!dumper->text.failed && !dwki_output_limit_charge(&dumper->limit, bytes))
+        dumper->text.failed = true;
 }
 
 dwk_status dwki_dump_finish(dwki_dumper *dumper, dwk_status status, dwk_error *error)
 {
+    dwki_text_flush(&dumper->text);
+    if (dumper->limit.was_reached) {
+        dwk_error excess = dwki_output_limit_error(&dumper->limit);
+        dumper->text.failed = false;
+        dwki_dump_report(dumper, &excess);
+        dumper->first_problem = excess;
+    }
     dwk_error shortage;
     if (dwki_watch_end(dumper->watch, DWK_OK, &shortage) != DWK_OK &&
         dumper->first_problem.status != DWK_E_NO_MEMORY) {
@@ -52,14 +73,16 @@ static bool was_told_missing(dwki_dumper *dumper, const dwk_error *error)
 
 void dwki_dump_report(dwki_dumper *dumper, const dwk_error *error)
 {
-    if (dumper->text.failed || (error->status == DWK_E_MISSING && was_told_missing(dumper, error)))
+    if (error->status == DWK_E_MISSING && was_told_missing(dumper, error))
+        return;
+    /* The text before it may turn out to be past the limit. */
+    dwki_text_flush(&dumper->text);
+    if (dumper->text.failed)
         return;
     if (dumper->first_problem.status == DWK_OK)
         dumper->first_problem = *error;
-    if (dumper->options.report) {
-        dwki_text_flush(&dumper->text);
+    if (dumper->options.report)
         dumper->options.report(dumper->options.user, error);
-    }
 }
 
 uint64_t dwki_dump_address(const dwki_dumper *dumper, uint64_t address)
@@ -121,7 +144,7 @@ void dwki_put_constant(dwki_text *text, dwk_family family, const char *prefix, u
 
 void dwki_put_escaped(dwki_text *text, const char *string)
 {
-    for (;;) {
+    while (!text->failed) {
         size_t plain = 0;
         unsigned char c;
         while ((c = (unsigned char)string[plain]) >= ' ' && c <= '~' && c != '"' && c != '\\')

@@ -3,7 +3,8 @@
 #define DWKI_DUMP_DUMPER_H
 
 #include "dump/fast_text.h"
-#include "sections/internal.h"
+#include "dump/output_limit.h"
+#include "sections/sharing.h"
 
 #include <dwarf/highlevel/dump.h>
 #include <dwki/text.h>
@@ -17,6 +18,9 @@ typedef struct dwki_dumper {
     bool has_offset; /* only the item at `offset` is wanted */
     uint64_t offset;
     const struct dwk_object *unlinked; /* the file, if its addresses are made up */
+    dwki_output_limit limit;
+    dwki_sharing lists; /* what units read beyond their own allowance; see dwki_dump_await_turn */
+    struct dwki_dump_queue *queue; /* if this is one of several threads */
     dwk_error first_problem;
     dwki_memory_watch watch;
     struct {
@@ -38,6 +42,13 @@ typedef dwk_status dwki_printer(dwki_dumper *dumper, const dwk_section *section,
 /* Starts a dump into `buffer`. */
 void dwki_dump_begin(dwki_dumper *dumper, const dwk_context *context,
                      const dwk_dump_options *options, dwk_sink sink, char *buffer, size_t capacity);
+
+/* Goes on in another file, such as a companion. */
+void dwki_dump_enter(dwki_dumper *dumper, const dwk_context *context);
+
+/* Counts work that writes nothing against the output's limit, which may end the dump. Not for one
+ * of several threads. */
+void dwki_dump_charge(dwki_dumper *dumper, uint64_t bytes);
 
 /* Ends it, with what a public call returns: a failure of the sink, the first problem or `status`.
  */

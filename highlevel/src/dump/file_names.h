@@ -5,6 +5,8 @@
 
 #include "sections/line_internal.h"
 
+#include <dwki/text.h>
+
 typedef struct dwki_file_name {
     dwki_file_parts parts;
     const char *path; /* joined and escaped on first need */
@@ -15,12 +17,8 @@ typedef struct dwki_file_name {
 typedef struct dwki_file_names {
     dwki_arena arena;
     const dwk_unit *unit;
-    struct {
-        const dwk_section *section;
-        uint64_t offset;
-        const char *directory;
-    } source;             /* of the files, if dwki_file_names_replace read them all */
-    uint64_t first_index; /* 0 from version 5 on, and 1 before */
+    const struct dwki_file_names *borrowed; /* if set, it holds the files, and has no paths */
+    uint64_t first_index;                   /* 0 from version 5 on, and 1 before */
     DWKI_ARRAY(dwki_file_name) files;
 } dwki_file_names;
 
@@ -28,13 +26,18 @@ typedef struct dwki_file_names {
 dwk_status dwki_file_names_read(dwki_file_names *names, const dwk_line_table *table,
                                 dwk_error *error);
 
-/* Makes the files those of a unit's table. They are not read again for a unit that shares it. */
-dwk_status dwki_file_names_replace(dwki_file_names *names, const dwk_line_table *table,
-                                   dwk_error *error);
+/* Makes the files those of a unit. A header that is large beside the unit is borrowed from the
+ * context, which reads it once for all units that share it. */
+dwk_status dwki_file_names_load(dwki_file_names *names, const dwk_unit *unit, dwk_error *error);
 
-/* The file at an index as DIEs give it, with its `path` set. DWK_NOT_FOUND if there is none. */
-dwk_status dwki_file_names_get(dwki_file_names *names, uint64_t index, const dwki_file_name **file,
+/* The file at an index as DIEs give it. DWK_NOT_FOUND if there is none. */
+dwk_status dwki_file_names_get(dwki_file_names *names, uint64_t index, dwki_file_name *file,
                                dwk_error *error);
+
+/* Sets the `path` of one of the files. */
+dwk_status dwki_file_name_join(dwki_file_names *names, dwki_file_name *file, dwk_error *error);
+
+void dwki_put_file_name(dwki_text *text, const dwki_file_name *file);
 
 /* Forgets the files, and gives back the memory. */
 void dwki_file_names_clear(dwki_file_names *names);

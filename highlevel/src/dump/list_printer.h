@@ -18,13 +18,32 @@ enum {
     DWKI_KNOWN_EXPRESSION_BITS = 9
 };
 
+/* Bounds a list that a DIE leads to, and that others may share. */
+typedef struct dwki_list_meter {
+    uint64_t free_until;  /* the offset up to which the unit's own allowance goes */
+    dwki_sharing *shared; /* what the rest is counted against, once that is reached */
+} dwki_list_meter;
+
 typedef struct dwki_list_style {
     dwk_encoding encoding;
     const dwk_unit *unit;         /* NULL if the list was not reached from a DIE */
     size_t column;                /* where each entry starts */
     bool shows_stored;            /* show every entry as it is stored, before what it means */
     dwki_known_expression *known; /* NULL, or 1 << DWKI_KNOWN_EXPRESSION_BITS of them */
+    dwki_list_meter *meter;       /* or NULL */
 } dwki_list_style;
+
+/* Starts to count against the whole dump. False, with a report, if that is past its limit. */
+bool dwki_list_meter_overdraw(dwki_dumper *dumper, const dwk_list_iter *list, uint64_t offset,
+                              dwki_list_meter *meter);
+
+/* Whether the list's entry at `offset` may be printed. */
+static inline bool dwki_list_goes_on(dwki_dumper *dumper, const dwk_list_iter *list,
+                                     uint64_t offset, const dwki_list_style *style)
+{
+    return DWKI_LIKELY(!style->meter || offset <= style->meter->free_until) ||
+           dwki_list_meter_overdraw(dumper, list, offset, style->meter);
+}
 
 /* `expression` lies in `section`. The style's `unit` names base types. */
 void dwki_dump_expression(dwki_dumper *dumper, const dwk_section *section, dwk_bytes expression,

@@ -175,7 +175,8 @@ bool dwki_dump_locations(dwki_dumper *dumper, dwk_list_iter *list, const dwki_li
     dwk_list_entry entry;
     dwk_error error;
     dwk_status status;
-    while ((status = dwk_list_next(list, &entry, &error)) == DWK_OK) {
+    while ((status = dwk_list_next(list, &entry, &error)) == DWK_OK &&
+           dwki_list_goes_on(dumper, list, entry.offset, style)) {
         bool unresolved =
             (entry.role == DWK_LIST_BASE || entry.role == DWK_LIST_BOUNDED) && !entry.resolved;
         if (style->shows_stored || unresolved || entry.role == DWK_LIST_VIEWS)

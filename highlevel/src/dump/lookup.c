@@ -4,16 +4,43 @@
 #include <dwarf/highlevel/address.h>
 #include <dwarf/highlevel/lists.h>
 
+/* Each that is tried has its path joined and kept. */
+enum {
+    MAX_FILES_TRIED = 64
+};
+
+static dwk_status covers(dwki_dumper *dumper, const dwk_die *block, uint64_t address,
+                         dwk_error *error)
+{
+    dwk_list_iter list;
+    dwk_range range;
+    if (dwk_die_ranges(block, &list, NULL) != DWK_OK)
+        return DWK_NOT_FOUND;
+    DWKI_TRY(dwki_sharing_enter_list(&dumper->lists, &list, error));
+    bool found = false;
+    while (!found && dwk_range_next(&list, &range, NULL) == DWK_OK)
+        found = range.begin <= address && address < range.end;
+    dwki_sharing_leave_list(&dumper->lists, &list);
+    return found ? DWK_OK : DWK_NOT_FOUND;
+}
+
 /* The outermost lexical block of `function` that holds the address. */
 static bool find_block(dwki_dumper *dumper, const dwk_die *function, uint64_t address,
                        dwk_die *block)
 {
     dwk_error error;
+    dwk_status status = DWK_NOT_FOUND;
     dwk_die_iter walk = dwk_die_begin_at(function, 0);
-    while (dwki_dump_check(dumper, dwk_die_next(&walk, block, &error), &error))
-        if (block->tag == DWK_TAG_lexical_block && dwk_die_covers(block, address, NULL) == DWK_OK)
-            return true;
-    return false;
+    while (status == DWK_NOT_FOUND && (status = dwk_die_next(&walk, block, &error)) == DWK_OK)
+        status = block->tag == DWK_TAG_lexical_block ? covers(dumper, block, address, &error)
+                                                     : DWK_NOT_FOUND;
+    return dwki_dump_check(dumper, status, &error);
+}
+
+static bool ends_with(const char *path, size_t size, const char *name)
+{
+    size_t name_size = strnlen(name, size + 1);
+    return name_size <= size && memcmp(path + size - name_size, name, name_size) == 0;
 }
 
 /* A path as the unit's line table spells it, without its directory. */
@@ -23,13 +50,15 @@ static void print_file(dwki_text *text, const char *label, const dwk_unit *unit,
         return;
     const char *name = path, *candidate;
     dwk_line_entry file;
-    for (uint64_t index = 0; name == path; index++) {
+    size_t size = strlen(path), tried = 0;
+    for (uint64_t index = 0; name == path && tried < MAX_FILES_TRIED; index++) {
         if (dwk_unit_file(unit, index, &file, NULL) != DWK_OK) {
             if (index > 0)
                 break;
-        } else if (dwk_unit_file_path(unit, index, &candidate, NULL) == DWK_OK &&
-                   candidate == path) {
-            name = file.path.text;
+        } else if (ends_with(path, size, file.path.text)) {
+            tried++;
+            if (dwk_unit_file_path(unit, index, &candidate, NULL) == DWK_OK && candidate == path)
+                name = file.path.text;
         }
     }
     dwki_put(text, label);

@@ -37,6 +37,14 @@ static void wait_for_turn(dwki_dump_queue *queue)
     pthread_mutex_unlock(&shared->lock);
 }
 
+dwki_dumper *dwki_dump_await_turn(dwki_dumper *dumper)
+{
+    if (!dumper->queue)
+        return dumper;
+    wait_for_turn(dumper->queue);
+    return dumper->queue->team->output;
+}
+
 static bool write_in_turn(void *user, const char *chars, size_t size)
 {
     dwki_dump_queue *queue = user;
@@ -108,9 +116,11 @@ static bool prepare_worker(dwki_dump_queue *queue, team *shared)
     dwk_dump_options options = shared->output->options;
     options.report = report_in_turn;
     options.user = queue;
+    options.output_limit = UINT64_MAX;
     *queue = (dwki_dump_queue){.team = shared, .dumper = &queue->own_dumper};
     dwki_dump_begin(queue->dumper, context, &options, (dwk_sink){write_in_turn, queue}, buffer,
                     WORKER_BUFFER);
+    queue->dumper->queue = queue;
     return buffer != NULL;
 }
 

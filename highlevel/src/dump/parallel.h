@@ -22,4 +22,8 @@ void dwki_dump_in_order(dwki_dumper *dumper, const dwki_dump_work *work);
 /* The next item to print, or false when there is none. */
 bool dwki_dump_take(dwki_dump_queue *queue, size_t *index);
 
+/* Waits until all items before the caller's are done, and gives the dumper of the whole. What is
+ * counted there is thus counted in order, as one thread would. */
+dwki_dumper *dwki_dump_await_turn(dwki_dumper *dumper);
+
 #endif

@@ -34,7 +34,8 @@ bool dwki_dump_range_list(dwki_dumper *dumper, dwk_list_iter *list, const dwki_l
     dwk_list_entry entry;
     dwk_error error;
     dwk_status status;
-    while ((status = dwk_list_next(list, &entry, &error)) == DWK_OK && entry.role != DWK_LIST_END) {
+    while ((status = dwk_list_next(list, &entry, &error)) == DWK_OK && entry.role != DWK_LIST_END &&
+           dwki_list_goes_on(dumper, list, entry.offset, style)) {
         if (!entry.resolved) {
             dwki_dump_unresolved(dumper, list, &entry, style->unit);
             entry.range = partial_range(&entry, NULL, &base);

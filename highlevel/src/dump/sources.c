@@ -1,8 +1,14 @@
 /* The list of source files. */
 #include "dump/dumper.h"
 #include "dump/file_names.h"
+#include "dump/shared_tables.h"
 
 #include <string.h>
+
+/* Paths are held until they are sorted, so each byte counts as this much output. */
+enum {
+    PATH_COST = 16
+};
 
 static int compare_paths(const void *left, const void *right)
 {
@@ -10,12 +16,13 @@ static int compare_paths(const void *left, const void *right)
 }
 
 /* The files past the `known` ones of the header, which DW_LNE_define_file adds. */
-static dwk_status add_defined_files(dwki_file_names *names, const dwk_line_table *table,
-                                    uint64_t known, dwk_error *error)
+static dwk_status add_defined_files(dwki_dumper *dumper, dwki_file_names *names,
+                                    const dwk_line_table *table, uint64_t known, dwk_error *error)
 {
-    for (uint64_t index = known + 1; table->encoding.version < 5; index++) {
+    for (uint64_t index = known + 1; table->encoding.version < 5 && !dumper->text.failed; index++) {
         const char *path;
         DWKI_TRY(dwk_unit_file_path(table->unit, index, &path, error));
+        dwki_dump_charge(dumper, PATH_COST * (uint64_t)strlen(path));
         DWKI_TRY(DWKI_PUSH(names->arena.memory, &names->files, error,
                            (dwki_file_name){.parts = {{"", "", path}}}));
     }
@@ -26,7 +33,8 @@ static dwk_status add_defined_files(dwki_file_names *names, const dwk_line_table
 static bool read_tables_of_units(dwki_dumper *dumper, dwki_file_names *names)
 {
     const dwk_unit *unit = NULL;
-    dwk_line_table table, previous = {0};
+    dwk_line_table table;
+    dwki_shared_table *shared;
     dwk_error error;
     dwk_status status;
     dwk_unit_iter units = dwk_unit_begin(dumper->context);
@@ -35,16 +43,16 @@ static bool read_tables_of_units(dwki_dumper *dumper, dwki_file_names *names)
             !dwki_dump_check(dumper, dwk_unit_line_table(unit, &table, &error), &error))
             continue;
         /* A type unit shares the table of a compilation unit, which alone knows the directory. */
-        uint8_t type = dwk_unit_get_info(unit)->type;
-        if (type == DWK_UT_type ||
-            (table.section == previous.section && table.offset == previous.offset))
+        if (dwk_unit_get_info(unit)->type == DWK_UT_type ||
+            !dwki_dump_check(dumper, dwki_shared_table_of(&table, &shared, &error), &error) ||
+            shared->unit != table.unit)
             continue;
         size_t before = names->files.count;
         if (dwki_dump_check(dumper, dwki_file_names_read(names, &table, &error), &error))
-            dwki_dump_check(dumper,
-                            add_defined_files(names, &table, names->files.count - before, &error),
-                            &error);
-        previous = table;
+            dwki_dump_check(
+                dumper,
+                add_defined_files(dumper, names, &table, names->files.count - before, &error),
+                &error);
     }
     return names->files.count > 0;
 }
@@ -65,11 +73,15 @@ static dwk_status read_all_tables(dwki_dumper *dumper, dwki_file_names *names, d
 
 static dwk_status print_sorted(dwki_dumper *dumper, dwki_file_names *names, dwk_error *error)
 {
-    const dwki_file_name *file, *files = names->files.items;
-    for (size_t i = 0; i < names->files.count; i++)
-        DWKI_TRY(dwki_file_names_get(names, names->first_index + i, &file, error));
-    DWKI_TRY(dwki_sort(names->arena.memory, names->files.items, names->files.count, sizeof *file,
-                       compare_paths, error));
+    dwki_file_name *files = names->files.items;
+    for (size_t i = 0; i < names->files.count; i++) {
+        DWKI_TRY(dwki_file_name_join(names, &files[i], error));
+        dwki_dump_charge(dumper, PATH_COST * (uint64_t)files[i].path_size);
+        if (dumper->text.failed)
+            return DWK_OK;
+    }
+    DWKI_TRY(dwki_sort(names->arena.memory, files, names->files.count, sizeof *files, compare_paths,
+                       error));
     for (size_t i = 0; i < names->files.count; i++) {
         if (i > 0 && compare_paths(&files[i - 1], &files[i]) == 0)
             continue;

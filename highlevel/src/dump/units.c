@@ -2,12 +2,15 @@
 #include "dump/die_printer.h"
 #include "dump/list_printer.h"
 #include "dump/parallel.h"
+#include "query/types_internal.h"
 
 #include <string.h>
 
-/* Deeper DIEs are not indented further, or the text would grow with the square of the depth. */
 enum {
-    MAX_INDENTED_LEVEL = 256
+    /* Deeper DIEs are not indented further, or the text would grow with the square of the depth. */
+    MAX_INDENTED_LEVEL = 256,
+    LIST_BYTES_PER_UNIT_BYTE = 16, /* what a unit may read before it must wait for its turn */
+    HIDDEN_DIE_COST = 16,          /* in bytes of output */
 };
 
 dwki_die_printer dwki_die_printer_begin(dwki_dumper *dumper)
@@ -83,27 +86,40 @@ static bool print_die(dwki_die_printer *printer, const dwk_die *die, size_t leve
     return status == DWK_END;
 }
 
-void dwki_print_tree(dwki_die_printer *printer, const dwk_die *die, size_t level, uint32_t levels)
+static void enter_unit(dwki_die_printer *printer, const dwk_unit *unit)
+{
+    printer->unit = unit;
+    printer->info = dwk_unit_get_info(unit);
+    printer->names_past_limits = 0;
+    printer->list_allowance = LIST_BYTES_PER_UNIT_BYTE * printer->info->length;
+}
+
+uint64_t dwki_print_tree(dwki_die_printer *printer, const dwk_die *die, size_t level,
+                         uint32_t levels)
 {
     if (printer->unit != die->unit)
-        printer->names_past_limits = 0;
-    printer->unit = die->unit;
-    printer->info = dwk_unit_get_info(die->unit);
+        enter_unit(printer, die->unit);
     if (levels == 1) {
         print_die(printer, die, level);
-        return;
+        return 0;
     }
     dwk_die dies[64];
     size_t count;
+    uint64_t hidden = 0;
     dwk_error error;
     dwk_status status;
     dwk_die_iter walk = dwk_die_begin_at(die, DWK_WALK_NULLS);
     while ((status = dwk_die_next_batch(&walk, dies, DWKI_COUNT(dies), &count, &error)) == DWK_OK &&
-           !printer->text->failed)
-        for (size_t i = 0; i < count; i++)
-            if (dies[i].depth < levels && !print_die(printer, &dies[i], level + dies[i].depth))
-                return;
+           !printer->text->failed) {
+        for (size_t i = 0; i < count; i++) {
+            if (dies[i].depth >= levels)
+                hidden++;
+            else if (!print_die(printer, &dies[i], level + dies[i].depth))
+                return hidden;
+        }
+    }
     dwki_dump_check(printer->dumper, status, &error);
+    return hidden;
 }
 
 /* Returns how many there were. */
@@ -131,20 +147,35 @@ void dwki_print_chosen(dwki_die_printer *printer, const dwk_die *die, size_t lev
     if (flags & DWK_DUMP_PARENTS)
         level += print_parents(printer, die, level);
     bool has_children = die->tag != 0 && (flags & DWK_DUMP_CHILDREN);
-    dwki_print_tree(printer, die, level, has_children ? dwki_child_levels(printer->dumper) : 1);
+    uint32_t levels = has_children ? dwki_child_levels(printer->dumper) : 1;
+    uint64_t hidden = dwki_print_tree(printer, die, level, levels);
+    if (hidden > 0)
+        dwki_dump_charge(printer->dumper, HIDDEN_DIE_COST * hidden);
+}
+
+dwk_status dwk_dump_dies(const dwk_die *dies, size_t count, const dwk_dump_options *options,
+                         dwk_sink sink, dwk_error *error)
+{
+    if (count == 0)
+        return DWK_OK;
+    char buffer[4096];
+    dwki_dumper dumper;
+    const dwk_context *program = dwki_unit_program(dies->unit);
+    dwki_dump_begin(&dumper, program, options, sink, buffer, sizeof buffer);
+    dwki_die_printer printer = dwki_die_printer_begin(&dumper);
+    for (size_t i = 0; i < count && !dumper.text.failed; i++) {
+        dwki_dump_enter(&dumper, dwk_unit_get_info(dies[i].unit)->context);
+        dwki_print_chosen(&printer, &dies[i], 0);
+    }
+    dwki_dump_enter(&dumper, program);
+    dwki_die_printer_end(&printer);
+    return dwki_dump_finish(&dumper, DWK_OK, error);
 }
 
 dwk_status dwk_dump_die(const dwk_die *die, const dwk_dump_options *options, dwk_sink sink,
                         dwk_error *error)
 {
-    char buffer[4096];
-    dwki_dumper dumper;
-    dwki_dump_begin(&dumper, dwk_unit_get_info(die->unit)->context, options, sink, buffer,
-                    sizeof buffer);
-    dwki_die_printer printer = dwki_die_printer_begin(&dumper);
-    dwki_print_chosen(&printer, die, 0);
-    dwki_die_printer_end(&printer);
-    return dwki_dump_finish(&dumper, DWK_OK, error);
+    return dwk_dump_dies(die, 1, options, sink, error);
 }
 
 /* Unit headers. */

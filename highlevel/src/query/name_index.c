@@ -1,12 +1,17 @@
 /* The index that stands in where a file has no accelerator table. It keeps only hashes and
  * offsets: a look-up reads the DIEs again to compare their names. */
 #include "query/names.h"
+#include "query/types_internal.h"
+#include "sections/hash_set.h"
+#include "sections/sharing.h"
 
 #include <pthread.h>
 #include <string.h>
 
 enum {
-    MAX_THREADS = 64
+    MAX_THREADS = 64,
+    HASHED_BYTES = 1024, /* of a name, since every DIE may have one that is as long as the file */
+    FREE_COPIED_BYTES = 1 << 20,
 };
 
 typedef struct index_entry {
@@ -47,7 +52,9 @@ typedef struct worker {
 typedef struct builder {
     dwki_memory *memory;
     DWKI_ARRAY(const dwk_unit *) units;
-    bool lacks_supplement; /* which is told once, not for each unit that needs it */
+    uint64_t unit_bytes, copied_bytes; /* in `units` */
+    dwki_hash_set split_files;         /* whose type units are listed */
+    bool lacks_supplement;             /* which is told once, not for each unit that needs it */
     atomic_size_t next_unit;
     worker workers[MAX_THREADS];
     size_t worker_count;
@@ -57,7 +64,7 @@ typedef struct builder {
 static uint32_t hash_text(const char *text)
 {
     const uint64_t multiplier = 0x9e3779b97f4a7c15;
-    size_t size = strlen(text);
+    size_t size = strnlen(text, HASHED_BYTES);
     uint64_t hash = size;
     uint64_t word;
     for (; size >= sizeof word; text += sizeof word, size -= sizeof word) {
@@ -169,28 +176,50 @@ static dwk_status list_type_units(builder *b, const dwk_context *split_file)
     return DWK_OK;
 }
 
+/* Many skeletons may name one file. */
+static dwk_status list_split_file(builder *b, const dwk_context *file)
+{
+    uint64_t hash = dwki_hash_mix(0, (uintptr_t)file);
+    const dwki_hash_slot *slot;
+    for (size_t probe = 0; (slot = dwki_hash_next(&b->split_files, hash, &probe)) != NULL;) {
+        if (slot->item == file)
+            return DWK_OK;
+    }
+    DWKI_TRY(dwki_hash_add(b->memory, &b->split_files, hash, file, NULL));
+    return list_type_units(b, file);
+}
+
+static dwk_status count_unit(builder *b, const dwk_unit *unit, dwk_error *error)
+{
+    const dwk_unit_info *info = dwk_unit_get_info(unit);
+    if (!dwki_is_copy_of_unit(unit))
+        b->unit_bytes += info->length;
+    else if ((b->copied_bytes += info->length) >
+             FREE_COPIED_BYTES + DWKI_MAX_SHARING * b->unit_bytes)
+        return dwki_section_fail(info->section, DWK_E_LIMIT,
+                                 "past the limit on how many skeletons share a split unit",
+                                 info->offset, DWKI_MAX_SHARING, error);
+    return DWK_OK;
+}
+
 static dwk_status list_units(builder *b, const dwk_context *context, size_t count,
                              const bool *covered)
 {
-    const dwk_context *package = NULL;
     for (size_t i = 0; i < count; i++) {
         if (covered && covered[i])
             continue;
         const dwk_unit *unit;
         dwk_error failure;
         if (dwk_unit_by_index(context, i, &unit, &failure) != DWK_OK ||
-            dwk_unit_split(unit, &unit, &failure) != DWK_OK) {
+            dwk_unit_split(unit, &unit, &failure) != DWK_OK ||
+            count_unit(b, unit, &failure) != DWK_OK) {
             DWKI_TRY(note_listing_failure(b, &failure));
             continue;
         }
         DWKI_TRY(DWKI_PUSH(b->memory, &b->units, NULL, unit));
         const dwk_context *file = dwk_unit_get_info(unit)->context;
-        if (file == context || file == package)
-            continue;
-        const dwk_section *index;
-        if (dwk_context_section(file, DWK_SECTION_CU_INDEX, 0, &index, NULL) == DWK_OK)
-            package = file;
-        DWKI_TRY(list_type_units(b, file));
+        if (file != context)
+            DWKI_TRY(list_split_file(b, file));
     }
     return DWK_OK;
 }
@@ -305,6 +334,7 @@ static dwk_status build_index(const void *owner, dwki_arena *arena, void **resul
         dwki_release(b.memory, w->failures.items);
     }
     dwki_release(b.memory, b.units.items);
+    dwki_release(b.memory, b.split_files.slots);
     return status;
 }
 

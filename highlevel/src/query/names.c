@@ -1,5 +1,5 @@
 #include "query/names.h"
-#include "sections/internal.h"
+#include "sections/sharing.h"
 
 #include <dwarf/highlevel/lists.h>
 
@@ -10,6 +10,11 @@ enum {
     GROUP_UNITS,
     GROUP_SPLIT_TYPES,
     GROUP_SUPPLEMENT
+};
+
+/* Scopes between an inlined call and its function. */
+enum {
+    MAX_CLIMB = 1024
 };
 
 typedef struct match {
@@ -23,6 +28,7 @@ typedef struct lookup {
     dwki_name_part name;
     char *plain; /* room for any part of the name, as a string */
     DWKI_ARRAY(match) matches;
+    dwki_sharing lists;
     /* The file at hand: the program, or one of its mapped objects. */
     const dwk_context *file;
     size_t file_number;
@@ -48,21 +54,26 @@ static bool is_live(const lookup *l, uint64_t address)
     return dwk_context_unmap_address(l->program, l->file, address, &address, NULL) == DWK_OK;
 }
 
-/* Code whose addresses cannot be read, as in a lone `.dwo` file, is taken to be there. */
-static bool is_dropped(const lookup *l, dwk_die code)
+/* Code whose addresses cannot be read, as in a lone `.dwo` file or past a limit, is taken to be
+ * there. */
+static bool is_dropped(lookup *l, dwk_die code)
 {
     /* The function decides: gold leaves its inner parts at small addresses. */
-    while (code.tag != DWK_TAG_subprogram && code.tag != DWK_TAG_entry_point) {
-        if (dwk_die_parent(&code, &code, NULL) != DWK_OK)
+    for (int climbed = 0; code.tag != DWK_TAG_subprogram && code.tag != DWK_TAG_entry_point;
+         climbed++) {
+        if (climbed == MAX_CLIMB || dwk_die_parent(&code, &code, NULL) != DWK_OK)
             return false;
     }
     dwk_list_iter ranges;
     dwk_range range;
-    dwk_status status = dwk_die_ranges(&code, &ranges, NULL);
-    while (status == DWK_OK && (status = dwk_range_next(&ranges, &range, NULL)) == DWK_OK) {
-        if (is_live(l, range.begin))
-            return false;
-    }
+    if (dwk_die_ranges(&code, &ranges, NULL) != DWK_OK ||
+        dwki_sharing_enter_list(&l->lists, &ranges, NULL) != DWK_OK)
+        return false;
+    dwk_status status;
+    do
+        status = dwk_range_next(&ranges, &range, NULL);
+    while (status == DWK_OK && !is_live(l, range.begin));
+    dwki_sharing_leave_list(&l->lists, &ranges);
     if (status != DWK_END)
         return false;
     /* A function with no instructions has no range, and yet a place. */
@@ -71,7 +82,7 @@ static bool is_dropped(const lookup *l, dwk_die code)
            dwk_attr_address(&low, &range.begin, NULL) != DWK_OK || !is_live(l, range.begin);
 }
 
-static bool is_wanted(const lookup *l, const dwk_die *die)
+static bool is_wanted(lookup *l, const dwk_die *die)
 {
     uint32_t kinds = l->search.options.kinds;
     uint32_t kind = dwki_name_kind(die->tag);

@@ -1,5 +1,10 @@
 #include "query/nesting.h"
 
+static void widen(dwk_range *span, const dwk_die *parameter)
+{
+    *span = (dwk_range){span->end ? span->begin : parameter->offset, parameter->offset + 1};
+}
+
 void dwki_nesting_index(dwki_nesting *nesting, const dwk_unit *unit, dwki_memory *memory)
 {
     nesting->unit = NULL;
@@ -12,10 +17,8 @@ void dwki_nesting_index(dwki_nesting *nesting, const dwk_unit *unit, dwki_memory
             return;
         dwki_nest *nests = nesting->nests.items;
         for (const dwk_die *die = dies; die < dies + count; die++) {
-            if (dwki_is_template_parameter(die->tag) && open != SIZE_MAX) {
-                dwk_range *span = &nests[open].parameters;
-                *span = (dwk_range){span->end ? span->begin : die->offset, die->offset + 1};
-            }
+            if (dwki_is_template_parameter(die->tag) && open != SIZE_MAX)
+                widen(&nests[open].parameters, die);
             if (die->tag == 0 && open != SIZE_MAX) {
                 nests[open].end_offset = die->offset;
                 open = nests[open].outer;
@@ -36,7 +39,8 @@ static size_t last_up_to(const dwki_nesting *nesting, uint64_t offset)
     return count > 0 ? count - 1 : SIZE_MAX;
 }
 
-bool dwki_nesting_parameters(const dwki_nesting *nesting, const dwk_die *die, dwk_range *offsets)
+/* False if the DIE is not indexed. */
+static bool look_up_parameters(const dwki_nesting *nesting, const dwk_die *die, dwk_range *offsets)
 {
     size_t index =
         nesting && nesting->unit == die->unit ? last_up_to(nesting, die->offset) : SIZE_MAX;
@@ -44,6 +48,52 @@ bool dwki_nesting_parameters(const dwki_nesting *nesting, const dwk_die *die, dw
         return false;
     *offsets = nesting->nests.items[index].parameters;
     return true;
+}
+
+static dwk_status build_kept(const void *unit, dwki_arena *arena, void **result, dwk_error *error)
+{
+    dwki_nesting built = {0};
+    dwki_nesting_index(&built, unit, arena->memory);
+    dwki_nesting *kept = *result = dwki_arena_allocate(arena, 1, sizeof *kept, error);
+    dwki_nest *nests = dwki_arena_allocate(arena, built.nests.count + 1, sizeof *nests, error);
+    if (kept && nests) {
+        for (size_t i = 0; i < built.nests.count; i++)
+            nests[i] = built.nests.items[i];
+        *kept = built;
+        kept->nests.items = nests;
+    }
+    dwki_release(arena->memory, built.nests.items);
+    return kept && nests ? DWK_OK : DWK_E_NO_MEMORY;
+}
+
+static dwk_status search_parameters(const dwk_die *die, dwk_range *offsets, dwk_error *error)
+{
+    enum {
+        MAX_SEARCHED = 64
+    };
+    static const dwki_cache cache = {build_kept};
+    *offsets = (dwk_range){0, 0};
+    dwk_die child;
+    dwk_status status = dwk_die_child(die, &child, error);
+    for (int searched = 0; status == DWK_OK && searched < MAX_SEARCHED; searched++) {
+        if (dwki_is_template_parameter(child.tag))
+            widen(offsets, &child);
+        status = dwk_die_sibling(&child, &child, error);
+    }
+    if (status != DWK_OK)
+        return status < 0 ? status : DWK_OK;
+    void *kept;
+    DWKI_TRY(dwki_unit_cached(die->unit, &cache, &kept, error));
+    look_up_parameters(kept, die, offsets);
+    return DWK_OK;
+}
+
+dwk_status dwki_nesting_parameters(const dwki_nesting *nesting, const dwk_die *die,
+                                   dwk_range *offsets, dwk_error *error)
+{
+    if (!look_up_parameters(nesting, die, offsets))
+        DWKI_TRY(search_parameters(die, offsets, error));
+    return offsets->end == 0 ? DWK_NOT_FOUND : DWK_OK;
 }
 
 dwk_status dwki_nesting_parent(const dwki_nesting *nesting, const dwk_die *die, dwk_die *parent,

@@ -26,9 +26,11 @@ void dwki_nesting_index(dwki_nesting *nesting, const dwk_unit *unit, dwki_memory
 dwk_status dwki_nesting_parent(const dwki_nesting *nesting, const dwk_die *die, dwk_die *parent,
                                dwk_error *error);
 
-/* The offsets within which the template parameters among a DIE's children start, so that a large
- * class need not be searched each time it is named. False if the DIE is not indexed. */
-bool dwki_nesting_parameters(const dwki_nesting *nesting, const dwk_die *die, dwk_range *offsets);
+/* The offsets within which the template parameters among a DIE's children start, or DWK_NOT_FOUND.
+ * A large class is not searched each time it is named: `nesting`, which may be NULL, answers for
+ * its unit, and an index that the context keeps for others. */
+dwk_status dwki_nesting_parameters(const dwki_nesting *nesting, const dwk_die *die,
+                                   dwk_range *offsets, dwk_error *error);
 
 static inline bool dwki_is_template_parameter(uint32_t tag)
 {

@@ -16,6 +16,7 @@ typedef struct dwki_speller {
     const dwki_nesting *nesting; /* may be NULL */
     unsigned depth;
     unsigned steps;
+    unsigned words;    /* written so far, each of which allows more steps */
     dwk_status status; /* the first failure, after which nothing more is read */
     dwk_error *error;
 } dwki_speller;
@@ -39,7 +40,6 @@ bool dwki_spell_step(dwki_speller *speller, const dwk_die *die);
 bool dwki_spell_attr(dwki_speller *speller, const dwk_die *die, uint32_t name, dwk_attr *attr);
 const char *dwki_spell_string(dwki_speller *speller, const dwk_die *die, uint32_t name);
 dwk_die dwki_spell_target(dwki_speller *speller, const dwk_die *die, uint32_t name);
-bool dwki_spell_next_child(dwki_speller *speller, dwk_die_iter *children, dwk_die *child);
 
 void dwki_spell_type(dwki_speller *speller, const dwk_die *type);
 

@@ -127,6 +127,7 @@ static void spell_argument(dwki_speller *speller, const dwk_die *parameter, argu
 {
     dwki_put(speller->text, list->is_open ? ", " : "<");
     list->is_template = list->is_open = true;
+    speller->words++;
     speller->after_angle = false;
     if (parameter->tag == DWK_TAG_template_type_parameter) {
         dwk_die type = argument_type(speller, parameter);
@@ -142,15 +143,13 @@ static void spell_argument(dwki_speller *speller, const dwk_die *parameter, argu
 
 static void spell_arguments(dwki_speller *speller, const dwk_die *owner, argument_list *list)
 {
-    dwk_range offsets = {0, UINT64_MAX};
+    dwk_range offsets;
     dwk_die child;
-    if (speller->status != DWK_OK)
+    if (speller->status != DWK_OK ||
+        !dwki_spell_check(
+            speller, dwki_nesting_parameters(speller->nesting, owner, &offsets, speller->error)))
         return;
-    dwk_status status = !dwki_nesting_parameters(speller->nesting, owner, &offsets)
-                            ? dwk_die_child(owner, &child, speller->error)
-                        : offsets.end == 0
-                            ? DWK_NOT_FOUND
-                            : dwk_unit_die_at(owner->unit, offsets.begin, &child, speller->error);
+    dwk_status status = dwk_unit_die_at(owner->unit, offsets.begin, &child, speller->error);
     speller->depth++;
     while (dwki_spell_check(speller, status) && child.offset < offsets.end &&
            dwki_spell_step(speller, &child)) {
@@ -205,6 +204,7 @@ static bool may_be_template(uint32_t tag)
 void dwki_spell_name(dwki_speller *speller, const dwk_die *die, const char *name)
 {
     speller->after_angle = put_base_name(speller->text, name);
+    speller->words++;
     /* Clang gives a declaration no DIE for an empty pack, so only the mark tells of it. */
     argument_list list = {.is_template = is_marked(name) && !speller->as_llvm};
     if (!speller->after_angle && may_be_template(die->tag))

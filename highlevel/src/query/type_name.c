@@ -10,6 +10,9 @@
 enum {
     MAX_DEPTH = 128,
     MAX_STEPS = 100000,
+    /* Qualifiers, typedefs and stray children take steps and write nothing. */
+    FREE_STEPS = 1024,
+    STEPS_PER_WORD = 64,
 };
 
 typedef struct qualifiers {
@@ -24,14 +27,18 @@ bool dwki_spell_step(dwki_speller *speller, const dwk_die *die)
 {
     if (speller->status != DWK_OK)
         return false;
-    if (++speller->steps <= MAX_STEPS && speller->depth <= MAX_DEPTH)
+    if (speller->text->failed)
+        return dwki_spell_check(speller, dwki_text_finish(speller->text, speller->error));
+    unsigned allowed = FREE_STEPS + STEPS_PER_WORD * speller->words;
+    allowed = allowed < MAX_STEPS ? allowed : MAX_STEPS;
+    if (++speller->steps <= allowed && speller->depth <= MAX_DEPTH)
         return true;
     bool too_deep = speller->depth > MAX_DEPTH;
     speller->status =
         dwki_section_fail(dwk_unit_get_info(die->unit)->section, DWK_E_LIMIT,
                           too_deep ? "a type contains itself, or nests past the limit"
                                    : "a name takes more DIEs than the limit",
-                          die->offset, too_deep ? MAX_DEPTH : MAX_STEPS, speller->error);
+                          die->offset, too_deep ? MAX_DEPTH : allowed, speller->error);
     return false;
 }
 
@@ -72,10 +79,12 @@ dwk_die dwki_spell_target(dwki_speller *speller, const dwk_die *die, uint32_t na
     return (dwk_die){0};
 }
 
-bool dwki_spell_next_child(dwki_speller *speller, dwk_die_iter *children, dwk_die *child)
+/* `*child` starts zeroed. Unlike a walk, this need not pass over all that is below each child. */
+static bool next_child(dwki_speller *speller, const dwk_die *parent, dwk_die *child)
 {
     return speller->status == DWK_OK &&
-           dwki_spell_check(speller, dwk_die_next(children, child, speller->error)) &&
+           dwki_spell_check(speller, child->unit ? dwk_die_sibling(child, child, speller->error)
+                                                 : dwk_die_child(parent, child, speller->error)) &&
            dwki_spell_step(speller, child);
 }
 
@@ -106,6 +115,7 @@ static uint64_t number_or_zero(dwki_speller *speller, const dwk_die *die, uint32
 static void put_word(dwki_speller *speller, const char *word)
 {
     dwki_put(speller->text, word);
+    speller->words++;
     speller->after_word = true;
     speller->after_angle = false;
 }
@@ -139,6 +149,7 @@ static void spell_unnamed(dwki_speller *speller, const dwk_die *die)
                        size - (sizeof prefix - 1) - (sizeof suffix - 1));
         dwki_put_char(speller->text, ' ');
     }
+    speller->words++;
     speller->after_word = true;
 }
 
@@ -296,6 +307,7 @@ static void spell_pointer_left(dwki_speller *speller, const dwk_die *type)
     dwki_put(speller->text, type->tag == DWK_TAG_reference_type          ? "&"
                             : type->tag == DWK_TAG_rvalue_reference_type ? "&&"
                                                                          : "*");
+    speller->words++;
     speller->after_word = speller->after_angle = false;
 }
 
@@ -361,8 +373,7 @@ static void spell_dimension(dwki_speller *speller, const dwk_die *subrange)
 
 static void spell_dimensions(dwki_speller *speller, const dwk_die *array)
 {
-    dwk_die_iter children = dwk_die_begin_at(array, DWK_WALK_CHILDREN);
-    for (dwk_die child; dwki_spell_next_child(speller, &children, &child);)
+    for (dwk_die child = {0}; next_child(speller, array, &child);)
         if (child.tag == DWK_TAG_subrange_type)
             spell_dimension(speller, &child);
     speller->after_angle = false;
@@ -405,8 +416,7 @@ static void spell_parameters(dwki_speller *speller, const dwk_die *function, boo
 {
     const char *separator = "";
     dwki_put_char(speller->text, '(');
-    dwk_die_iter children = dwk_die_begin_at(function, DWK_WALK_CHILDREN);
-    for (dwk_die child; dwki_spell_next_child(speller, &children, &child);) {
+    for (dwk_die child = {0}; next_child(speller, function, &child);) {
         if (child.tag != DWK_TAG_formal_parameter && child.tag != DWK_TAG_unspecified_parameters)
             continue;
         dwk_die type = inner_type(speller, &child);

@@ -39,6 +39,15 @@ static inline const dwk_context *dwki_unit_program(const dwk_unit *unit)
     return dwk_unit_get_info(skeleton ? skeleton : unit)->context;
 }
 
+/* Whether this is the copy of a split unit that a second skeleton with the same id gets. */
+static inline bool dwki_is_copy_of_unit(const dwk_unit *unit)
+{
+    const dwk_unit_info *info = dwk_unit_get_info(unit);
+    const dwk_unit *first;
+    return info->is_split &&
+           dwk_unit_by_index(info->context, info->index, &first, NULL) == DWK_OK && first != unit;
+}
+
 /* The end of a DIE's chain of abstract origins: itself, if it has none. */
 dwk_status dwki_die_origin(const dwk_die *die, dwk_die *origin, dwk_error *error);
 

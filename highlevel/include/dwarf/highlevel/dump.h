@@ -2,7 +2,8 @@
  * gain detail between releases.
  *
  * A dump goes on past bad input. Each problem goes to the options' `report`, and the call then
- * returns the first one. It stops early only when the sink refuses, with DWK_E_IO. */
+ * returns the first one. It stops early only when the sink refuses, with DWK_E_IO, or at the
+ * options' `output_limit`, with DWK_E_LIMIT. */
 #ifndef DWK_HIGHLEVEL_DUMP_H
 #define DWK_HIGHLEVEL_DUMP_H
 
@@ -35,6 +36,8 @@ typedef struct dwk_dump_options {
     /* Optional, for the types in exception tables. Writes a symbol's readable name, or returns
      * false with nothing written. */
     bool (*demangle)(void *user, const char *symbol, dwk_sink sink);
+    /* In bytes, for one call. By default, 16 MiB and 512 times the size of the DWARF. */
+    uint64_t output_limit;
 } dwk_dump_options;
 
 /* Writes a heading and the contents of every section of the context that has that id.
@@ -52,6 +55,11 @@ DWK_API dwk_status dwk_dump_section_at(const dwk_context *context, dwk_section_i
 /* Writes one DIE with its attributes. */
 DWK_API dwk_status dwk_dump_die(const dwk_die *die, const dwk_dump_options *options, dwk_sink sink,
                                 dwk_error *error);
+
+/* Writes several as one dump, under one set of limits. What the DIEs of a unit share is read once
+ * if they are side by side. */
+DWK_API dwk_status dwk_dump_dies(const dwk_die *dies, size_t count, const dwk_dump_options *options,
+                                 dwk_sink sink, dwk_error *error);
 
 /* Writes the unit, function, block and line that hold `address`. DWK_NOT_FOUND if no unit does. */
 DWK_API dwk_status dwk_dump_lookup(const dwk_context *context, uint64_t address,
