@@ -216,8 +216,8 @@ END_TEST
 /* DWARF 5, table 7.17. A later edition of a language keeps its first index. */
 START_TEST(arrays_start_where_their_language_says)
 {
-    static const char *const from_one[] = {"_Ada",    "_Cobol",  "_Fortran", "_Julia",
-                                           "_Modula", "_Pascal", "_PLI"};
+    static const char *const from_one[] = {"_Ada",    "_Cobol", "_Fortran", "_Julia",  "_Modula",
+                                           "_Pascal", "_PLI",   "_Algol",   "_Erlang", "_Elixir"};
     for (size_t i = 0; i < COUNT(constants); i++) {
         const constant *c = &constants[i];
         if (c->family != DWK_FAMILY_LANG)

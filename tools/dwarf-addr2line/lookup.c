@@ -113,7 +113,8 @@ static bool is_c_plus_plus(const dwk_unit *unit)
         return false;
     return language == DWK_LANG_C_plus_plus || language == DWK_LANG_C_plus_plus_03 ||
            language == DWK_LANG_C_plus_plus_11 || language == DWK_LANG_C_plus_plus_14 ||
-           language == DWK_LANG_C_plus_plus_17 || language == DWK_LANG_C_plus_plus_20;
+           language == DWK_LANG_C_plus_plus_17 || language == DWK_LANG_C_plus_plus_20 ||
+           language == DWK_LANG_C_plus_plus_23;
 }
 
 /* GCC writes no linkage name for a C++ function that is local to its file, but its symbol has it.

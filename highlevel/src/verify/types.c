@@ -156,7 +156,7 @@ uint64_t dwki_referenced_size(dwki_unit_state *s, const dwk_attr *type)
 bool dwki_language_is_c(uint64_t language)
 {
     return language == DWK_LANG_C89 || language == DWK_LANG_C || language == DWK_LANG_C99 ||
-           language == DWK_LANG_C11 || language == DWK_LANG_C17;
+           language == DWK_LANG_C11 || language == DWK_LANG_C17 || language == DWK_LANG_C23;
 }
 
 static bool is_c_or_cxx(uint64_t language)
@@ -164,7 +164,7 @@ static bool is_c_or_cxx(uint64_t language)
     return dwki_language_is_c(language) || language == DWK_LANG_C_plus_plus ||
            language == DWK_LANG_C_plus_plus_03 || language == DWK_LANG_C_plus_plus_11 ||
            language == DWK_LANG_C_plus_plus_14 || language == DWK_LANG_C_plus_plus_17 ||
-           language == DWK_LANG_C_plus_plus_20;
+           language == DWK_LANG_C_plus_plus_20 || language == DWK_LANG_C_plus_plus_23;
 }
 
 void dwki_check_type_cycle(dwki_unit_state *s, const dwki_entry *entry)
