@@ -108,12 +108,11 @@ static bool is_plain(const dwki_unit_state *s, dwki_die_plan *plan, const dwki_e
 static bool make_plan(const dwki_unit_state *s, const dwki_entry *entry, dwki_die_plan *plan)
 {
     const dwki_spec *specs = entry->die->abbrev_->specs;
-    uint32_t kind = dwki_tag_kind(entry->die->tag);
     *plan = (dwki_die_plan){.abbrev = entry->die->abbrev_,
                             .tag = entry->die->tag,
                             .has_children = dwk_die_has_children(entry->die),
-                            .kind = kind,
-                            .parent_kinds = dwki_parent_kinds(kind)};
+                            .kind = entry->kind,
+                            .parent_kinds = dwki_parent_kinds(entry->kind)};
     bool forms_are_fixed = true;
     for (size_t i = 0; i < entry->attr_count; i++) {
         const dwk_attr *attr = &entry->attrs[i];
@@ -129,35 +128,48 @@ static bool make_plan(const dwki_unit_state *s, const dwki_entry *entry, dwki_di
     return forms_are_fixed;
 }
 
-dwk_status dwki_plan_first_die(dwki_unit_state *s, dwki_entry *entry, dwki_die_plan *own,
-                               dwk_error *error)
+static const dwki_die_plan *find_shared(const dwki_unit_state *s, const dwk_die *die, uint64_t hash)
+{
+    size_t probe = 0;
+    for (const dwki_hash_slot *slot; (slot = dwki_hash_next(&s->v->worker->plans, hash, &probe));) {
+        const shared_plan *shared = slot->item;
+        if (shared->plan.abbrev == die->abbrev_ && shared->version == s->info->encoding.version)
+            return &shared->plan;
+    }
+    return NULL;
+}
+
+/* Copies the entry's plan to where it lasts for the unit or, if its shape was sound, the thread. */
+static dwk_status keep_plan(dwki_unit_state *s, dwki_entry *entry, bool is_sound, uint64_t hash,
+                            dwk_error *error)
 {
     dwki_worker *worker = s->v->worker;
-    const dwki_abbrev *abbrev = entry->die->abbrev_;
-    uint16_t version = s->info->encoding.version;
-    uint64_t hash = dwki_hash_mix(version, (uintptr_t)abbrev);
-    size_t probe = 0;
-    for (const dwki_hash_slot *slot; (slot = dwki_hash_next(&worker->plans, hash, &probe));) {
-        const shared_plan *shared = slot->item;
-        entry->plan = &shared->plan;
-        entry->kind = shared->plan.kind;
-        if (shared->plan.abbrev == abbrev && shared->version == version)
-            return DWK_OK;
-    }
-
-    bool holds_for_others = make_plan(s, entry, own);
-    entry->plan = own;
-    entry->kind = own->kind;
-    uint64_t findings = s->v->finding_count;
-    dwki_check_shape(s, entry);
-    if (!holds_for_others)
-        return DWK_OK;
-    bool is_shared = s->v->finding_count == findings && worker->plans.count < MAX_SHARED_PLANS;
+    bool is_shared = is_sound && worker->plans.count < MAX_SHARED_PLANS;
     shared_plan *kept =
         dwki_arena_allocate(is_shared ? &worker->arena : &s->arena, 1, sizeof *kept, error);
     if (!kept)
         return DWK_E_NO_MEMORY;
-    *kept = (shared_plan){version, *own};
+    *kept = (shared_plan){s->info->encoding.version, *entry->plan};
     entry->plan = &kept->plan;
     return is_shared ? dwki_hash_add(s->v->memory, &worker->plans, hash, kept, error) : DWK_OK;
+}
+
+dwk_status dwki_plan_first_die(dwki_unit_state *s, dwki_entry *entry, uint64_t code,
+                               dwki_die_plan *own, dwk_error *error)
+{
+    uint64_t hash = dwki_hash_mix(s->info->encoding.version, (uintptr_t)entry->die->abbrev_);
+    entry->kind = dwki_tag_kind(entry->die->tag);
+    entry->plan = find_shared(s, entry->die, hash);
+    if (!entry->plan) {
+        bool holds_for_others = make_plan(s, entry, own);
+        uint64_t findings = s->v->finding_count;
+        entry->plan = own;
+        dwki_check_shape(s, entry);
+        if (!holds_for_others || code >= s->plan_count)
+            return DWK_OK;
+        DWKI_TRY(keep_plan(s, entry, s->v->finding_count == findings, hash, error));
+    }
+    if (code < s->plan_count)
+        s->plans[code] = entry->plan;
+    return DWK_OK;
 }

@@ -4,6 +4,7 @@
 enum {
     BATCH_WORDS = 32, /* of the bits that mark entries */
     LOOKAHEAD = 12,
+    MIN_PLANS = 512,
     MAX_PLANS = 1 << 14, /* the codes of two bytes */
 };
 
@@ -125,11 +126,8 @@ static DWKI_NOINLINE dwk_status check_any_die(dwki_unit_state *s, const dwk_die 
     DWKI_TRY(status);
     dwki_entry entry = {die, attrs, abbrev->spec_count, plan ? plan->kind : 0, plan};
     dwki_die_plan first;
-    if (!plan) {
-        DWKI_TRY(dwki_plan_first_die(s, &entry, &first, error));
-        if (entry.plan != &first && code < s->plan_count)
-            s->plans[code] = entry.plan;
-    }
+    if (!plan)
+        DWKI_TRY(dwki_plan_first_die(s, &entry, code, &first, error));
     check_entry(s, &entry);
     return DWK_OK;
 }
@@ -212,7 +210,10 @@ dwk_status dwki_check_dies(dwki_unit_state *s, dwk_error *error)
 {
     const dwki_abbrev_table *table;
     DWKI_TRY(dwki_unit_abbrevs(s->unit, &table, error));
-    s->plan_count = table->dense_count < MAX_PLANS ? table->dense_count : MAX_PLANS;
+    /* Any number of tiny units may share a large table. */
+    size_t most =
+        s->info->length < MAX_PLANS - MIN_PLANS ? MIN_PLANS + (size_t)s->info->length : MAX_PLANS;
+    s->plan_count = table->dense_count < most ? table->dense_count : most;
     s->plans = (const dwki_die_plan **)dwki_arena_allocate(&s->arena, s->plan_count, sizeof(void *),
                                                            error);
     if (!s->plans)

@@ -144,10 +144,10 @@ static inline bool dwki_is_sound_file(const dwki_line_facts *lines, uint64_t ind
 /* dies.c: one pass over the entries that `starts` holds. */
 dwk_status dwki_check_dies(dwki_unit_state *s, dwk_error *error);
 
-/* die_plan.c. Checks the entry's shape, and sets its plan and kind. The plan is `own` if it holds
- * for this DIE alone, and otherwise lasts for the unit. */
-dwk_status dwki_plan_first_die(dwki_unit_state *s, dwki_entry *entry, dwki_die_plan *own,
-                               dwk_error *error);
+/* die_plan.c. Checks the entry's shape, and sets its plan and kind. The plan is kept in `s->plans`
+ * if it can be, and may otherwise be `own`. */
+dwk_status dwki_plan_first_die(dwki_unit_state *s, dwki_entry *entry, uint64_t code,
+                               dwki_die_plan *own, dwk_error *error);
 
 /* attributes.c. Expressions and lists are not its to check: they wait for the DIE's ranges. */
 void dwki_check_attributes(dwki_unit_state *s, const dwki_entry *entry, dwki_scope *scope);
