@@ -87,9 +87,39 @@ START_TEST(every_address_has_its_row_and_calls)
 }
 END_TEST
 
+START_TEST(units_that_share_one_large_table_are_refused_a_breakpoint)
+{
+    writer info = {malloc(16 * CALLS), 0}, line = {malloc(2 * CALLS), 4};
+    put(&line, BYTES(2, 0, 15, 0, 0, 0, 1, 1, 0, 2, 4, 0, 1, 1, 0, 'a', 0, 0, 0, 0, 0));
+    put(&line, BYTES(0, 5, DWK_LNE_set_address, 0, START >> 8, 0, 0, DWK_LNS_copy));
+    for (size_t i = 0; i < CALLS; i++) {
+        put(&info, BYTES(12, 0, 0, 0, 2, 0, 0, 0, 0, 0, 4, 1, 0, 0, 0, 0));
+        put(&line, BYTES(4 + 2 + 1));
+    }
+    put(&line, BYTES(0, 1, DWK_LNE_end_sequence));
+    dwk_section_bytes sections[] = {
+        {.id = DWK_SECTION_ABBREV,
+         .bytes = BYTES(1, DWK_TAG_compile_unit, 0, DWK_AT_stmt_list, DWK_FORM_data4, 0, 0, 0)},
+        {.id = DWK_SECTION_INFO, .bytes = {info.data, info.size}},
+        {.id = DWK_SECTION_LINE, .bytes = with_length(&line)},
+    };
+    dwk_context *context;
+    dwk_target target = {.address_size = 4};
+    dwk_line_address found;
+    size_t count;
+    assert_ok(dwk_context_open_sections(sections, COUNT(sections), &target, NULL, &context, NULL));
+    assert_status(dwk_line_addresses(context, "a", 3, &found, 1, &count, NULL), DWK_E_LIMIT);
+    ck_assert(count == 1 && found.address == START + 2);
+    dwk_context_close(context);
+    free(info.data);
+    free(line.data);
+}
+END_TEST
+
 int main(void)
 {
     TCase *tests = tcase_create("address_scale");
     tcase_add_loop_test(tests, every_address_has_its_row_and_calls, 0, 2);
+    tcase_add_test(tests, units_that_share_one_large_table_are_refused_a_breakpoint);
     return run_tests(tests);
 }

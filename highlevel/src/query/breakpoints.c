@@ -3,6 +3,7 @@
 #include "sections/internal.h"
 
 #include "sections/line_internal.h"
+#include "sections/sharing.h"
 
 #include <dwki/mem.h>
 
@@ -66,6 +67,7 @@ static bool path_ends_with(const dwki_file_parts *path, const char *ending)
 typedef struct candidate {
     dwk_line_address place;
     const void *scope; /* the inlined call, function or unit that holds it */
+    bool is_inlined;
 } candidate;
 
 typedef struct line_search {
@@ -75,6 +77,7 @@ typedef struct line_search {
     uint32_t line;
     DWKI_ARRAY(bool) wanted_files;    /* by index, in the table being read */
     DWKI_ARRAY(candidate) candidates; /* all on the nearest line so far */
+    dwki_sharing tables;
     dwk_error damage;
 } line_search;
 
@@ -120,6 +123,8 @@ static dwk_status search_unit(line_search *search, const dwk_unit *unit, dwk_err
     dwk_line_table table;
     search->wanted_files.count = 0;
     DWKI_TRY(dwk_unit_line_table(unit, &table, error));
+    DWKI_TRY(dwki_sharing_enter(&search->tables, table.section, table.offset, error));
+    dwki_sharing_leave(&search->tables, table.end_offset);
     DWKI_TRY(dwki_line_visit_files(&table, note_file, search, error));
 
     dwk_line_iter iter = dwk_line_begin(&table);
@@ -142,6 +147,7 @@ static dwk_status search_context(line_search *search, const dwk_context *context
 {
     size_t count = 0;
     dwk_error failure;
+    search->tables = (dwki_sharing){0};
     dwk_status status = dwk_unit_count(context, &count, &failure);
     DWKI_TRY(dwki_note_damage(status, &failure, &search->damage, error));
     for (size_t i = 0; i < count; i++) {
@@ -192,6 +198,7 @@ static dwk_status find_scope(const dwk_context *program, candidate *found, dwk_e
             line == found->place.position.line && strcmp(file, found->place.position.file) == 0)
             call = dwki_scope_caller(inner);
     }
+    found->is_inlined = call != NULL;
     found->scope = call ? (const void *)call : place.function;
     return DWK_OK;
 }
@@ -233,6 +240,8 @@ static dwk_status keep_first_of_each_scope(line_search *search, dwk_error *error
     }
     DWKI_TRY(keep_distinct(search, compare_scopes, error));
     for (size_t i = 0; i < search->candidates.count; i++) {
+        if (search->candidates.items[i].is_inlined)
+            continue;
         dwk_error failure;
         dwk_status status =
             dwki_skip_prologue(search->program, &search->candidates.items[i].place, &failure);
