@@ -4,7 +4,7 @@ import unittest
 from pathlib import Path
 
 from seeds import BYTE_SEEDS, TARGETS, seeds
-from support import driver, run
+from support import BUILD, driver, run
 
 
 class Targets(unittest.TestCase):
@@ -22,6 +22,10 @@ class Targets(unittest.TestCase):
             with self.subTest(target=target), tempfile.TemporaryDirectory() as scratch:
                 copies = 1000 if target in BYTE_SEEDS else {"assembly": 50, "process": 20}.get(target, 3)
                 self.replay(target, copies, seeds(target, Path(scratch)))
+
+    def test_damaged_copies_through_the_tools(self):
+        result = run(Path(__file__).with_name("damage_tools"), "--build", BUILD, "--count=20", timeout=400)
+        self.assertRegex(result.stdout, r"^20 copies, \d+ readings by a tool, 0 copies failed")
 
 
 if __name__ == "__main__":

@@ -189,8 +189,10 @@ static dwk_status list_ids(dwki_memory *memory, const dwk_context *refused, id_a
 /* DWK_NOT_FOUND, unless memory runs out. */
 static dwk_status refuse(split_search *search, const seen_file *seen)
 {
-    bool noted = seen && DWKI_PUSH(&search->file->memory, &search->refused, NULL, seen) == DWK_OK;
-    return noted ? DWK_NOT_FOUND : DWK_E_NO_MEMORY;
+    if (!seen)
+        return DWK_E_NO_MEMORY;
+    DWKI_TRY(DWKI_PUSH(&search->file->memory, &search->refused, NULL, seen));
+    return DWK_NOT_FOUND;
 }
 
 static dwk_status accept_new_file(split_search *search, const dwk_object *candidate)

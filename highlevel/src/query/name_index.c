@@ -192,10 +192,9 @@ static dwk_status list_split_file(builder *b, const dwk_context *file)
 static dwk_status count_unit(builder *b, const dwk_unit *unit, dwk_error *error)
 {
     const dwk_unit_info *info = dwk_unit_get_info(unit);
-    if (!dwki_is_copy_of_unit(unit))
-        b->unit_bytes += info->length;
-    else if ((b->copied_bytes += info->length) >
-             FREE_COPIED_BYTES + DWKI_MAX_SHARING * b->unit_bytes)
+    bool is_copy = dwki_is_copy_of_unit(unit);
+    *(is_copy ? &b->copied_bytes : &b->unit_bytes) += info->length;
+    if (is_copy && b->copied_bytes > FREE_COPIED_BYTES + DWKI_MAX_SHARING * b->unit_bytes)
         return dwki_section_fail(info->section, DWK_E_LIMIT,
                                  "past the limit on how many skeletons share a split unit",
                                  info->offset, DWKI_MAX_SHARING, error);
