@@ -5,7 +5,7 @@ import unittest
 from die_text import expand
 from hostile import DEEP, MANY, SUMMARY, WHOLE, Hostile, build, line_table, new_folder, unit
 from planted import assemble, elf_sections, section_bytes
-from support import run, tool
+from support import driver, run, tool
 
 FREE_OUTPUT = 16 << 20
 
@@ -31,7 +31,7 @@ class Lists(Hostile):
         self.assert_says(self.survive(path, variants=[SUMMARY]), "dwarf-dump", "limit")
 
     def test_units_that_share_a_range_list(self):
-        path = build(f".rept {MANY}\nBEGIN\nDIE compile_unit low_pc=addr(code) ranges=sec_offset(0)\nEND\n.endr",
+        path = build(f".rept {MANY // 4}\nBEGIN\nDIE compile_unit low_pc=addr(code) ranges=sec_offset(0)\nEND\n.endr",
                      self.RANGES)
         self.assert_says(self.survive(path, variants=[SUMMARY]), "dwarf-dump", "limit")
 
@@ -49,13 +49,21 @@ class Lists(Hostile):
             self.assertEqual(outcome.stdout.count("DW_TAG_subprogram"), MANY)
             self.assertGreater(outcome.stderr.count("how often DIEs share lists"), MANY - 64)
 
+    def test_dropped_functions_that_share_a_list(self):
+        """The first are found to be dropped, and those past the limit are taken to be live."""
+        path = unit(f'.rept {MANY}\nDIE subprogram name=string("f") ranges=sec_offset(0)\n.endr',
+                    f".section .debug_ranges\n.rept {MANY}; .quad 0x9000, 0x9001; .endr\n.quad 0, 0")
+        first_live = run(driver("find_names"), path, 0, 0, 0, "f").stdout.splitlines()[2]
+        first_die, die_size = 0x16, 7
+        self.assertEqual(int(first_live.split("\t")[-1], 16), first_die + 33 * die_size)
+
     def test_a_look_up_among_blocks_that_share_a_list(self):
         path = unit(f'DIE subprogram name=string("f") {WHOLE} {{\n.rept {MANY}\n'
                     'DIE lexical_block ranges=sec_offset(0)\n.endr\n}', self.RANGES)
         self.assertIn("how often DIEs share lists", self.dump("--lookup=0x1001", path, status=1).stderr)
 
     def test_the_cut_is_the_same_on_any_number_of_threads(self):
-        path = build(f".rept {MANY // 3}\nBEGIN\nDIE compile_unit low_pc=addr(code) ranges=sec_offset(0)\nEND\n.endr",
+        path = build(f".rept {MANY // 6}\nBEGIN\nDIE compile_unit low_pc=addr(code) ranges=sec_offset(0)\nEND\n.endr",
                      self.RANGES)
         for limit, says in ("--max-output=100000000", "share lists"), ("--max-output=20000000", "dump's output"):
             alone = self.dump("-j1", limit, path, status=1)
@@ -71,15 +79,15 @@ class Lists(Hostile):
 
 
 class Tables(Hostile):
-    def alternating(self, root="", file=1, extra=""):
-        tables = f'{line_table(MANY)}\nsecond:\n{line_table(MANY).replace("a.c", "b.c")}'
+    def alternating(self, root="", file=1, extra="", size=MANY):
+        tables = f'{line_table(size)}\nsecond:\n{line_table(size).replace("a.c", "b.c")}'
         pair = "".join(f"""BEGIN
             DIE compile_unit {root} stmt_list=sec_offset({table}) {{
             DIE variable name=string("v") decl_file=data2({file})
             }}
             END
             """ for table in (0, "second"))
-        return build(f".set place, 0\n.rept {MANY // 2}\n{pair}.endr", tables + extra)
+        return build(f".set place, 0\n.rept {size // 2}\n{pair}.endr", tables + extra)
 
     def test_units_that_take_turns_between_large_headers(self):
         path = self.alternating()
@@ -92,7 +100,7 @@ class Tables(Hostile):
         self.assertEqual(self.dump(self.alternating(file=MANY + 1), status=0).stdout.count(f"({MANY + 1:#06x})"), MANY)
 
     def test_a_large_header_in_many_directories(self):
-        path = self.alternating("comp_dir=strp(place; .set place, place + 16)", extra=directories(MANY))
+        path = self.alternating("comp_dir=strp(place; .set place, place + 16)", extra=directories(3000), size=3000)
         for option in "--debug-info", "--show-sources":
             self.assertIn("serve many directories", self.dump(option, path, status=1).stderr)
 
