@@ -105,7 +105,7 @@ static void print_scalar(const dwk_stack_frame *frame, const dwk_die *variable, 
     } value = {0};
     dwk_variable_bytes bytes = {.data = &value, .size = size, .offset = offset};
     uint64_t sign = (uint64_t)1 << (size * 8 - 1);
-    if (!ok(dwk_variable_read(frame, variable, &bytes, &error)))
+    if (!ok(dwk_stack_variable_read(frame, variable, &bytes, &error)))
         printf("<error>");
     else if (bytes.gaps)
         printf(bytes.gaps & DWK_GAP_UNAVAILABLE ? "<unavailable>" : "<optimized out>");

@@ -19,8 +19,8 @@ int main(int argc, char **argv)
     dwk_status status = dwk_process_open(argv[1], argv[2], NULL, &process, &error);
     if (status == DWK_OK)
         status = dwk_process_stack(process, 0, &frame, &error);
-    while (status == DWK_OK &&
-           (status = dwk_stack_find_variable(&frame, argv[3], &variable, &error)) == DWK_NOT_FOUND)
+    while (status == DWK_OK && (status = dwk_stack_variable_by_name(&frame, argv[3], &variable,
+                                                                    &error)) == DWK_NOT_FOUND)
         status = dwk_stack_step(&frame, &error);
 
     uint8_t data[64], known[64];
@@ -31,7 +31,7 @@ int main(int argc, char **argv)
         status = dwk_stack_type_size(&frame, &type, &size, &error);
     bytes.size = size < sizeof data ? (size_t)size : sizeof data;
     if (status == DWK_OK)
-        status = dwk_variable_read(&frame, &variable, &bytes, &error);
+        status = dwk_stack_variable_read(&frame, &variable, &bytes, &error);
     for (size_t i = 0; status == DWK_OK && i < bytes.size; i++)
         printf(known[i] == 0xff ? "%02x " : "?? ", data[i]);
     if (status == DWK_OK)

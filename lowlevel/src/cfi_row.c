@@ -171,7 +171,7 @@ static bool save_window(dwk_cfi_state *state)
 
 static void set_cfa(dwk_cfa_rule *cfa, uint32_t reg, int64_t offset)
 {
-    *cfa = (dwk_cfa_rule){.kind = DWK_CFA_RULE_REGISTER, .reg = reg, .offset = offset};
+    *cfa = (dwk_cfa_rule){.kind = DWK_CFA_IS_REGISTER, .reg = reg, .offset = offset};
 }
 
 static uint64_t saturating_add(uint64_t location, uint64_t delta)
@@ -228,7 +228,7 @@ static bool apply_to_row(dwk_cfi_state *state, const dwk_cfi_insn *insn)
         cfa->has_address_space = true;
         break;
     case DWK_CFA_def_cfa_register:
-        cfa->kind = DWK_CFA_RULE_REGISTER;
+        cfa->kind = DWK_CFA_IS_REGISTER;
         cfa->reg = insn->reg;
         cfa->expression = (dwk_bytes){NULL, 0};
         break;
@@ -236,7 +236,7 @@ static bool apply_to_row(dwk_cfi_state *state, const dwk_cfi_insn *insn)
     case DWK_CFA_def_cfa_offset_sf: cfa->offset = insn->displacement; break;
     case DWK_CFA_def_cfa_expression:
         set_cfa(cfa, cfa->reg, cfa->offset);
-        cfa->kind = DWK_CFA_RULE_EXPRESSION;
+        cfa->kind = DWK_CFA_IS_EXPRESSION;
         cfa->expression = insn->expression;
         break;
     case DWK_CFA_GNU_args_size: state->row.args_size = insn->value; break;
@@ -253,7 +253,7 @@ static bool apply_to_row(dwk_cfi_state *state, const dwk_cfi_insn *insn)
     return true;
 }
 
-dwk_status dwk_cfi_apply(dwk_cfi_state *state, const dwk_cfi_insn *insn, dwk_error *error)
+dwk_status dwk_cfi_state_apply(dwk_cfi_state *state, const dwk_cfi_insn *insn, dwk_error *error)
 {
     if (!dwk_cfi_opcode_name(insn->opcode, state->arch_))
         return dwki_fail_value(error, DWK_E_UNSUPPORTED, "unknown call frame opcode", insn->offset,
@@ -302,7 +302,7 @@ static dwk_status step(dwk_cfi_state *state, dwk_cfi_iter *iter, bool *moved, dw
 {
     dwk_cfi_insn insn;
     DWKI_TRY(dwk_cfi_next(iter, &insn, error));
-    dwk_status status = dwk_cfi_apply(state, &insn, error);
+    dwk_status status = dwk_cfi_state_apply(state, &insn, error);
     if (status != DWK_OK)
         dwk_reader_seek(&iter->reader_, insn.offset);
     *moved = moves_location(insn.opcode);
@@ -486,9 +486,9 @@ dwk_status dwk_cfi_rows_next(dwk_cfi_rows *rows, const dwk_cfi_row **row, dwk_er
     return advance_rows(rows, error);
 }
 
-dwk_status dwk_cfi_rows_read(dwk_cfi_rows *rows, dwk_cfi_row *out, size_t capacity,
-                             dwk_cfi_rule *rules, size_t rule_capacity, size_t *count,
-                             dwk_error *error)
+dwk_status dwk_cfi_rows_next_batch(dwk_cfi_rows *rows, dwk_cfi_row *out, size_t capacity,
+                                   dwk_cfi_rule *rules, size_t rule_capacity, size_t *count,
+                                   dwk_error *error)
 {
     const dwk_cfi_row *row = &rows->state_.row;
     dwk_status status = DWK_OK;

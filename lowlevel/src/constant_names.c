@@ -302,7 +302,7 @@ const char *dwk_constant_name(dwk_family family, uint64_t value)
     return found ? found->name : NULL;
 }
 
-unsigned dwk_constant_version(dwk_family family, uint64_t value)
+uint32_t dwk_constant_version(dwk_family family, uint64_t value)
 {
     const constant *found = find_constant(family, value);
     return found ? found->version : 0;

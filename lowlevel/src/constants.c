@@ -42,7 +42,7 @@ static dwk_classes modern_form_classes(uint64_t form)
     }
 }
 
-dwk_classes dwk_form_classes(uint64_t form, unsigned version)
+dwk_classes dwk_form_classes(uint64_t form, uint32_t version)
 {
     dwk_classes classes = modern_form_classes(form);
     if (version < 4 && classes == BLOCK)
@@ -52,7 +52,7 @@ dwk_classes dwk_form_classes(uint64_t form, unsigned version)
     return classes;
 }
 
-unsigned dwk_language_lower_bound(uint64_t language)
+uint32_t dwk_language_lower_bound(uint64_t language)
 {
     switch (language) {
 #include "../tables/lang.def"

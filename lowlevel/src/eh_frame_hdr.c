@@ -69,8 +69,8 @@ static uint64_t read_cell(const dwk_eh_frame_hdr *hdr, uint64_t index, unsigned 
     return dwk_read_pointer(&reader, hdr->table_encoding, &hdr->bases_).value;
 }
 
-dwk_status dwk_eh_frame_hdr_at(const dwk_eh_frame_hdr *hdr, uint64_t index,
-                               dwk_eh_frame_hdr_entry *entry)
+dwk_status dwk_eh_frame_hdr_by_index(const dwk_eh_frame_hdr *hdr, uint64_t index,
+                                     dwk_eh_frame_hdr_entry *entry)
 {
     if (index >= hdr->count)
         return DWK_END;
@@ -89,5 +89,5 @@ dwk_status dwk_eh_frame_hdr_find(const dwk_eh_frame_hdr *hdr, uint64_t address,
         else
             high = middle;
     }
-    return low == 0 ? DWK_NOT_FOUND : dwk_eh_frame_hdr_at(hdr, low - 1, entry);
+    return low == 0 ? DWK_NOT_FOUND : dwk_eh_frame_hdr_by_index(hdr, low - 1, entry);
 }

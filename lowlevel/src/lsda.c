@@ -185,8 +185,8 @@ static dwk_status require_types(const dwk_lsda *lsda, dwk_error *error)
                         lsda->offset);
 }
 
-dwk_status dwk_lsda_type_at(const dwk_lsda *lsda, uint64_t index, dwk_lsda_type *type,
-                            dwk_error *error)
+dwk_status dwk_lsda_type_by_index(const dwk_lsda *lsda, uint64_t index, dwk_lsda_type *type,
+                                  dwk_error *error)
 {
     DWKI_TRY(require_types(lsda, error));
     uint64_t size = dwk_pointer_size(lsda->type_encoding, lsda->bases_.address_size);

@@ -110,6 +110,7 @@ dwk_status dwk_object_open(const char *path, const dwk_object_options *options, 
                            dwk_error *error)
 {
     *object = NULL;
+    DWKI_TRY(dwki_options_check(options, error));
     dwki_settings settings = dwki_settings_from(options);
     char file[PATH_MAX];
     dwki_image *image = NULL;
@@ -123,6 +124,7 @@ dwk_status dwk_object_open_descriptor(int descriptor, const char *name,
                                       dwk_error *error)
 {
     *object = NULL;
+    DWKI_TRY(dwki_options_check(options, error));
     dwki_settings settings = dwki_settings_from(options);
     dwki_image *image = NULL;
     DWKI_TRY(dwki_in_file(name, dwki_image_from_descriptor(descriptor, &settings, &image, error),
@@ -135,6 +137,7 @@ dwk_status dwk_object_open_memory(dwk_bytes bytes, const char *name,
                                   dwk_error *error)
 {
     *object = NULL;
+    DWKI_TRY(dwki_options_check(options, error));
     dwki_settings settings = dwki_settings_from(options);
     dwki_image *image = NULL;
     DWKI_TRY(dwki_in_file(name, dwki_image_borrow(bytes, &settings, &image, error), error));

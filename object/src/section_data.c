@@ -108,7 +108,7 @@ dwk_bytes dwki_segment_bytes_at(const dwk_object *object, uint64_t address)
 static bool has_own_code(const dwk_object *object)
 {
     const dwk_object_section *first =
-        object->code.count ? dwk_object_locate(object, object->code.items[0].begin) : NULL;
+        object->code.count ? dwk_object_section_at(object, object->code.items[0].begin) : NULL;
     return !first || !(first->flags & DWK_OBJECT_SECTION_NO_BITS);
 }
 
@@ -116,7 +116,7 @@ dwk_status dwk_object_bytes_at(const dwk_object *object, uint64_t address, dwk_b
                                dwk_error *error)
 {
     *bytes = (dwk_bytes){NULL, 0};
-    const dwk_object_section *section = dwk_object_locate(object, address);
+    const dwk_object_section *section = dwk_object_section_at(object, address);
     if (section && address - section->address < section->size) {
         dwk_bytes data;
         DWKI_TRY(dwk_object_section_data(object, section->index, &data, error));

@@ -51,9 +51,9 @@ dwk_status dwki_name_section(dwk_object *object, dwk_object_section *section, dw
         name = dwki_arena_join(&object->arena, DWKI_PARTS(".", name + 2), error);
     else if (dwki_starts_with(name, ".gcc_except_table."))
         name = ".gcc_except_table";
-    else if (object->info.format == DWK_FORMAT_MACHO)
+    else if (object->info.format == DWK_OBJECT_FORMAT_MACHO)
         name = macho_name(&object->arena, name, error);
-    else if (object->info.format == DWK_FORMAT_COFF)
+    else if (object->info.format == DWK_OBJECT_FORMAT_COFF)
         name = coff_name(&object->arena, name, error);
     section->canonical_name = name;
     return name ? DWK_OK : DWK_E_NO_MEMORY;

@@ -114,9 +114,10 @@ static uint64_t make_up_addresses(dwk_object *object, layout_group group, uint64
 static void place_sections(dwk_object *object)
 {
     dwk_object_info *info = &object->info;
-    info->made_up_addresses = info->kind == DWK_KIND_RELOCATABLE &&
-                              (info->format == DWK_FORMAT_ELF || info->format == DWK_FORMAT_COFF) &&
-                              !(object->settings.flags & DWK_OBJECT_NO_RELOCATION);
+    info->made_up_addresses =
+        info->kind == DWK_OBJECT_KIND_RELOCATABLE &&
+        (info->format == DWK_OBJECT_FORMAT_ELF || info->format == DWK_OBJECT_FORMAT_COFF) &&
+        !(object->settings.flags & DWK_OBJECT_NO_RELOCATION);
     if (!info->made_up_addresses)
         return;
     uint64_t first = object->short_addresses ? FIRST_MADE_UP_SHORT_ADDRESS : FIRST_MADE_UP_ADDRESS;
@@ -197,7 +198,7 @@ static dwk_status add_code(dwk_object *object, uint64_t begin, uint64_t size, dw
 static dwk_status find_code(dwk_object *object, dwk_error *error)
 {
     /* WebAssembly's code section starts with a count, so its 0 is always a tombstone. */
-    uint64_t lead = object->info.format == DWK_FORMAT_WASM ? 1 : 0;
+    uint64_t lead = object->info.format == DWK_OBJECT_FORMAT_WASM ? 1 : 0;
     for (size_t i = 0; i < object->by_address.count; i++) {
         const dwk_object_section *section = object->by_address.items[i].section;
         if (section->flags & DWK_OBJECT_SECTION_CODE)
@@ -217,13 +218,13 @@ static dwk_status find_code(dwk_object *object, dwk_error *error)
 static dwk_status check_overlap(const dwk_object *object, dwk_error *error)
 {
     dwk_bytes file = object->info.bytes;
-    bool unlinked = object->info.kind == DWK_KIND_RELOCATABLE;
+    bool unlinked = object->info.kind == DWK_OBJECT_KIND_RELOCATABLE;
     uint64_t total = 0;
     for (size_t i = 0; i < object->sections.count; i++) {
         const dwki_object_section *section = &object->sections.items[i];
         if (unlinked || section->copy)
             total += dwki_clip(file, section->public.file_offset, section->public.stored_size).size;
-        if (section->relocatable && object->info.format != DWK_FORMAT_ELF)
+        if (section->relocatable && object->info.format != DWK_OBJECT_FORMAT_ELF)
             total += dwki_clip(file, section->relocations.offset, section->relocations.count).size;
         if (total / LARGEST_OVERLAP > file.size)
             return dwki_fail(error, DWK_E_LIMIT,
@@ -248,13 +249,13 @@ size_t dwk_object_section_count(const dwk_object *object)
     return object->sections.count;
 }
 
-const dwk_object_section *dwk_object_section_at(const dwk_object *object, size_t index)
+const dwk_object_section *dwk_object_section_by_index(const dwk_object *object, size_t index)
 {
     return index < object->sections.count ? &object->sections.items[index].public : NULL;
 }
 
-const dwk_object_section *dwk_object_find_section(const dwk_object *object,
-                                                  const char *canonical_name, uint32_t instance)
+const dwk_object_section *dwk_object_section_by_name(const dwk_object *object,
+                                                     const char *canonical_name, uint32_t instance)
 {
     size_t low = 0;
     size_t high = object->sections.count;
@@ -274,7 +275,7 @@ const dwk_object_section *dwk_object_find_section(const dwk_object *object,
     return NULL;
 }
 
-const dwk_object_section *dwk_object_locate(const dwk_object *object, uint64_t address)
+const dwk_object_section *dwk_object_section_at(const dwk_object *object, uint64_t address)
 {
     size_t count = dwki_count_up_to(object->by_address.items, object->by_address.count,
                                     sizeof(dwki_placed_section), 0, address);
@@ -288,7 +289,7 @@ const dwk_range *dwk_object_code_ranges(const dwk_object *object, size_t *count)
     return object->code.items;
 }
 
-const dwk_segment *dwk_object_segment_at(const dwk_object *object, size_t index)
+const dwk_segment *dwk_object_segment_by_index(const dwk_object *object, size_t index)
 {
     return index < object->segments.count ? &object->segments.items[index] : NULL;
 }

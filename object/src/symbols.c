@@ -14,8 +14,8 @@ dwk_status dwki_load_symbols(const dwk_object *object, dwk_error *error)
     return DWKI_OBJECT_ONCE(once, read_symbols(object, &once->outcome), error);
 }
 
-dwk_status dwk_object_symbol(const dwk_object *object, size_t index, const dwk_symbol **symbol,
-                             dwk_error *error)
+dwk_status dwk_object_symbol_by_index(const dwk_object *object, size_t index,
+                                      const dwk_symbol **symbol, dwk_error *error)
 {
     DWKI_TRY(dwki_load_symbols(object, error));
     if (index >= object->caches->symbols.count)
@@ -27,13 +27,15 @@ dwk_status dwk_object_symbol(const dwk_object *object, size_t index, const dwk_s
 /* Of two names for one thing, the one with the higher rank is preferred. */
 static int rank(const dwk_symbol *symbol)
 {
-    int binding = symbol->flags & DWK_SYMBOL_WEAK ? 1 : symbol->flags & DWK_SYMBOL_GLOBAL ? 2 : 0;
+    int binding = symbol->flags & DWK_SYMBOL_IS_WEAK     ? 1
+                  : symbol->flags & DWK_SYMBOL_IS_GLOBAL ? 2
+                                                         : 0;
     return binding + (symbol->kind == DWK_SYMBOL_OTHER ? 0 : 4);
 }
 
 static bool names_something(const dwk_symbol *symbol)
 {
-    return (symbol->flags & DWK_SYMBOL_DEFINED) && symbol->kind <= DWK_SYMBOL_TLS &&
+    return (symbol->flags & DWK_SYMBOL_IS_DEFINED) && symbol->kind <= DWK_SYMBOL_TLS &&
            symbol->name[0];
 }
 
@@ -42,7 +44,7 @@ static int compare_names(const void *left, const void *right)
     const dwk_symbol *a = *(const dwk_symbol *const *)left;
     const dwk_symbol *b = *(const dwk_symbol *const *)right;
     int order = dwki_compare_names(a->name, b->name);
-    return order ? order : (b->flags & DWK_SYMBOL_GLOBAL) - (a->flags & DWK_SYMBOL_GLOBAL);
+    return order ? order : (b->flags & DWK_SYMBOL_IS_GLOBAL) - (a->flags & DWK_SYMBOL_IS_GLOBAL);
 }
 
 static dwk_status index_names(const dwk_object *object, dwk_error *error)
@@ -59,8 +61,8 @@ static dwk_status index_names(const dwk_object *object, dwk_error *error)
                      sizeof(void *), compare_names, error);
 }
 
-dwk_status dwk_object_symbol_named(const dwk_object *object, const char *name,
-                                   const dwk_symbol **symbol, dwk_error *error)
+dwk_status dwk_object_symbol_by_name(const dwk_object *object, const char *name,
+                                     const dwk_symbol **symbol, dwk_error *error)
 {
     dwki_object_caches *caches = object->caches;
     dwki_object_once *once = &caches->by_name_once;

@@ -88,7 +88,7 @@ static void lines(bench_job *job)
 static void add_row(bench_job *job, const dwk_cfi_row *row)
 {
     job->count++;
-    job->checksum += row->cfa.kind == DWK_CFA_RULE_REGISTER ? (uint64_t)row->cfa.offset : 0;
+    job->checksum += row->cfa.kind == DWK_CFA_IS_REGISTER ? (uint64_t)row->cfa.offset : 0;
 }
 
 static void cfi(bench_job *job)

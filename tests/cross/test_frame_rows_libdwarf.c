@@ -24,7 +24,7 @@ static bool same_expression(dwk_bytes ours, const Dwarf_Regtable_Entry3 *theirs)
 
 static bool same_cfa(const dwk_cfa_rule *ours, const Dwarf_Regtable_Entry3 *theirs)
 {
-    if (ours->kind == DWK_CFA_RULE_EXPRESSION)
+    if (ours->kind == DWK_CFA_IS_EXPRESSION)
         return theirs->dw_value_type == DW_EXPR_EXPRESSION &&
                same_expression(ours->expression, theirs);
     return theirs->dw_value_type == DW_EXPR_OFFSET && theirs->dw_regnum == ours->reg &&

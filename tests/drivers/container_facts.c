@@ -83,7 +83,7 @@ static void print_variable(const dwk_context *context, const dwk_die *die, const
     const dwk_symbol *symbol;
     if (!found(dwk_die_attr(die, DWK_AT_location, &attr, &error)) ||
         !found(dwk_attr_block(&attr, &expression, &error)) ||
-        !found(dwk_object_symbol_named(dwk_context_object(context), name, &symbol, &error)))
+        !found(dwk_object_symbol_by_name(dwk_context_object(context), name, &symbol, &error)))
         return;
     dwk_expr_iter ops = dwk_expr_begin(expression, dwk_unit_get_info(die->unit)->encoding);
     if (!found(dwk_expr_next(&ops, &op, &error)))

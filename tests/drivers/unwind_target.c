@@ -40,12 +40,12 @@ static dwk_module *add_module(const char *path, uint64_t start)
     require(module_count < MAX_MODULES && dwk_context_open(path, NULL, &context, NULL) == DWK_OK,
             "open a module");
     const dwk_object *object = dwk_context_object(context);
-    uint64_t first = dwk_object_segment_at(object, 0)->address;
+    uint64_t first = dwk_object_segment_by_index(object, 0)->address;
     dwk_module *module = &modules[module_count++];
     *module = (dwk_module){.context = context, .bias = start ? start - first : 0};
     module->range.begin = first + module->bias;
     const dwk_segment *segment;
-    for (size_t i = 0; (segment = dwk_object_segment_at(object, i)); i++)
+    for (size_t i = 0; (segment = dwk_object_segment_by_index(object, i)); i++)
         module->range.end = segment->address + segment->size + module->bias;
     return module;
 }
@@ -155,8 +155,8 @@ static bool read_process(void *descriptor, uint64_t address, void *buffer, size_
 static void run_to(pid_t child, const char *function)
 {
     const dwk_symbol *symbol;
-    require(dwk_object_symbol_named(dwk_context_object(modules[0].context), function, &symbol,
-                                    NULL) == DWK_OK,
+    require(dwk_object_symbol_by_name(dwk_context_object(modules[0].context), function, &symbol,
+                                      NULL) == DWK_OK,
             "find the function");
     require(ptrace(PTRACE_POKETEXT, child, symbol->address + modules[0].bias, 0xccL) == 0,
             "set a breakpoint");

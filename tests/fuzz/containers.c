@@ -8,7 +8,7 @@
 static void read_sections(const dwk_object *object, outcome *seen)
 {
     const dwk_object_section *section;
-    for (size_t i = 0; (section = dwk_object_section_at(object, i)); i++) {
+    for (size_t i = 0; (section = dwk_object_section_by_index(object, i)); i++) {
         dwk_error error = {0};
         dwk_bytes bytes;
         dwk_relocation relocation;
@@ -19,7 +19,7 @@ static void read_sections(const dwk_object *object, outcome *seen)
         see_status(seen, dwk_object_relocation_at(object, i, 8, &relocation, &error), &error);
         if (see_status(seen, dwk_object_bytes_at(object, section->address, &bytes, &error), &error))
             see_bytes(seen, bytes);
-        see_number(seen, dwk_object_locate(object, section->address) != NULL);
+        see_number(seen, dwk_object_section_at(object, section->address) != NULL);
     }
 }
 
@@ -27,15 +27,15 @@ static void read_symbols(const dwk_object *object, outcome *seen)
 {
     dwk_error error = {0};
     const dwk_symbol *symbol, *found;
-    for (size_t i = 0; see_status(seen, dwk_object_symbol(object, i, &symbol, &error), &error);
-         i++) {
+    for (size_t i = 0;
+         see_status(seen, dwk_object_symbol_by_index(object, i, &symbol, &error), &error); i++) {
         see_string(seen, symbol->stored_name);
-        see_status(seen, dwk_object_symbol_named(object, symbol->name, &found, &error), &error);
+        see_status(seen, dwk_object_symbol_by_name(object, symbol->name, &found, &error), &error);
         see_status(seen, dwk_object_symbol_at(object, symbol->address, &found, &error), &error);
     }
     const dwk_debug_map_entry *entry;
-    for (size_t i = 0; see_status(seen, dwk_object_debug_map(object, i, &entry, &error), &error);
-         i++) {
+    for (size_t i = 0;
+         see_status(seen, dwk_object_debug_map_by_index(object, i, &entry, &error), &error); i++) {
         see_string(seen, entry->path);
         for (size_t j = 0; j < entry->symbol_count; j++)
             see_string(seen, entry->symbols[j].name);
@@ -51,14 +51,14 @@ static void read_core(const dwk_object *object, outcome *seen)
     dwk_bytes bytes;
     uint64_t address;
     see_string(seen, dwk_core_get_info(core)->command);
-    for (size_t i = 0; dwk_core_thread_at(core, i); i++) {
+    for (size_t i = 0; dwk_core_thread_by_index(core, i); i++) {
         for (uint32_t number = 0; number < 100; number++) {
             if (dwk_core_register(core, i, number, &bytes) == DWK_OK)
                 see_bytes(seen, bytes);
         }
     }
     const dwk_core_mapping *mapping;
-    for (size_t i = 0; (mapping = dwk_core_mapping_at(core, i)); i++) {
+    for (size_t i = 0; (mapping = dwk_core_mapping_by_index(core, i)); i++) {
         uint8_t copy[64];
         see_string(seen, mapping->path);
         see_status(seen, dwk_core_read(core, mapping->range.end - 32, copy, sizeof copy, &error),
@@ -98,8 +98,8 @@ void exercise_object(dwk_bytes input, outcome *seen)
                     &error))
         return;
     const dwk_archive_entry *member;
-    for (size_t i = 0; see_status(seen, dwk_archive_member(archive, i, &member, &error), &error);
-         i++) {
+    for (size_t i = 0;
+         see_status(seen, dwk_archive_member_by_index(archive, i, &member, &error), &error); i++) {
         dwk_object *object;
         see_string(seen, member->full_name);
         if (!see_status(seen, dwk_archive_open_member(archive, i, &object, &error), &error))

@@ -37,8 +37,8 @@ static dwk_range pick_section(dwk_bytes file, unsigned seed)
         return picked;
     const dwk_object_section *section;
     unsigned total_weight = 0;
-    for (size_t i = 0; (section = dwk_object_section_at(object, i)); i++) {
-        dwk_section_id id = dwk_section_id_of(section->canonical_name);
+    for (size_t i = 0; (section = dwk_object_section_by_index(object, i)); i++) {
+        dwk_section_id id = dwk_section_from_name(section->canonical_name);
         dwk_bytes bytes;
         if (id == DWK_SECTION_NONE || dwk_object_section_data(object, i, &bytes, NULL) != DWK_OK)
             continue;

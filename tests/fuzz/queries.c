@@ -29,7 +29,7 @@ static void query_address(const dwk_context *context, uint64_t address, outcome 
         see_string(seen, frames[i].position.file);
         see_number(seen, frames[i].position.line);
     }
-    see_status(seen, dwk_address_find_scopes(context, address, &scopes, &error), &error);
+    see_status(seen, dwk_address_scopes_find(context, address, &scopes, &error), &error);
 }
 
 static void query_type(const dwk_die *die, outcome *seen)
@@ -152,7 +152,8 @@ static void read_variables(const dwk_stack_frame *frame, outcome *seen)
         uint64_t size;
         dwk_die type;
         dwk_variable_bytes bytes = {.data = data, .size = sizeof data, .known = known};
-        if (see_status(seen, dwk_variable_read(frame, &variables[i].die, &bytes, &error), &error))
+        if (see_status(seen, dwk_stack_variable_read(frame, &variables[i].die, &bytes, &error),
+                       &error))
             see_bytes(seen, (dwk_bytes){data, sizeof data});
         if (see_status(seen, dwk_type_of(&variables[i].die, &type, &error), &error))
             see_status(seen, dwk_stack_type_size(frame, &type, &size, &error), &error);

@@ -32,7 +32,7 @@ static outcome evaluate(const dwk_cfi_insn *insn, const dwk_cfi_params *params, 
     dwk_cfi_rule storage[8];
     dwk_cfi_state state;
     dwk_cfi_state_init(&state, params, storage, COUNT(storage));
-    outcome result = {.subject = UINT64_MAX, .status = dwk_cfi_apply(&state, insn, NULL)};
+    outcome result = {.subject = UINT64_MAX, .status = dwk_cfi_state_apply(&state, insn, NULL)};
     dwk_encoding encoding = {.address_size = dwk_arch_abi(params->arch)->address_size,
                              .big_endian = params->big_endian};
     uint64_t cfa = scramble(machine, DWK_REQUEST_CFA, 0);

@@ -44,7 +44,7 @@ static dwk_status break_on(const char *name)
 static uint64_t address_of(const char *name)
 {
     dwk_symbol_match symbol;
-    assert_ok(dwk_context_symbol_named(context, name, &symbol, NULL));
+    assert_ok(dwk_context_symbol_by_name(context, name, &symbol, NULL));
     return symbol.address;
 }
 
@@ -110,7 +110,7 @@ START_TEST(a_debug_map_gives_the_programs_addresses)
 {
     open_input("cases/macho-dwarf5", "map-only/prog");
     const dwk_symbol *symbol;
-    assert_ok(dwk_object_symbol_named(dwk_context_object(context), "main", &symbol, NULL));
+    assert_ok(dwk_object_symbol_by_name(dwk_context_object(context), "main", &symbol, NULL));
     ck_assert_uint_eq(count_places("main.c", 1), 1);
     ck_assert_uint_eq(places[0].address, symbol->address);
     assert_ok(break_on("main"));
@@ -175,16 +175,16 @@ START_TEST(scopes_and_their_variables_follow_the_address)
     open_input("inputs/layouts", line_files[_i]);
     dwk_address_scopes scopes;
     count_places("lines.c", 4);
-    assert_ok(dwk_address_find_scopes(context, places[0].address, &scopes, NULL));
+    assert_ok(dwk_address_scopes_find(context, places[0].address, &scopes, NULL));
     ck_assert_uint_eq(scopes.block.tag, DWK_TAG_lexical_block);
     expect_variables(&scopes.inlined, scopes.address, "value");
     expect_variables(&scopes.function, scopes.address, "count total i step");
 
     count_places("lines.c", 15);
-    assert_ok(dwk_address_find_scopes(context, places[0].address, &scopes, NULL));
+    assert_ok(dwk_address_scopes_find(context, places[0].address, &scopes, NULL));
     ck_assert(!scopes.block.unit && !scopes.inlined.unit);
     expect_variables(&scopes.function, scopes.address, "count total");
-    assert_status(dwk_address_find_scopes(context, 0x7fffffff, &scopes, NULL), DWK_NOT_FOUND);
+    assert_status(dwk_address_scopes_find(context, 0x7fffffff, &scopes, NULL), DWK_NOT_FOUND);
 }
 END_TEST
 

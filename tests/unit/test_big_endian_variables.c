@@ -35,7 +35,7 @@ static void set_up(void)
     assert_ok(dwk_unwinder_open(dwk_context_target(context), &module, 1,
                                 (dwk_memory){read_file_data, NULL}, NULL, &unwinder, &error));
     const dwk_symbol *stop;
-    assert_ok(dwk_object_symbol_named(dwk_context_object(context), "stop", &stop, &error));
+    assert_ok(dwk_object_symbol_by_name(dwk_context_object(context), "stop", &stop, &error));
     dwk_unwind_frame innermost = {.pc = stop->address};
     static const uint64_t general[] = {0xeeeeeeee11223344, 0xeeeeeeee00005566, 0x0102030405060708,
                                        0x1112131415161718};
@@ -57,7 +57,7 @@ static dwk_die find(const char *name)
 {
     dwk_die variable;
     size_t count;
-    if (dwk_stack_find_variable(&frame, name, &variable, &error) != DWK_OK)
+    if (dwk_stack_variable_by_name(&frame, name, &variable, &error) != DWK_OK)
         assert_ok(dwk_name_find(context, name, NULL, &variable, 1, &count, &error));
     return variable;
 }
@@ -67,7 +67,7 @@ static void expect(const char *name, uint64_t offset, dwk_bytes expected)
     uint8_t data[16];
     dwk_die variable = find(name);
     dwk_variable_bytes bytes = {.data = data, .size = expected.size, .offset = offset};
-    assert_ok(dwk_variable_read(&frame, &variable, &bytes, &error));
+    assert_ok(dwk_stack_variable_read(&frame, &variable, &bytes, &error));
     ck_assert_msg(bytes.gaps == 0, "%s has gaps", name);
     ck_assert_mem_eq(data, expected.data, expected.size);
 }

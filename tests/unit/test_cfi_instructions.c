@@ -117,7 +117,7 @@ START_TEST(refuses_operands_that_do_not_fit)
     dwk_cfi_state_init(&state, NULL, NULL, 0);
     assert_status(dwk_cfi_encode(&unknown, NULL, out, sizeof out, &size, NULL), DWK_E_UNSUPPORTED);
     assert_status(dwk_cfi_print(&unknown, NULL, NULL, fresh_output(), NULL), DWK_E_UNSUPPORTED);
-    assert_status(dwk_cfi_apply(&state, &unknown, NULL), DWK_E_UNSUPPORTED);
+    assert_status(dwk_cfi_state_apply(&state, &unknown, NULL), DWK_E_UNSUPPORTED);
     ck_assert_uint_eq(dwk_cfi_verify_insn(&unknown, NULL, NULL, (dwk_bytecode_reporter){0}), 1);
 }
 END_TEST
@@ -192,7 +192,7 @@ static dwk_status apply_all(dwk_cfi_state *state, dwk_bytes bytes, const dwk_cfi
     dwk_cfi_insn insn;
     dwk_status status;
     while ((status = dwk_cfi_next(&iter, &insn, NULL)) == DWK_OK &&
-           (status = dwk_cfi_apply(state, &insn, NULL)) == DWK_OK)
+           (status = dwk_cfi_state_apply(state, &insn, NULL)) == DWK_OK)
         continue;
     return status;
 }

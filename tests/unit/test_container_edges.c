@@ -31,13 +31,13 @@ static void open_input(const char *name)
 static const dwk_symbol *named(const dwk_object *holder, const char *name)
 {
     const dwk_symbol *symbol;
-    assert_ok(dwk_object_symbol_named(holder, name, &symbol, &error));
+    assert_ok(dwk_object_symbol_by_name(holder, name, &symbol, &error));
     return symbol;
 }
 
 static dwk_status load(const char *name, dwk_bytes *data)
 {
-    return dwk_object_section_data(object, dwk_object_find_section(object, name, 0)->index, data,
+    return dwk_object_section_data(object, dwk_object_section_by_name(object, name, 0)->index, data,
                                    &error);
 }
 
@@ -73,9 +73,9 @@ START_TEST(short_addresses_never_wrap)
     ck_assert_mem_eq(data.data + error.offset, "\xff\xff", 2);
     /* The first to fail starts within reach, and ends past it. */
     dwk_relocation relocation;
-    size_t info = dwk_object_find_section(object, ".debug_info", 0)->index;
+    size_t info = dwk_object_section_by_name(object, ".debug_info", 0)->index;
     assert_ok(dwk_object_relocation_at(object, info, error.offset, &relocation, NULL));
-    ck_assert_str_eq(dwk_object_section_at(object, relocation.section)->name, ".text.gap");
+    ck_assert_str_eq(dwk_object_section_by_index(object, relocation.section)->name, ".text.gap");
 }
 END_TEST
 
@@ -84,7 +84,7 @@ START_TEST(gigabytes_of_zeros_do_not_part_frames_from_code)
     open_input("huge.o");
     dwk_frame_section frames = {
         .eh = true,
-        .bases = {.section = dwk_object_find_section(object, ".eh_frame", 0)->address,
+        .bases = {.section = dwk_object_section_by_name(object, ".eh_frame", 0)->address,
                   .address_size = 8}};
     assert_ok(load(".eh_frame", &frames.bytes));
     dwk_cie cie;
@@ -130,8 +130,8 @@ START_TEST(a_macho_section_may_lie_past_4_gib)
     size_t size = copy_file();
     copy[SEGMENT_FILE_OFFSET + 4] = 1;
     assert_ok(dwk_object_open_memory((dwk_bytes){copy, size}, NULL, NULL, &other, &error));
-    ck_assert_uint_eq(dwk_object_find_section(other, ".debug_line", 0)->file_offset,
-                      dwk_object_find_section(object, ".debug_line", 0)->file_offset +
+    ck_assert_uint_eq(dwk_object_section_by_name(other, ".debug_line", 0)->file_offset,
+                      dwk_object_section_by_name(object, ".debug_line", 0)->file_offset +
                           ((uint64_t)1 << 32));
 }
 END_TEST
@@ -145,7 +145,7 @@ START_TEST(a_build_id_need_not_be_the_first_debug_record)
     };
     open_input("small.exe");
     size_t size = copy_file();
-    uint8_t *first = copy + dwk_object_find_section(object, ".buildid", 0)->file_offset;
+    uint8_t *first = copy + dwk_object_section_by_name(object, ".buildid", 0)->file_offset;
     uint8_t saved[ENTRY_SIZE];
     memcpy(saved, first, ENTRY_SIZE);
     memcpy(first, first + ENTRY_SIZE, ENTRY_SIZE);

@@ -1,6 +1,7 @@
 /* Contexts that run out of memory: a call fails and says so, or gives its usual answer. */
 #include "support/support.h"
 
+#include <dwarf/highlevel/address.h>
 #include <dwarf/highlevel/attr.h>
 #include <dwarf/highlevel/open.h>
 
@@ -41,7 +42,7 @@ typedef dwk_status question(const dwk_context *context, uint64_t *answer);
 static dwk_status hidden_symbol(const dwk_context *context, uint64_t *answer)
 {
     dwk_symbol_match symbol;
-    STEP(dwk_context_symbol_named(context, "hidden", &symbol, &error));
+    STEP(dwk_context_symbol_by_name(context, "hidden", &symbol, &error));
     *answer = symbol.address;
     return DWK_OK;
 }
@@ -63,7 +64,7 @@ static dwk_status symbol_sizes(const dwk_context *context, uint64_t *answer)
 static dwk_status dsym_replaces_the_map(const dwk_context *context, uint64_t *answer)
 {
     const dwk_context *object;
-    dwk_status status = dwk_context_mapped_object(context, 0, &object, &error);
+    dwk_status status = dwk_context_mapped_object_by_index(context, 0, &object, &error);
     *answer = status == DWK_END;
     return status < 0 ? status : DWK_OK;
 }
@@ -71,10 +72,11 @@ static dwk_status dsym_replaces_the_map(const dwk_context *context, uint64_t *an
 static dwk_status mapped_main(const dwk_context *context, uint64_t *answer)
 {
     dwk_symbol_match symbol;
-    const dwk_context *object;
-    STEP(dwk_context_symbol_named(context, "main", &symbol, &error));
-    STEP(dwk_context_map_address(context, symbol.address, &object, answer, &error));
-    return dwk_context_unmap_address(context, object, *answer, answer, &error);
+    dwk_address_scopes scopes;
+    STEP(dwk_context_symbol_by_name(context, "main", &symbol, &error));
+    STEP(dwk_address_scopes_find(context, symbol.address, &scopes, &error));
+    return dwk_context_unmap_address(context, dwk_unit_get_info(scopes.unit)->context,
+                                     scopes.address, answer, &error);
 }
 
 static dwk_status add_value(const dwk_attr *attr, uint64_t *answer)

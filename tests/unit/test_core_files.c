@@ -46,7 +46,7 @@ static void finish(void)
 static uint64_t address_of(const char *name)
 {
     const dwk_symbol *symbol;
-    assert_ok(dwk_object_symbol_named(program, name, &symbol, &error));
+    assert_ok(dwk_object_symbol_by_name(program, name, &symbol, &error));
     return symbol->address;
 }
 
@@ -64,14 +64,14 @@ START_TEST(registers_have_their_dwarf_numbers)
     for (uint32_t number = 0; number < targets[_i].general_count; number++)
         ck_assert_uint_eq(register_value(number), 0x100 + number);
     ck_assert_uint_eq(register_value(targets[_i].pc), address_of("fault"));
-    ck_assert_uint_eq(dwk_core_thread_at(core, 0)->pc, address_of("fault"));
-    ck_assert_ptr_null(dwk_core_thread_at(core, 1));
+    ck_assert_uint_eq(dwk_core_thread_by_index(core, 0)->pc, address_of("fault"));
+    ck_assert_ptr_null(dwk_core_thread_by_index(core, 1));
     dwk_bytes value;
     assert_status(dwk_core_register(core, 0, 1000, &value), DWK_NOT_FOUND);
 
     const dwk_core_info *info = dwk_core_get_info(core);
     ck_assert_uint_eq(info->signal, SIGILL);
-    ck_assert_uint_eq(info->process_id, dwk_core_thread_at(core, 0)->id);
+    ck_assert_uint_eq(info->process_id, dwk_core_thread_by_index(core, 0)->id);
     ck_assert(!info->truncated);
     uint64_t entry;
     assert_ok(dwk_core_auxv(core, AT_ENTRY, &entry));
@@ -92,9 +92,9 @@ START_TEST(gdb_records_vectors_memory_and_files)
     ck_assert_mem_eq(text, "Sixteen", sizeof text); /* gdb changed it in the process */
     assert_status(dwk_core_read(core, 8, text, sizeof text, &error), DWK_E_UNAVAILABLE);
 
-    const dwk_core_mapping *first = dwk_core_mapping_at(core, 0);
+    const dwk_core_mapping *first = dwk_core_mapping_by_index(core, 0);
     ck_assert_str_eq(strrchr(first->path, '/') + 1, targets[_i].program);
-    ck_assert_uint_eq(first->range.begin, dwk_object_segment_at(program, 0)->address);
+    ck_assert_uint_eq(first->range.begin, dwk_object_segment_by_index(program, 0)->address);
     assert_ok(dwk_core_build_id_at(core, first->range.begin, &bytes));
     ck_assert_mem_eq(bytes.data, dwk_object_get_info(program)->build_id.data, 8);
 
@@ -102,7 +102,7 @@ START_TEST(gdb_records_vectors_memory_and_files)
     dwk_object *vdso;
     assert_ok(dwk_core_vdso(core, &address, &bytes));
     assert_ok(dwk_object_open_memory(bytes, "vdso", NULL, &vdso, &error));
-    ck_assert_ptr_nonnull(dwk_object_find_section(vdso, ".eh_frame", 0));
+    ck_assert_ptr_nonnull(dwk_object_section_by_name(vdso, ".eh_frame", 0));
     dwk_object_close(vdso);
 }
 END_TEST
@@ -117,7 +117,7 @@ START_TEST(a_core_that_is_cut_short_keeps_its_threads)
     assert_ok(dwk_object_open_memory(part, NULL, NULL, &cut, &error));
     assert_ok(dwk_core_open(cut, &partial, &error));
     ck_assert(dwk_core_get_info(partial)->truncated);
-    ck_assert_uint_eq(dwk_core_thread_at(partial, 0)->pc, address_of("fault"));
+    ck_assert_uint_eq(dwk_core_thread_by_index(partial, 0)->pc, address_of("fault"));
     dwk_core_close(partial);
     dwk_object_close(cut);
     assert_status(dwk_core_open(program, &partial, &error), DWK_E_NOT_OBJECT);
@@ -135,8 +135,8 @@ START_TEST(riscv_keeps_its_pc_in_the_slot_of_x0)
     finish();
     assert_ok(dwk_object_open_memory((dwk_bytes){copy, sizeof copy}, NULL, NULL, &file, &error));
     assert_ok(dwk_core_open(file, &core, &error));
-    ck_assert_uint_eq(dwk_core_thread_at(core, 0)->pc, 0x100);
-    ck_assert_uint_eq(dwk_core_thread_at(core, 0)->thread_pointer, 0x104);
+    ck_assert_uint_eq(dwk_core_thread_by_index(core, 0)->pc, 0x100);
+    ck_assert_uint_eq(dwk_core_thread_by_index(core, 0)->thread_pointer, 0x104);
     ck_assert_uint_eq(register_value(0), 0);
     ck_assert_uint_eq(register_value(30), 0x100 + 30);
 }

@@ -99,9 +99,9 @@ START_TEST(notes_belong_to_the_thread_before_them)
     add_thread(70, 32, 0x7f0000001000);
     add_thread(71, 256, 0x7f0000002000);
     assert_ok(open_core());
-    ck_assert_uint_eq(dwk_core_thread_at(core, 1)->id, 71);
-    ck_assert_uint_eq(dwk_core_thread_at(core, 0)->thread_pointer, 0x7f0000001000);
-    ck_assert_uint_eq(dwk_core_thread_at(core, 1)->thread_pointer, 0x7f0000002000);
+    ck_assert_uint_eq(dwk_core_thread_by_index(core, 1)->id, 71);
+    ck_assert_uint_eq(dwk_core_thread_by_index(core, 0)->thread_pointer, 0x7f0000001000);
+    ck_assert_uint_eq(dwk_core_thread_by_index(core, 1)->thread_pointer, 0x7f0000002000);
     ck_assert_uint_eq(granules_of(0), 4);
     ck_assert_uint_eq(granules_of(1), 32);
 }

@@ -128,7 +128,7 @@ START_TEST(searches_a_header_table)
         ck_assert(entry.location == 0xff0 && entry.fde == 0x1118);
         assert_ok(dwk_eh_frame_hdr_find(&hdr, 0x1040, &entry));
         ck_assert(entry.location == 0x1040 && entry.fde == 0x1130);
-        assert_status(dwk_eh_frame_hdr_at(&hdr, 2, &entry), DWK_END);
+        assert_status(dwk_eh_frame_hdr_by_index(&hdr, 2, &entry), DWK_END);
     }
 }
 END_TEST

@@ -26,7 +26,7 @@ static void open_case(const char *folder, const char *file)
 static uint64_t address_of(const char *name)
 {
     const dwk_symbol *symbol;
-    assert_ok(dwk_object_symbol_named(dwk_context_object(context), name, &symbol, NULL));
+    assert_ok(dwk_object_symbol_by_name(dwk_context_object(context), name, &symbol, NULL));
     return symbol->address;
 }
 
@@ -88,7 +88,7 @@ END_TEST
 
 static uint64_t plt_address(void)
 {
-    return dwk_object_find_section(dwk_context_object(context), ".plt", 0)->address;
+    return dwk_object_section_by_name(dwk_context_object(context), ".plt", 0)->address;
 }
 
 START_TEST(plt_expression)

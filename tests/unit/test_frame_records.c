@@ -167,15 +167,16 @@ START_TEST(gives_rows_in_batches_before_a_failure)
     size_t count;
     dwk_error error;
     assert_ok(dwk_cfi_rows_begin(&rows, &cie, &fde, storage, COUNT(storage), NULL));
-    assert_status(dwk_cfi_rows_read(&rows, batch, 8, rules, 0, &count, NULL), DWK_E_LIMIT);
-    assert_ok(dwk_cfi_rows_read(&rows, batch, 8, rules, COUNT(rules), &count, NULL));
+    assert_status(dwk_cfi_rows_next_batch(&rows, batch, 8, rules, 0, &count, NULL), DWK_E_LIMIT);
+    assert_ok(dwk_cfi_rows_next_batch(&rows, batch, 8, rules, COUNT(rules), &count, NULL));
     ck_assert(count == 2 && batch[0].rules[0].reg == 16 && batch[1].rules[0].reg == 3);
     ck_assert(batch[0].range.end == 0x101 && batch[1].range.end == 0x101);
-    assert_ok(dwk_cfi_rows_read(&rows, batch, 8, NULL, 0, &count, NULL));
+    assert_ok(dwk_cfi_rows_next_batch(&rows, batch, 8, NULL, 0, &count, NULL));
     ck_assert(count == 2 && batch[0].rule_count == 0 && batch[0].range.end == 0x108);
     ck_assert(batch[1].range.begin == 0x10b && batch[1].range.end == 0x10b);
     for (int i = 0; i < 2; i++) {
-        assert_status(dwk_cfi_rows_read(&rows, batch, 8, NULL, 0, &count, &error), DWK_E_MALFORMED);
+        assert_status(dwk_cfi_rows_next_batch(&rows, batch, 8, NULL, 0, &count, &error),
+                      DWK_E_MALFORMED);
         ck_assert_uint_eq(error.offset, b.size - 1);
     }
     assert_status(dwk_cfi_row_at(&cie, &fde, 0x108, storage, 8, batch, NULL), DWK_NOT_FOUND);
@@ -211,7 +212,8 @@ static void add_random_instruction(builder *b, uint64_t *seed)
     }
 }
 
-/* Streams and look-ups apply common instructions by a short cut, which dwk_cfi_apply lacks. */
+/* Streams and look-ups apply common instructions by a short cut, which dwk_cfi_state_apply lacks.
+ */
 START_TEST(every_way_to_a_row_agrees)
 {
     uint64_t seed = 3;
@@ -235,7 +237,7 @@ START_TEST(every_way_to_a_row_agrees)
             uint64_t begin = state.row.range.begin;
             dwk_cfi_insn insn;
             more = dwk_cfi_next(&iter, &insn, NULL) == DWK_OK &&
-                   dwk_cfi_apply(&state, &insn, NULL) == DWK_OK;
+                   dwk_cfi_state_apply(&state, &insn, NULL) == DWK_OK;
             if (more && dwk_cfi_opcode_operand(insn.opcode, 0) != DWK_CFI_OPERAND_DELTA)
                 continue;
             uint64_t end = more ? state.row.range.begin : fde.range.end;

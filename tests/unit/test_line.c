@@ -233,7 +233,7 @@ START_TEST(new_files_count_from_zero_and_keep_their_forms)
     assert_ok(dwk_line_entry_next(&iter, &entry, NULL));
     ck_assert_mem_eq(entry.md5, "0123456789abcdef", 16);
     ck_assert_str_eq(entry.source.text, "int a;");
-    ck_assert_uint_eq(entry.flags, DWK_LINE_HAS_DIRECTORY);
+    ck_assert_uint_eq(entry.flags, DWK_LINE_ENTRY_HAS_DIRECTORY);
     assert_ok(dwk_line_entry_next(&iter, &entry, NULL));
     assert_status(dwk_line_entry_next(&iter, &entry, NULL), DWK_END);
     ck_assert_uint_eq(entry.offset, table.program_offset);

@@ -90,10 +90,10 @@ START_TEST(actions_lead_to_types_and_specifications)
     assert_status(dwk_lsda_action_next(&iter, &action, NULL), DWK_END);
 
     dwk_lsda_type type;
-    assert_ok(dwk_lsda_type_at(&lsda, 2, &type, NULL));
+    assert_ok(dwk_lsda_type_by_index(&lsda, 2, &type, NULL));
     ck_assert(type.pointer.indirect && !type.pointer.null);
     ck_assert_uint_eq(type.pointer.value, SECTION + 23 + 0x100);
-    assert_ok(dwk_lsda_type_at(&lsda, 1, &type, NULL));
+    assert_ok(dwk_lsda_type_by_index(&lsda, 1, &type, NULL));
     ck_assert(type.pointer.null);
 
     uint64_t index;
@@ -208,15 +208,16 @@ START_TEST(types_outside_their_table_are_refused)
     dwk_error error;
     static const uint64_t indexes[] = {0, 4, UINT64_C(1) << 62};
     for (size_t i = 0; i < COUNT(indexes); i++)
-        expect_error(dwk_lsda_type_at(&lsda, indexes[i], &type, &error), &error, DWK_E_MALFORMED, 0,
-                     "type index");
+        expect_error(dwk_lsda_type_by_index(&lsda, indexes[i], &type, &error), &error,
+                     DWK_E_MALFORMED, 0, "type index");
     uint64_t index;
     dwk_lsda_iter iter = dwk_lsda_specification_begin(&lsda, -4);
     expect_error(dwk_lsda_specification_next(&iter, &index, &error), &error, DWK_E_TRUNCATED, 0,
                  "specification");
 
     lsda = read_table(BYTES(0xff, 0xff, 1, 0));
-    expect_error(dwk_lsda_type_at(&lsda, 1, &type, &error), &error, DWK_E_MALFORMED, 0, "none");
+    expect_error(dwk_lsda_type_by_index(&lsda, 1, &type, &error), &error, DWK_E_MALFORMED, 0,
+                 "none");
     iter = dwk_lsda_specification_begin(&lsda, -1);
     assert_status(dwk_lsda_specification_next(&iter, &index, NULL), DWK_E_MALFORMED);
 }
@@ -230,7 +231,7 @@ static void walk_filter(const dwk_lsda *lsda, int64_t filter, size_t size)
     for (size_t i = 0; filter < 0 && dwk_lsda_specification_next(&types, &index, NULL) == DWK_OK;
          i++)
         ck_assert_uint_lt(i, size);
-    if (dwk_lsda_type_at(lsda, index, &type, NULL) == DWK_OK)
+    if (dwk_lsda_type_by_index(lsda, index, &type, NULL) == DWK_OK)
         ck_assert_uint_lt(type.offset, size);
 }
 

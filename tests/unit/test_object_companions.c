@@ -98,8 +98,8 @@ START_TEST(packed_symbols_are_read)
 {
     assert_ok(dwk_companion_open_embedded(start(SEPARATE, "mini.so"), &companion, &error));
     const dwk_symbol *symbol;
-    assert_status(dwk_object_symbol_named(object, "hidden", &symbol, &error), DWK_NOT_FOUND);
-    assert_ok(dwk_object_symbol_named(companion, "hidden", &symbol, &error));
+    assert_status(dwk_object_symbol_by_name(object, "hidden", &symbol, &error), DWK_NOT_FOUND);
+    assert_ok(dwk_object_symbol_by_name(companion, "hidden", &symbol, &error));
     assert_ok(dwk_object_symbol_at(companion, symbol->address + 1, &symbol, &error));
     ck_assert_str_eq(symbol->name, "hidden");
     assert_status(dwk_companion_open_embedded(start(SEPARATE, "full.so"), &companion, &error),
@@ -189,12 +189,12 @@ START_TEST(debug_maps_lead_to_objects)
 {
     assert_found(mapped_object("arm64", 0), "/arm64.o");
     const dwk_debug_map_entry *entry;
-    assert_ok(dwk_object_debug_map(object, 0, &entry, &error));
+    assert_ok(dwk_object_debug_map_by_index(object, 0, &entry, &error));
     static const char *const names[] = {"bump", "twice", "counter"};
     ck_assert_uint_eq(entry->symbol_count, COUNT(names));
     for (size_t i = 0; i < COUNT(names); i++) {
         const dwk_symbol *symbol;
-        assert_ok(dwk_object_symbol_named(object, names[i], &symbol, &error));
+        assert_ok(dwk_object_symbol_by_name(object, names[i], &symbol, &error));
         ck_assert_str_eq(entry->symbols[i].name, names[i]);
         ck_assert_uint_eq(entry->symbols[i].address, symbol->address);
     }
@@ -210,7 +210,7 @@ END_TEST
 static dwk_status refuse(void *user, const dwk_object *candidate)
 {
     (void)user;
-    ck_assert_ptr_nonnull(dwk_object_find_section(candidate, ".debug_info.dwo", 0));
+    ck_assert_ptr_nonnull(dwk_object_section_by_name(candidate, ".debug_info.dwo", 0));
     return DWK_NOT_FOUND;
 }
 

@@ -32,7 +32,7 @@ static dwk_object *open_path(const char *path)
 
 static dwk_bytes data_of(const dwk_object *object, const char *name)
 {
-    const dwk_object_section *section = dwk_object_find_section(object, name, 0);
+    const dwk_object_section *section = dwk_object_section_by_name(object, name, 0);
     ck_assert_msg(section, "no %s", name);
     dwk_bytes data;
     assert_ok(dwk_object_section_data(object, section->index, &data, &error));
@@ -42,7 +42,7 @@ static dwk_bytes data_of(const dwk_object *object, const char *name)
 static const dwk_symbol *named(const dwk_object *object, const char *name)
 {
     const dwk_symbol *symbol;
-    assert_ok(dwk_object_symbol_named(object, name, &symbol, &error));
+    assert_ok(dwk_object_symbol_by_name(object, name, &symbol, &error));
     return symbol;
 }
 
@@ -74,7 +74,7 @@ START_TEST(every_compression_gives_the_plain_bytes)
     static const char *const files[] = {"zlib-gnu", "zlib", "zstd"};
     dwk_object *plain = open_path(fixture("cases/compressed-sections", "plain"));
     dwk_object *packed = open_path(fixture("cases/compressed-sections", files[_i]));
-    const dwk_object_section *strings = dwk_object_find_section(packed, ".debug_str", 0);
+    const dwk_object_section *strings = dwk_object_section_by_name(packed, ".debug_str", 0);
     ck_assert_str_eq(strings->name, _i == 0 ? ".zdebug_str" : ".debug_str");
     ck_assert(strings->flags & DWK_OBJECT_SECTION_COMPRESSED);
     ck_assert_uint_gt(strings->size, 200 * strings->stored_size);
@@ -94,7 +94,7 @@ START_TEST(limits_cost_only_the_large_section)
     assert_ok(
         dwk_object_open(fixture("cases/compressed-sections", "zstd"), &options, &object, &error));
     dwk_bytes data;
-    size_t index = dwk_object_find_section(object, ".debug_str", 0)->index;
+    size_t index = dwk_object_section_by_name(object, ".debug_str", 0)->index;
     assert_status(dwk_object_section_data(object, index, &data, &error),
                   _i ? DWK_E_NO_MEMORY : DWK_E_LIMIT);
     ck_assert_str_eq(error.section, ".debug_str");
@@ -115,7 +115,7 @@ START_TEST(a_wrong_inflated_size_is_an_error)
 {
     static const uint64_t sizes[] = {100, 70000, 1 << 30};
     dwk_object *sound = open_path(fixture("cases/compressed-sections", "zlib"));
-    const dwk_object_section *strings = dwk_object_find_section(sound, ".debug_str", 0);
+    const dwk_object_section *strings = dwk_object_section_by_name(sound, ".debug_str", 0);
     dwk_bytes file = dwk_object_get_info(sound)->bytes;
     uint8_t *copy = copy_of(file);
     uint64_t size = htole64(sizes[_i]);
@@ -153,8 +153,8 @@ END_TEST
 static void *load_strings(void *object)
 {
     dwk_bytes data;
-    dwk_object_section_data(object, dwk_object_find_section(object, ".debug_str", 0)->index, &data,
-                            NULL);
+    dwk_object_section_data(object, dwk_object_section_by_name(object, ".debug_str", 0)->index,
+                            &data, NULL);
     return (void *)data.data;
 }
 
@@ -208,7 +208,7 @@ START_TEST(relocations_give_names_and_addresses)
     dwk_context *context;
     assert_ok(dwk_context_open_object(object, NULL, &context, &error));
     uint64_t late = variable_address(context, "late");
-    const dwk_object_section *section = dwk_object_locate(object, late);
+    const dwk_object_section *section = dwk_object_section_at(object, late);
     ck_assert_str_eq(section->name, ".data");
     ck_assert_uint_eq(late - section->address, 4);
     dwk_context_close(context);
@@ -228,9 +228,9 @@ START_TEST(riscv_pairs_give_differences)
     dwk_context *context;
     assert_ok(
         dwk_context_open(fixture("cases/riscv-relocations", "calls.o"), NULL, &context, &error));
-    uint64_t text = dwk_object_find_section(dwk_context_object(context), ".text", 0)->address;
+    uint64_t text = dwk_object_section_by_name(dwk_context_object(context), ".text", 0)->address;
     dwk_address_scopes scopes;
-    assert_ok(dwk_address_find_scopes(context, text + 4, &scopes, &error));
+    assert_ok(dwk_address_scopes_find(context, text + 4, &scopes, &error));
     dwk_list_iter list;
     dwk_range range;
     assert_ok(dwk_die_ranges(&scopes.function, &list, &error));
@@ -244,7 +244,7 @@ END_TEST
 START_TEST(an_unknown_relocation_is_reported_and_the_rest_applied)
 {
     dwk_object *object = open_path(input("unknown.o"));
-    size_t index = dwk_object_find_section(object, ".debug_info", 0)->index;
+    size_t index = dwk_object_section_by_name(object, ".debug_info", 0)->index;
     for (int attempt = 0; attempt < 2; attempt++) {
         dwk_bytes data;
         assert_status(dwk_object_section_data(object, index, &data, &error), DWK_E_UNSUPPORTED);
@@ -264,10 +264,10 @@ START_TEST(a_relocation_is_found_by_its_offset)
         UNIT_NAME_OFFSET = 18
     };
     dwk_object *object = open_path(input(files[_i]));
-    size_t info = dwk_object_find_section(object, ".debug_info", 0)->index;
+    size_t info = dwk_object_section_by_name(object, ".debug_info", 0)->index;
     dwk_relocation relocation;
     assert_ok(dwk_object_relocation_at(object, info, UNIT_NAME_OFFSET, &relocation, &error));
-    ck_assert_str_eq(dwk_object_section_at(object, relocation.section)->name, ".debug_str");
+    ck_assert_str_eq(dwk_object_section_by_index(object, relocation.section)->name, ".debug_str");
     ck_assert_str_eq((const char *)data_of(object, ".debug_str").data + relocation.addend,
                      "unit.c");
     assert_status(dwk_object_relocation_at(object, info, 0, &relocation, &error), DWK_NOT_FOUND);
@@ -289,8 +289,8 @@ END_TEST
 START_TEST(a_linked_file_is_not_relocated_again)
 {
     dwk_object *object = open_path(input("kept-relocations"));
-    const dwk_object_section *info = dwk_object_find_section(object, ".debug_info", 0);
-    ck_assert_ptr_nonnull(dwk_object_find_section(object, ".rela.debug_info", 0));
+    const dwk_object_section *info = dwk_object_section_by_name(object, ".debug_info", 0);
+    ck_assert_ptr_nonnull(dwk_object_section_by_name(object, ".rela.debug_info", 0));
     ck_assert_ptr_eq(data_of(object, ".debug_info").data,
                      dwk_object_get_info(object)->bytes.data + info->file_offset);
     dwk_object_close(object);
@@ -317,11 +317,11 @@ END_TEST
 START_TEST(repeated_names_are_numbered)
 {
     dwk_object *object = open_path(input("comdat.o"));
-    const dwk_object_section *first = dwk_object_find_section(object, ".debug_types", 0);
-    const dwk_object_section *second = dwk_object_find_section(object, ".debug_types", 1);
+    const dwk_object_section *first = dwk_object_section_by_name(object, ".debug_types", 0);
+    const dwk_object_section *second = dwk_object_section_by_name(object, ".debug_types", 1);
     ck_assert_uint_lt(first->index, second->index);
     ck_assert(second->flags & DWK_OBJECT_SECTION_GROUPED);
-    ck_assert_ptr_null(dwk_object_find_section(object, ".debug_types", 2));
+    ck_assert_ptr_null(dwk_object_section_by_name(object, ".debug_types", 2));
     dwk_object_close(object);
 }
 END_TEST
@@ -359,7 +359,7 @@ START_TEST(the_innermost_symbol_covers_an_address)
         dwk_status status = dwk_object_symbol_at(object, start + expected[i].offset, &symbol, NULL);
         ck_assert_pstr_eq(status == DWK_OK ? symbol->name : NULL, expected[i].name);
     }
-    ck_assert_str_eq(dwk_object_locate(object, start + 96)->name, ".text");
+    ck_assert_str_eq(dwk_object_section_at(object, start + 96)->name, ".text");
     dwk_object_close(object);
 }
 END_TEST
@@ -367,8 +367,8 @@ END_TEST
 START_TEST(macho_names_are_restored)
 {
     dwk_object *object = open_path(fixture("cases/macho-dwarf5", "prog.dSYM"));
-    ck_assert_uint_eq(dwk_object_get_info(object)->kind, DWK_KIND_DSYM);
-    ck_assert_str_eq(dwk_object_find_section(object, ".debug_str_offsets", 0)->name,
+    ck_assert_uint_eq(dwk_object_get_info(object)->kind, DWK_OBJECT_KIND_DSYM);
+    ck_assert_str_eq(dwk_object_section_by_name(object, ".debug_str_offsets", 0)->name,
                      "__debug_str_offs");
     ck_assert_str_eq(named(object, "main")->stored_name, "_main");
     dwk_bytes code;
@@ -387,7 +387,7 @@ START_TEST(wasm_addresses_count_from_the_code_section)
     dwk_object *object = open_path(fixture("cases/wasm-tombstones", _i ? "v5.wasm" : "v4.wasm"));
     ck_assert_uint_eq(named(object, "kept")->address, 2);
     ck_assert_uint_eq(named(object, "kept")->size, 7);
-    ck_assert_uint_eq(dwk_object_locate(object, 7)->file_offset + 7, 0x3f);
+    ck_assert_uint_eq(dwk_object_section_at(object, 7)->file_offset + 7, 0x3f);
     assert_function(object, "kept", 4);
     dwk_object_close(object);
 }
@@ -443,7 +443,7 @@ static dwk_status read_everything(dwk_bytes file, const dwk_object_options *opti
     const dwk_archive_entry *member;
     for (size_t i = 0; worst == DWK_OK; i++) {
         dwk_object *object = NULL;
-        worst = dwk_archive_member(archive, i, &member, NULL);
+        worst = dwk_archive_member_by_index(archive, i, &member, NULL);
         if (worst == DWK_OK)
             worst = dwk_archive_open_member(archive, i, &object, NULL);
         for (size_t s = 0; worst == DWK_OK && s < dwk_object_section_count(object); s++) {
@@ -456,9 +456,10 @@ static dwk_status read_everything(dwk_bytes file, const dwk_object_options *opti
         const dwk_symbol *symbol;
         const dwk_debug_map_entry *entry;
         for (int query = 0; worst == DWK_OK && query < 3; query++) {
-            dwk_status status = query == 0   ? dwk_object_symbol_at(object, 2, &symbol, NULL)
-                                : query == 1 ? dwk_object_symbol_named(object, "f", &symbol, NULL)
-                                             : dwk_object_debug_map(object, 0, &entry, NULL);
+            dwk_status status = query == 0 ? dwk_object_symbol_at(object, 2, &symbol, NULL)
+                                : query == 1
+                                    ? dwk_object_symbol_by_name(object, "f", &symbol, NULL)
+                                    : dwk_object_debug_map_by_index(object, 0, &entry, NULL);
             worst = status < 0 ? status : worst;
         }
         dwk_object_close(object);

@@ -38,7 +38,7 @@ START_TEST(wasm_symbols_count_the_imports)
         const dwk_symbol *symbol;
         dwk_source_frame frame;
         size_t count;
-        assert_ok(dwk_object_symbol_named(object, names[i], &symbol, &error));
+        assert_ok(dwk_object_symbol_by_name(object, names[i], &symbol, &error));
         assert_ok(dwk_address_frames(context, symbol->address + symbol->size - 1, &frame, 1, &count,
                                      &error));
         ck_assert_str_eq(frame.function, names[i]);
@@ -52,7 +52,7 @@ static const char *const libraries[] = {"shared.wasm", "library.dylib", "univers
 START_TEST(libraries_are_shared)
 {
     assert_ok(dwk_object_open(input(libraries[_i]), NULL, &object, &error));
-    ck_assert_uint_eq(dwk_object_get_info(object)->kind, DWK_KIND_SHARED);
+    ck_assert_uint_eq(dwk_object_get_info(object)->kind, DWK_OBJECT_KIND_SHARED);
 }
 END_TEST
 
@@ -70,7 +70,7 @@ START_TEST(coff_relocations_overflow_their_count)
     assert_ok(dwk_object_open(input("relocations.obj"), NULL, &object, &error));
     dwk_bytes data;
     assert_ok(dwk_object_section_data(
-        object, dwk_object_find_section(object, ".debug_info", 0)->index, &data, &error));
+        object, dwk_object_section_by_name(object, ".debug_info", 0)->index, &data, &error));
     dwk_reader reader = dwk_reader_begin(data, false);
     unsigned relocated = 0;
     while (dwk_read_u32(&reader) == 5)
@@ -84,10 +84,10 @@ START_TEST(coff_weak_symbols)
     assert_ok(dwk_object_open(input("relocations.obj"), NULL, &object, &error));
     unsigned flags = 0;
     const dwk_symbol *symbol;
-    for (size_t i = 0; dwk_object_symbol(object, i, &symbol, &error) == DWK_OK; i++)
+    for (size_t i = 0; dwk_object_symbol_by_index(object, i, &symbol, &error) == DWK_OK; i++)
         if (strcmp(symbol->name, "optional") == 0)
             flags = symbol->flags;
-    ck_assert_uint_eq(flags, DWK_SYMBOL_GLOBAL | DWK_SYMBOL_WEAK);
+    ck_assert_uint_eq(flags, DWK_SYMBOL_IS_GLOBAL | DWK_SYMBOL_IS_WEAK);
 }
 END_TEST
 
@@ -104,18 +104,6 @@ START_TEST(signed_pointers_are_spelt_with_their_qualifier)
 }
 END_TEST
 
-START_TEST(a_section_knows_its_place_in_the_file)
-{
-    const dwk_section *section;
-    const dwk_object *holder;
-    size_t index;
-    assert_ok(dwk_context_open(input("signed.o"), NULL, &context, &error));
-    assert_ok(dwk_context_section(context, DWK_SECTION_STR, 0, &section, &error));
-    ck_assert(dwk_section_origin(section, &holder, &index));
-    ck_assert_str_eq(dwk_object_section_at(holder, index)->name, "__debug_str");
-}
-END_TEST
-
 int main(void)
 {
     TCase *tests = tcase_create("rare objects");
@@ -126,6 +114,5 @@ int main(void)
     tcase_add_test(tests, coff_relocations_overflow_their_count);
     tcase_add_test(tests, coff_weak_symbols);
     tcase_add_test(tests, signed_pointers_are_spelt_with_their_qualifier);
-    tcase_add_test(tests, a_section_knows_its_place_in_the_file);
     return run_tests(tests);
 }

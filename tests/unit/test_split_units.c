@@ -57,7 +57,7 @@ START_TEST(split_units_have_their_skeletons_addresses)
 
         dwk_symbol_match symbol;
         dwk_die call = find_die(unit, DWK_TAG_inlined_subroutine, "check"), root;
-        assert_ok(dwk_context_symbol_named(context, names[i], &symbol, &error));
+        assert_ok(dwk_context_symbol_by_name(context, names[i], &symbol, &error));
         assert_ok(dwk_die_covers(&call, symbol.address, &error));
         /* Both compilers put the store that follows the call here. */
         assert_status(dwk_die_covers(&call, symbol.address + 12, &error), DWK_NOT_FOUND);

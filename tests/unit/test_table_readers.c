@@ -144,7 +144,7 @@ START_TEST(a_foreign_type_unit_need_not_name_a_compilation_unit)
     dwk_name_entry entry;
     const dwk_unit *unit;
     assert_ok(dwk_context_open_sections(sections, COUNT(sections), &target, NULL, &context, NULL));
-    assert_ok(dwk_name_index_get(context, 0, &index, NULL));
+    assert_ok(dwk_name_index_by_index(context, 0, &index, NULL));
     assert_ok(dwk_name_entry_read(index, index->entries_offset, &entry, NULL));
     assert_ok(dwk_name_entry_unit(index, &entry, &unit, NULL));
     ck_assert_uint_eq(dwk_unit_get_info(unit)->id, 7);

@@ -297,7 +297,8 @@ START_TEST(a_missing_debug_file_is_no_error_of_a_symbol_search)
     dwk_error untouched = {0};
     dwk_symbol_match symbol;
     assert_status(dwk_context_symbol_at(context, 1, &symbol, &untouched), DWK_NOT_FOUND);
-    assert_status(dwk_context_symbol_named(context, "hidden", &symbol, &untouched), DWK_NOT_FOUND);
+    assert_status(dwk_context_symbol_by_name(context, "hidden", &symbol, &untouched),
+                  DWK_NOT_FOUND);
     assert_ok(untouched.status);
 }
 END_TEST

@@ -79,7 +79,7 @@ static const dwk_unwinder_options no_guesses = {.flags = DWK_UNWINDER_NO_GUESSES
 static uint64_t symbol(const char *name)
 {
     const dwk_symbol *found;
-    assert_ok(dwk_object_symbol_named(dwk_context_object(context), name, &found, NULL));
+    assert_ok(dwk_object_symbol_by_name(dwk_context_object(context), name, &found, NULL));
     return found->address + BIAS;
 }
 
@@ -228,7 +228,8 @@ END_TEST
 START_TEST(plt_entries_have_a_cfa_that_depends_on_the_address)
 {
     open_target("cases/cfi-plt-expression", "bfd.so", no_guesses);
-    uint64_t plt = dwk_object_find_section(dwk_context_object(context), ".plt", 0)->address + BIAS;
+    uint64_t plt =
+        dwk_object_section_by_name(dwk_context_object(context), ".plt", 0)->address + BIAS;
     static const uint64_t expected[][2] = {{0, 16}, {6, 24}, {0x10, 8}, {0x1a, 8}, {0x1b, 16}};
     for (size_t i = 0; i < COUNT(expected); i++) {
         start_at(plt + expected[i][0]);
@@ -236,7 +237,7 @@ START_TEST(plt_entries_have_a_cfa_that_depends_on_the_address)
         ck_assert_uint_eq(frame.cfa - STACK, expected[i][1]);
     }
     open_target("cases/cfi-plt-expression", "lld.so", no_guesses);
-    start_at(dwk_object_find_section(dwk_context_object(context), ".plt", 0)->address + BIAS);
+    start_at(dwk_object_section_by_name(dwk_context_object(context), ".plt", 0)->address + BIAS);
     assert_status(step(), DWK_E_MISSING);
 }
 END_TEST
@@ -317,9 +318,9 @@ START_TEST(pushed_arguments_leave_the_cfa_alone)
     assert_ok(dwk_lsda_site_at(&table.lsda, guarded - BIAS + 0x28, &site, NULL));
     ck_assert(site.range.begin == guarded - BIAS + 0x28 && site.range.end == site.range.begin + 5);
     ck_assert(site.landing_pad == guarded - BIAS + 0x33 && site.action == 3);
-    assert_ok(dwk_exception_type(&table, 1, &type, NULL));
+    assert_ok(dwk_exception_type_by_index(&table, 1, &type, NULL));
     ck_assert_str_eq(type.mangled_type, "i");
-    assert_ok(dwk_exception_type(&table, 2, &type, NULL));
+    assert_ok(dwk_exception_type_by_index(&table, 2, &type, NULL));
     ck_assert(type.null);
 
     uint64_t cold = symbol("guarded.cold") - BIAS;

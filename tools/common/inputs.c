@@ -114,7 +114,8 @@ static int visit_members(const char *path, const dwk_archive *archive, const too
     const dwk_archive_entry *member;
     dwk_error error;
     dwk_status status;
-    for (; (status = dwk_archive_member(archive, index, &member, &error)) == DWK_OK; index++) {
+    for (; (status = dwk_archive_member_by_index(archive, index, &member, &error)) == DWK_OK;
+         index++) {
         dwk_object *object;
         if (dwk_archive_open_member(archive, index, &object, &error) != DWK_OK) {
             code = tool_worse(code, report(inputs, &error, member->name != NULL));
@@ -174,7 +175,7 @@ static dwk_object *open_only_member(const char *path, const dwk_archive *archive
     dwk_error error;
     dwk_status status;
     size_t index = 0;
-    while ((status = dwk_archive_member(archive, index, &member, &error)) == DWK_OK &&
+    while ((status = dwk_archive_member_by_index(archive, index, &member, &error)) == DWK_OK &&
            !is_wanted(inputs, member->slice, member->arch))
         index++;
     if (status == DWK_END && index > 0) {

@@ -30,10 +30,10 @@ static const dwk_symbol *symbol_named(const symbolizer *lookup, const char *name
 {
     const dwk_symbol *symbol;
     const dwk_object *debug_file;
-    if (dwk_object_symbol_named(lookup->object, name, &symbol, NULL) == DWK_OK)
+    if (dwk_object_symbol_by_name(lookup->object, name, &symbol, NULL) == DWK_OK)
         return symbol;
     if (dwk_context_debug_file(lookup->context, &debug_file, NULL) == DWK_OK &&
-        dwk_object_symbol_named(debug_file, name, &symbol, NULL) == DWK_OK)
+        dwk_object_symbol_by_name(debug_file, name, &symbol, NULL) == DWK_OK)
         return symbol;
     return NULL;
 }
@@ -81,7 +81,7 @@ static bool is_unlinked(const symbolizer *lookup)
 uint64_t address_as_asked(const symbolizer *lookup, query asked)
 {
     const dwk_object_section *section = asked.kind == QUERY_SYMBOL && is_unlinked(lookup)
-                                            ? dwk_object_locate(lookup->object, asked.number)
+                                            ? dwk_object_section_at(lookup->object, asked.number)
                                             : NULL;
     return section ? asked.number - section->address : asked.number;
 }
@@ -168,8 +168,8 @@ void find_frames(const symbolizer *lookup, query asked, frame_list *frames, tool
         /* Every section starts at 0. The first that has an answer gives it. */
         size_t before = frames->count, count = dwk_object_section_count(lookup->object);
         for (size_t i = 0; i < count && frames->count == before; i++)
-            find_in_section(lookup, dwk_object_section_at(lookup->object, i), asked.number, frames,
-                            warnings);
+            find_in_section(lookup, dwk_object_section_by_index(lookup->object, i), asked.number,
+                            frames, warnings);
     } else {
         find_at_address(lookup, asked.number, frames, warnings);
     }

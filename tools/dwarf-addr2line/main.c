@@ -132,8 +132,8 @@ static int answer_standard_input(const batch_settings *batch, tool_warnings *war
 static const dwk_object_section *section_named(const dwk_object *object, const char *name)
 {
     for (size_t i = 0; i < dwk_object_section_count(object); i++)
-        if (strcmp(dwk_object_section_at(object, i)->name, name) == 0)
-            return dwk_object_section_at(object, i);
+        if (strcmp(dwk_object_section_by_index(object, i)->name, name) == 0)
+            return dwk_object_section_by_index(object, i);
     return NULL;
 }
 

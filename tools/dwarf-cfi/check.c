@@ -40,7 +40,7 @@ static void start_procedure(checker *c, place at, bool is_simple)
                             .reg = abi->stack_pointer,
                             .displacement = abi->initial_cfa_offset};
     if (!is_simple)
-        (void)dwk_cfi_apply(&c->state, &initial, NULL);
+        (void)dwk_cfi_state_apply(&c->state, &initial, NULL);
     (void)dwk_cfi_state_mark_initial(&c->state, NULL);
 }
 

@@ -40,7 +40,7 @@ static uint64_t print_heading(const table *t, const dwk_frame_record *record)
         fputs(": ", stdout);
     }
     const dwk_object_section *section = dwk_object_get_info(t->object)->made_up_addresses
-                                            ? dwk_object_locate(t->object, range.begin)
+                                            ? dwk_object_section_at(t->object, range.begin)
                                             : NULL;
     uint64_t base = section ? section->address : 0;
     printf("0x%" PRIx64 " to 0x%" PRIx64, range.begin - base, range.end - base);
@@ -113,9 +113,9 @@ static bool find_symbol(table *t, const char *name)
 {
     const dwk_symbol *symbol;
     const dwk_object *debug_file;
-    if (dwk_object_symbol_named(t->object, name, &symbol, NULL) != DWK_OK &&
+    if (dwk_object_symbol_by_name(t->object, name, &symbol, NULL) != DWK_OK &&
         (dwk_context_debug_file(t->context, &debug_file, NULL) != DWK_OK ||
-         dwk_object_symbol_named(debug_file, name, &symbol, NULL) != DWK_OK))
+         dwk_object_symbol_by_name(debug_file, name, &symbol, NULL) != DWK_OK))
         return false;
     t->address = symbol->address;
     return true;
@@ -127,7 +127,7 @@ static bool parse_address(table *t, const char *text)
     char *end;
     errno = 0;
     t->address = strtoull(text, &end, 16);
-    const dwk_object_section *code = dwk_object_find_section(t->object, ".text", 0);
+    const dwk_object_section *code = dwk_object_section_by_name(t->object, ".text", 0);
     if (code && dwk_object_get_info(t->object)->made_up_addresses)
         t->address = t->address < code->size ? code->address + t->address : UINT64_MAX;
     t->marks_address = true;

@@ -40,7 +40,7 @@ static bool print_demangled(void *user, const char *symbol, dwk_sink sink)
 
 static void print_uuid(FILE *output, const dwk_object_info *info)
 {
-    if (info->format != DWK_FORMAT_MACHO || info->build_id.size != 16)
+    if (info->format != DWK_OBJECT_FORMAT_MACHO || info->build_id.size != 16)
         return;
     fputs("UUID: ", output);
     for (size_t i = 0; i < 16; i++)
@@ -78,7 +78,8 @@ static void note_debug_file(const dwk_context *context, const dwk_object *object
         fputs(" is stripped; its debug information is in ", stderr);
         dwk_text_print(dwk_object_get_info(debug_file)->name, tool_sink(stderr));
         fputc('\n', stderr);
-    } else if (!info->has_dwarf && dwk_object_debug_map(object, 0, &mapped, NULL) == DWK_OK) {
+    } else if (!info->has_dwarf &&
+               dwk_object_debug_map_by_index(object, 0, &mapped, NULL) == DWK_OK) {
         start_note(info);
         fputs(" leaves its debug information in its objects, such as ", stderr);
         dwk_text_print(mapped->path, tool_sink(stderr));
@@ -251,7 +252,7 @@ static int dump_files(dump_request *request)
 {
     bool by_terminal = !request->colour || strcmp(request->colour, "auto") == 0;
     if (by_terminal ? tool_wants_colour(request->output) : strcmp(request->colour, "always") == 0)
-        request->dump.flags |= DWK_DUMP_COLOUR;
+        request->dump.flags |= DWK_DUMP_COLOR;
     request->dump.report = report_problem;
     request->dump.demangle = print_demangled;
     tool_inputs inputs = {.archs = request->archs.words,

@@ -184,7 +184,8 @@ static dwk_status look_up_offset(const dump_request *request, const dwk_context 
 {
     dwk_status outcome = DWK_NOT_FOUND;
     const dwk_object_section *section;
-    for (size_t i = 0; (section = dwk_object_section_at(dwk_context_object(context), i)); i++) {
+    for (size_t i = 0; (section = dwk_object_section_by_index(dwk_context_object(context), i));
+         i++) {
         if (!(section->flags & DWK_OBJECT_SECTION_CODE) || request->lookup >= section->size)
             continue;
         dwk_status status = dwk_dump_lookup(context, section->address + request->lookup,

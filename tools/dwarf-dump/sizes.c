@@ -25,7 +25,7 @@ static uint64_t total_size(const dwk_object *object, const char *name)
 {
     uint64_t size = 0;
     const dwk_object_section *section;
-    for (uint32_t i = 0; (section = dwk_object_find_section(object, name, i)); i++)
+    for (uint32_t i = 0; (section = dwk_object_section_by_name(object, name, i)); i++)
         size += section->stored_size;
     return size;
 }
@@ -42,7 +42,7 @@ int print_section_sizes(const dump_request *request, const dwk_object *object)
     const dwk_object_info *info = dwk_object_get_info(object);
     const dwk_object_section *section;
     int name_width = (int)strlen("SECTION"), size_width = (int)strlen("SIZE (b)");
-    for (size_t i = 0; (section = dwk_object_section_at(object, i)); i++) {
+    for (size_t i = 0; (section = dwk_object_section_by_index(object, i)); i++) {
         if (!has_line(section))
             continue;
         int name_size = (int)strnlen(section->name, 256);
@@ -61,7 +61,7 @@ int print_section_sizes(const dump_request *request, const dwk_object *object)
 
     uint64_t total = 0;
     double percent = 100.0 / (double)info->bytes.size;
-    for (size_t i = 0; (section = dwk_object_section_at(object, i)); i++) {
+    for (size_t i = 0; (section = dwk_object_section_by_index(object, i)); i++) {
         if (!has_line(section))
             continue;
         uint64_t size = total_size(object, section->canonical_name);

@@ -119,7 +119,7 @@ int print_stacks(dwk_process *process, bool with_variables)
     if (dwk_core_get_info(core)->truncated)
         tool_warn_once(&out.warnings,
                        &(dwk_error){.status = DWK_E_TRUNCATED, .what = "the core is cut short"});
-    if (!dwk_core_thread_at(core, 0))
+    if (!dwk_core_thread_by_index(core, 0))
         tool_warn_once(&out.warnings,
                        &(dwk_error){.status = DWK_E_MALFORMED, .what = "the core has no threads"});
     int code = TOOL_SUCCESS;
@@ -127,7 +127,7 @@ int print_stacks(dwk_process *process, bool with_variables)
     for (size_t i = 0; dwk_process_stack(process, i, &frame, NULL) == DWK_OK; i++) {
         if (i > 0)
             putchar('\n');
-        if (!print_thread(&out, dwk_core_thread_at(core, i), &frame))
+        if (!print_thread(&out, dwk_core_thread_by_index(core, i), &frame))
             code = TOOL_BAD_INPUT;
     }
     return tool_worse(code, tool_warnings_finish(&out.warnings));

@@ -50,7 +50,7 @@ static dwk_status read_bytes(printer *out, place at, dwk_variable_bytes *bytes)
 {
     bytes->offset = at.offset;
     if (at.variable) {
-        dwk_status status = dwk_variable_read(out->frame, at.variable, bytes, &out->error);
+        dwk_status status = dwk_stack_variable_read(out->frame, at.variable, bytes, &out->error);
         out->may_be_stale |= bytes->may_be_stale && bytes->gaps == 0;
         return status;
     }
@@ -273,9 +273,9 @@ static dwk_status print_scalar(printer *out, place at, const dwk_die *type)
 static dwk_status print_dynamic_member(printer *out, place object, const dwk_member *member)
 {
     dwk_variable_bytes whole = {.has_address = !object.variable};
-    dwk_status status = object.variable
-                            ? dwk_variable_read(out->frame, object.variable, &whole, &out->error)
-                            : DWK_OK;
+    dwk_status status =
+        object.variable ? dwk_stack_variable_read(out->frame, object.variable, &whole, &out->error)
+                        : DWK_OK;
     place at = {0};
     if (status == DWK_OK)
         status = whole.has_address
@@ -460,7 +460,7 @@ static bool is_all_optimized_out(printer *out, const dwk_die *variable, const dw
     (void)dwk_stack_type_size(out->frame, type, &size, NULL);
     dwk_variable_bytes bytes = {
         .data = data, .size = size < sizeof data ? (size_t)size : sizeof data, .known = known};
-    if (dwk_variable_read(out->frame, variable, &bytes, NULL) != DWK_OK ||
+    if (dwk_stack_variable_read(out->frame, variable, &bytes, NULL) != DWK_OK ||
         bytes.gaps != DWK_GAP_OPTIMIZED_OUT)
         return false;
     for (size_t i = 0; i < bytes.size; i++)

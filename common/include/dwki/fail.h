@@ -61,6 +61,14 @@ static inline dwk_status dwki_fail_again(dwk_error *error, const dwk_error *reco
     return recorded->status;
 }
 
+/* Options whose `struct_size` was forgotten would all be ignored. `given` may be NULL. */
+static inline dwk_status dwki_options_check(const void *given, dwk_error *error)
+{
+    return given && *(const size_t *)given < sizeof(size_t)
+               ? dwki_fail(error, DWK_E_ARGUMENT, "the options' struct_size is not set")
+               : DWK_OK;
+}
+
 /* Copies the fields that the caller's options have into `*known`, and zeroes the others. */
 static inline void dwki_options_copy(void *known, size_t known_size, const void *given)
 {

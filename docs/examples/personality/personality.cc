@@ -34,7 +34,7 @@ void require(bool condition)
 bool catches(const dwk_lsda &lsda, uint64_t index, cxx_exception *thrown, void **object)
 {
     dwk_lsda_type entry;
-    require(dwk_lsda_type_at(&lsda, index, &entry, nullptr) == DWK_OK);
+    require(dwk_lsda_type_by_index(&lsda, index, &entry, nullptr) == DWK_OK);
     *object = thrown + 1;
     if (entry.pointer.null)
         return true;

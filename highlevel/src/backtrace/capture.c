@@ -53,7 +53,7 @@ static bool make_quick(const dwki_unwind_rules *rules, dwki_quick_rule *quick)
     uint64_t return_offset;
     uint64_t frame_offset;
     if (rules->signal_frame || rules->return_column != DWKI_RETURN_COLUMN ||
-        row->cfa.kind != DWK_CFA_RULE_REGISTER || row->cfa.offset < 0 ||
+        row->cfa.kind != DWK_CFA_IS_REGISTER || row->cfa.offset < 0 ||
         row->cfa.offset % WORD != 0 || dwk_cfi_row_rule(row, DWKI_STACK_POINTER) ||
         !slot_of(return_rule, &return_offset) ||
         !slot_of(dwk_cfi_row_rule(row, DWKI_FRAME_POINTER), &frame_offset))

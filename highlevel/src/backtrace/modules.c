@@ -350,6 +350,7 @@ dwk_status dwk_backtrace_open(const dwk_backtrace_options *options, dwk_backtrac
     dwk_backtrace_options known;
     dwki_options_copy(&known, sizeof known, options);
     *backtrace = NULL;
+    DWKI_TRY(dwki_options_check(options, error));
     dwk_backtrace *opened = dwki_allocate_owner(known.allocator, 0, sizeof *opened, error);
     if (!opened)
         return DWK_E_NO_MEMORY;

@@ -10,7 +10,7 @@ static void print_abbreviation(dwki_text *text, dwk_abbrev *abbrev)
     DWKI_PUT(text, "] ");
     dwki_put_constant(text, DWK_FAMILY_TAG, "DW_TAG_unknown_", abbrev->tag);
     dwki_put(text, abbrev->children ? "\tDW_CHILDREN_yes\n" : "\tDW_CHILDREN_no\n");
-    for (dwk_abbrev_spec spec; dwk_abbrev_next_spec(abbrev, &spec);) {
+    for (dwk_abbrev_spec spec; dwk_abbrev_spec_next(abbrev, &spec);) {
         dwki_put_char(text, '\t');
         dwki_put_constant(text, DWK_FAMILY_AT, "DW_AT_unknown_", spec.name);
         dwki_put_char(text, '\t');

@@ -241,9 +241,9 @@ static void print_locations(dwki_die_printer *printer, const dwk_attr *attr, siz
     dwk_list_iter list;
     if (!begin_list(printer, attr, &list))
         return;
-    dwk_contribution part;
+    dwki_contribution part;
     if (is_indexed &&
-        dwk_unit_contribution(attr->unit, DWK_SECTION_LOCLISTS, &part, NULL) == DWK_OK)
+        dwki_unit_contribution(attr->unit, DWK_SECTION_LOCLISTS, &part, NULL) == DWK_OK)
         dwki_put_hex(printer->text, dwk_list_iter_offset(&list) - part.offset, 8);
     DWKI_PUT(printer->text, ": ");
     print_list(printer, &list, dwki_dump_locations, column);

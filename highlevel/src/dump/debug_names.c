@@ -165,7 +165,7 @@ dwk_status dwki_print_debug_names(dwki_dumper *dumper, const dwk_section *sectio
                                  section->instance, error);
     for (size_t i = 0; !text->failed; i++) {
         const dwk_name_index *index;
-        dwk_status status = dwk_name_index_get(dumper->context, i, &index, error);
+        dwk_status status = dwk_name_index_by_index(dumper->context, i, &index, error);
         if (status == DWK_END)
             break;
         if (status == DWK_E_NO_MEMORY)

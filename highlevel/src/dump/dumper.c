@@ -88,7 +88,7 @@ void dwki_dump_report(dwki_dumper *dumper, const dwk_error *error)
 uint64_t dwki_dump_address(const dwki_dumper *dumper, uint64_t address)
 {
     const dwk_object_section *section =
-        dumper->unlinked ? dwk_object_locate(dumper->unlinked, address) : NULL;
+        dumper->unlinked ? dwk_object_section_at(dumper->unlinked, address) : NULL;
     return section ? address - section->address : address;
 }
 
@@ -97,21 +97,22 @@ static const dwk_object *holder_of_sections(const dwki_dumper *dumper, uint64_t 
 {
     const dwk_object *object = dwk_context_object(dumper->context);
     const dwk_object_info *info = object ? dwk_object_get_info(object) : NULL;
-    bool is_wasm = info && info->format == DWK_FORMAT_WASM && info->kind == DWK_KIND_RELOCATABLE;
+    bool is_wasm =
+        info && info->format == DWK_OBJECT_FORMAT_WASM && info->kind == DWK_OBJECT_KIND_RELOCATABLE;
     return is_wasm && address != 0 ? object : dumper->unlinked;
 }
 
 void dwki_dump_section_of(dwki_dumper *dumper, uint64_t address)
 {
     const dwk_object *object = dumper->verbose ? holder_of_sections(dumper, address) : NULL;
-    const dwk_object_section *section = object ? dwk_object_locate(object, address) : NULL;
+    const dwk_object_section *section = object ? dwk_object_section_at(object, address) : NULL;
     if (!section)
         return;
     DWKI_PUT(&dumper->text, " \"");
     dwki_put_untrusted(&dumper->text, section->name);
     dwki_put_char(&dumper->text, '"');
     if (strcmp(section->name, section->canonical_name) == 0 &&
-        dwk_object_find_section(object, section->name, 1)) {
+        dwk_object_section_by_name(object, section->name, 1)) {
         DWKI_PUT(&dumper->text, " [");
         dwki_put_unsigned(&dumper->text, section->index);
         dwki_put_char(&dumper->text, ']');
@@ -267,11 +268,13 @@ static dwk_status dump_section(const dwk_context *context, dwk_section_id id,
 dwk_status dwk_dump_section(const dwk_context *context, dwk_section_id id,
                             const dwk_dump_options *options, dwk_sink sink, dwk_error *error)
 {
+    DWKI_TRY(dwki_options_check(options, error));
     return dump_section(context, id, NULL, options, sink, error);
 }
 
 dwk_status dwk_dump_section_at(const dwk_context *context, dwk_section_id id, uint64_t offset,
                                const dwk_dump_options *options, dwk_sink sink, dwk_error *error)
 {
+    DWKI_TRY(dwki_options_check(options, error));
     return dump_section(context, id, &offset, options, sink, error);
 }

@@ -69,7 +69,7 @@ static bool print_instructions(frame_printer *p, const dwk_cie *cie, const dwk_f
 
 static bool has_rules(const dwk_cfi_row *row)
 {
-    return row->cfa.kind != DWK_CFA_RULE_NONE || row->rule_count > 0;
+    return row->cfa.kind != DWK_CFA_IS_NONE || row->rule_count > 0;
 }
 
 /* A bad expression was reported with its instruction. */

@@ -62,9 +62,9 @@ static void print_file(dwki_dumper *dumper, const dwk_line_table *table, const d
             dwki_put_hex_digits(text, file->md5[i], 2);
         dwki_put_char(text, '\n');
     }
-    if (file->flags & DWK_LINE_HAS_TIME)
+    if (file->flags & DWK_LINE_ENTRY_HAS_TIME)
         put_hex_line(text, "mod_time", FILE_LABEL_WIDTH, file->time, 8);
-    if (file->flags & DWK_LINE_HAS_SIZE)
+    if (file->flags & DWK_LINE_ENTRY_HAS_SIZE)
         put_hex_line(text, "length", FILE_LABEL_WIDTH, file->size, 8);
     if (file->source.text && file->source.text[0] != '\0') {
         put_label(text, "source", FILE_LABEL_WIDTH);
@@ -109,7 +109,7 @@ static void print_fixed_header(dwki_text *text, const dwk_line_table *table)
         return;
     if (table->encoding.version >= 5) {
         put_number_line(text, "address_size", table->encoding.address_size);
-        put_number_line(text, "seg_select_size", table->segment_selector_size);
+        put_number_line(text, "seg_select_size", table->segment_size);
     }
     put_hex_line(text, "prologue_length", HEADER_LABEL_WIDTH, table->header_length, digits);
     put_number_line(text, "min_inst_length", table->min_instruction_length);

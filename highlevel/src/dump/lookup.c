@@ -113,13 +113,14 @@ static void print_scopes(dwki_dumper *dumper, const dwk_address_scopes *scopes)
 dwk_status dwk_dump_lookup(const dwk_context *context, uint64_t address,
                            const dwk_dump_options *options, dwk_sink sink, dwk_error *error)
 {
+    DWKI_TRY(dwki_options_check(options, error));
     char buffer[4096];
     dwki_dumper dumper;
     dwki_dump_begin(&dumper, context, options, sink, buffer, sizeof buffer);
     dumper.options.flags &= ~(uint32_t)DWK_DUMP_CHILDREN;
     dwk_address_scopes scopes = {0};
     dwk_error problem;
-    dwki_dump_check(&dumper, dwk_address_find_scopes(context, address, &scopes, &problem),
+    dwki_dump_check(&dumper, dwk_address_scopes_find(context, address, &scopes, &problem),
                     &problem);
     if (scopes.unit) {
         print_scopes(&dumper, &scopes);

@@ -85,7 +85,7 @@ static void put_unnamed(table_printer *p, const dwk_exception_target *target)
 static dwk_status put_type(table_printer *p, uint64_t index, dwk_error *error)
 {
     dwk_exception_target type;
-    DWKI_TRY(dwk_exception_type(&p->table, index, &type, error));
+    DWKI_TRY(dwk_exception_type_by_index(&p->table, index, &type, error));
     if (type.null) {
         DWKI_PUT(p->text, "...");
     } else if (type.mangled_type) {

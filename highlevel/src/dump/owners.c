@@ -43,8 +43,8 @@ static dwk_status add_location_lists(dwki_owners *owners, const dwk_unit *unit,
 static dwk_status add_table(dwki_owners *owners, const dwk_unit *unit, dwk_section_id plain_id,
                             const dwk_section *section, dwk_error *error)
 {
-    dwk_contribution part;
-    if (dwk_unit_contribution(unit, plain_id, &part, NULL) != DWK_OK || part.section != section ||
+    dwki_contribution part;
+    if (dwki_unit_contribution(unit, plain_id, &part, NULL) != DWK_OK || part.section != section ||
         !(part.has_base || dwk_unit_get_info(unit)->is_split))
         return DWK_OK;
     return add_owner(owners, (dwki_owner){part.base, unit, 0}, error);

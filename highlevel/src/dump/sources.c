@@ -94,6 +94,7 @@ static dwk_status print_sorted(dwki_dumper *dumper, dwki_file_names *names, dwk_
 dwk_status dwk_dump_sources(const dwk_context *context, const dwk_dump_options *options,
                             dwk_sink sink, dwk_error *error)
 {
+    DWKI_TRY(dwki_options_check(options, error));
     char buffer[4096];
     dwki_dumper dumper;
     dwki_dump_begin(&dumper, context, options, sink, buffer, sizeof buffer);

@@ -21,7 +21,7 @@ dwki_die_printer dwki_die_printer_begin(dwki_dumper *dumper)
         .text = &dumper->text,
         .shows_forms = flags & (DWK_DUMP_FORMS | DWK_DUMP_VERBOSE),
         .shows_addresses = !(flags & DWK_DUMP_NO_ADDRESSES),
-        .has_colour = flags & DWK_DUMP_COLOUR,
+        .has_colour = flags & DWK_DUMP_COLOR,
         .files = {.arena = {.memory = dwki_context_memory(dumper->context)}},
     };
 }
@@ -156,6 +156,7 @@ void dwki_print_chosen(dwki_die_printer *printer, const dwk_die *die, size_t lev
 dwk_status dwk_dump_dies(const dwk_die *dies, size_t count, const dwk_dump_options *options,
                          dwk_sink sink, dwk_error *error)
 {
+    DWKI_TRY(dwki_options_check(options, error));
     if (count == 0)
         return DWK_OK;
     char buffer[4096];
@@ -175,6 +176,7 @@ dwk_status dwk_dump_dies(const dwk_die *dies, size_t count, const dwk_dump_optio
 dwk_status dwk_dump_die(const dwk_die *die, const dwk_dump_options *options, dwk_sink sink,
                         dwk_error *error)
 {
+    DWKI_TRY(dwki_options_check(options, error));
     return dwk_dump_dies(die, 1, options, sink, error);
 }
 
@@ -210,8 +212,8 @@ static void print_unit_header(dwki_text *text, const dwk_unit *unit)
         DWKI_PUT(text, ", unit_type = ");
         dwki_put_constant(text, DWK_FAMILY_UT, "DW_UT_unknown_", info->type);
     }
-    dwk_contribution abbreviations;
-    if (dwk_unit_contribution(unit, DWK_SECTION_ABBREV, &abbreviations, NULL) != DWK_OK)
+    dwki_contribution abbreviations;
+    if (dwki_unit_contribution(unit, DWK_SECTION_ABBREV, &abbreviations, NULL) != DWK_OK)
         abbreviations.offset = 0;
     dwki_put_field(text, ", abbr_offset = ", abbreviations.offset + info->abbrev_offset, 4);
     dwki_put_field(text, ", addr_size = ", info->encoding.address_size, 2);

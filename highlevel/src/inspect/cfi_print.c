@@ -106,9 +106,9 @@ dwk_status dwk_cfi_print(const dwk_cfi_insn *insn, const dwk_cfi_params *params,
 static void put_cfa(printer *p, const dwk_cfa_rule *cfa)
 {
     DWKI_PUT(&p->text, "CFA=");
-    if (cfa->kind == DWK_CFA_RULE_NONE) {
+    if (cfa->kind == DWK_CFA_IS_NONE) {
         DWKI_PUT(&p->text, "unspecified");
-    } else if (cfa->kind == DWK_CFA_RULE_EXPRESSION) {
+    } else if (cfa->kind == DWK_CFA_IS_EXPRESSION) {
         put_expression(p, cfa->expression);
     } else {
         put_register(p, cfa->reg);

@@ -121,13 +121,13 @@ static void check_in_state(checker *c, const dwk_cfi_insn *insn)
     bool sets_half = insn->opcode == DWK_CFA_def_cfa_register ||
                      insn->opcode == DWK_CFA_def_cfa_offset ||
                      insn->opcode == DWK_CFA_def_cfa_offset_sf;
-    if (sets_half && c->state->row.cfa.kind == DWK_CFA_RULE_EXPRESSION) {
+    if (sets_half && c->state->row.cfa.kind == DWK_CFA_IS_EXPRESSION) {
         put_opcode(c, insn);
         report(c, "cfi-cfa-not-register", DWK_SEVERITY_WARNING, insn->offset,
                " follows a CFA expression, and readers disagree on what that means");
     }
     dwk_error error;
-    dwk_status status = dwk_cfi_apply(c->state, insn, &error);
+    dwk_status status = dwk_cfi_state_apply(c->state, insn, &error);
     if (status == DWK_E_LIMIT) {
         report(c, "cfi-too-complex", DWK_SEVERITY_WARNING, insn->offset, error.what);
         c->state = NULL;
@@ -249,7 +249,7 @@ static bool check_row(checker *c, const dwk_cie *cie, uint64_t offset, bool slot
     if (return_rule && return_rule->kind == DWK_RULE_UNDEFINED)
         return true; /* the outermost frame, which is never unwound */
     bool unwinds = c->params.arch != DWK_ARCH_BPF && c->params.arch != DWK_ARCH_AMDGPU;
-    if (row->cfa.kind == DWK_CFA_RULE_NONE && unwinds) {
+    if (row->cfa.kind == DWK_CFA_IS_NONE && unwinds) {
         report(c, "cfi-no-cfa", DWK_SEVERITY_ERROR, offset, "a row has no rule for the CFA");
         return false;
     }

@@ -136,6 +136,7 @@ static dwk_status print_expression(printer *p, dwk_bytes expression, uint64_t ba
 dwk_status dwk_expr_print(dwk_bytes expression, dwk_encoding encoding,
                           const dwk_expr_print_options *options, dwk_sink sink, dwk_error *error)
 {
+    DWKI_TRY(dwki_options_check(options, error));
     char buffer[256];
     printer p = {.text = dwki_text_begin(sink, buffer, sizeof buffer), .encoding = encoding};
     dwki_options_copy(&p.options, sizeof p.options, options);

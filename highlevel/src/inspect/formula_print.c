@@ -227,9 +227,9 @@ static const dwki_term *from_register(dwki_formula *formula, uint64_t number, in
 static statement describe_cfa(dwki_formula *formula, const dwk_cfa_rule *rule)
 {
     statement s = {.is_cfa = true, .verb = " = "};
-    if (rule->kind == DWK_CFA_RULE_REGISTER) {
+    if (rule->kind == DWK_CFA_IS_REGISTER) {
         s.value = from_register(formula, rule->reg, rule->offset);
-    } else if (rule->kind == DWK_CFA_RULE_EXPRESSION) {
+    } else if (rule->kind == DWK_CFA_IS_EXPRESSION) {
         s.has_expression = true;
         s.expression = rule->expression;
         s.value = term_of_expression(formula, rule->expression, false);
@@ -269,7 +269,7 @@ static statement describe_rule(dwki_formula *formula, const dwk_cfi_rule *rule)
 /* Its verb is NULL if the instruction sets no rule. */
 static statement describe_insn(dwki_formula *formula, const dwk_cfi_insn *insn)
 {
-    dwk_cfa_rule cfa = {.kind = DWK_CFA_RULE_REGISTER,
+    dwk_cfa_rule cfa = {.kind = DWK_CFA_IS_REGISTER,
                         .reg = insn->reg,
                         .offset = insn->displacement,
                         .expression = insn->expression};
@@ -277,7 +277,7 @@ static statement describe_insn(dwki_formula *formula, const dwk_cfi_insn *insn)
         .reg = insn->reg, .offset = insn->displacement, .expression = insn->expression};
     switch (insn->opcode) {
     case DWK_CFA_def_cfa_expression:
-        cfa.kind = DWK_CFA_RULE_EXPRESSION;
+        cfa.kind = DWK_CFA_IS_EXPRESSION;
         return describe_cfa(formula, &cfa);
     case DWK_CFA_def_cfa:
     case DWK_CFA_def_cfa_sf: return describe_cfa(formula, &cfa);

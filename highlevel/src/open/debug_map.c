@@ -50,7 +50,8 @@ static dwk_status count_map(const dwki_file_source *file, size_t *entry_count, s
 {
     const dwk_debug_map_entry *entry;
     dwk_status status;
-    for (; (status = dwk_object_debug_map(file->object, *entry_count, &entry, error)) == DWK_OK;
+    for (; (status = dwk_object_debug_map_by_index(file->object, *entry_count, &entry, error)) ==
+           DWK_OK;
          ++*entry_count)
         *symbol_count += entry->symbol_count;
     return status == DWK_END ? DWK_OK : status;
@@ -78,7 +79,7 @@ static dwk_status build_map(const void *owner, dwki_arena *arena, void **result,
     *map = (debug_map){slots, entry_count, {linked, 0}};
     for (size_t i = 0; i < entry_count; i++) {
         const dwk_debug_map_entry *entry;
-        DWKI_TRY(dwk_object_debug_map(file->object, i, &entry, error));
+        DWKI_TRY(dwk_object_debug_map_by_index(file->object, i, &entry, error));
         slots[i].file = file;
         slots[i].index = i;
         for (size_t j = 0; j < entry->symbol_count; j++) {
@@ -113,8 +114,8 @@ static dwk_status open_mapped(const map_slot *slot, mapped_object *mapped)
     }
     dwki_file_context_own(context, object);
     DWKI_TRY(dwki_file_keep_child(file, context, &mapped->problem));
-    DWKI_TRY(dwk_object_debug_map(file->object, slot->index, &dwki_file_of(context)->map_entry,
-                                  &mapped->problem));
+    DWKI_TRY(dwk_object_debug_map_by_index(file->object, slot->index,
+                                           &dwki_file_of(context)->map_entry, &mapped->problem));
     mapped->context = context;
     return DWK_OK;
 }
@@ -162,8 +163,8 @@ dwk_status dwki_file_map_address(void *state, uint64_t address, const dwk_contex
         return DWK_NOT_FOUND;
     const dwk_symbol *symbol;
     DWKI_TRY(dwki_file_mapped_object(state, found->entry, object, error));
-    DWKI_TRY(
-        dwk_object_symbol_named(dwk_context_object(*object), found->symbol->name, &symbol, error));
+    DWKI_TRY(dwk_object_symbol_by_name(dwk_context_object(*object), found->symbol->name, &symbol,
+                                       error));
     *object_address = symbol->address + (address - found->address);
     return DWK_OK;
 }
@@ -182,7 +183,7 @@ static dwk_status build_unlinked(const void *context, dwki_arena *arena, void **
     for (size_t i = 0; i < entry->symbol_count; i++) {
         const dwk_debug_map_symbol *linked = &entry->symbols[i];
         const dwk_symbol *symbol;
-        dwk_status status = dwk_object_symbol_named(file->object, linked->name, &symbol, error);
+        dwk_status status = dwk_object_symbol_by_name(file->object, linked->name, &symbol, error);
         if (status < 0)
             return status;
         if (status == DWK_OK)

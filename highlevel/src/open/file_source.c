@@ -4,7 +4,7 @@ static const dwk_object_section *find_with_bits(const dwk_object *object, dwk_se
                                                 uint32_t instance)
 {
     const dwk_object_section *found =
-        dwk_object_find_section(object, dwk_section_name(id), instance);
+        dwk_object_section_by_name(object, dwk_section_name(id), instance);
     return found && !(found->flags & DWK_OBJECT_SECTION_NO_BITS) ? found : NULL;
 }
 
@@ -75,7 +75,7 @@ static dwk_status find_in_companions(dwki_file_source *file, const char *name, u
         dwk_error problem;
         dwk_status status = symbol_files[i](file, &other, &problem);
         if (status == DWK_OK)
-            status = name ? dwk_object_symbol_named(other, name, symbol, &problem)
+            status = name ? dwk_object_symbol_by_name(other, name, symbol, &problem)
                           : dwk_object_symbol_at(other, address, symbol, &problem);
         if (status == DWK_E_NO_MEMORY)
             return dwki_fail_again(error, &problem);
@@ -109,7 +109,7 @@ static dwk_status find_symbol_named(void *state, const char *name, dwk_symbol_ma
 {
     dwki_file_source *file = state;
     const dwk_symbol *symbol;
-    dwk_status status = dwk_object_symbol_named(file->object, name, &symbol, error);
+    dwk_status status = dwk_object_symbol_by_name(file->object, name, &symbol, error);
     if (status == DWK_NOT_FOUND)
         status = find_in_companions(file, name, 0, &symbol, error);
     return status == DWK_OK ? give_symbol(symbol, match) : status;
@@ -125,7 +125,7 @@ static dwk_status follow_relocation(void *state, const dwki_section *section, ui
 {
     (void)state;
     const dwk_object *holder = section->holder;
-    if (dwk_object_get_info(holder)->kind != DWK_KIND_RELOCATABLE)
+    if (dwk_object_get_info(holder)->kind != DWK_OBJECT_KIND_RELOCATABLE)
         return DWK_NOT_FOUND;
     dwk_relocation relocation;
     dwk_error problem;
@@ -134,10 +134,10 @@ static dwk_status follow_relocation(void *state, const dwki_section *section, ui
     /* Bad relocations are the section's `problem`, and reported there. */
     if (status != DWK_OK)
         return status == DWK_E_NO_MEMORY ? dwki_fail_again(error, &problem) : DWK_NOT_FOUND;
-    const dwk_object_section *target = dwk_object_section_at(holder, relocation.section);
+    const dwk_object_section *target = dwk_object_section_by_index(holder, relocation.section);
     if (!target)
         return DWK_NOT_FOUND;
-    *id = dwk_section_id_of(target->canonical_name);
+    *id = dwk_section_from_name(target->canonical_name);
     *instance = target->instance;
     return DWK_OK;
 }
@@ -241,6 +241,9 @@ static dwk_status open_file(const dwk_object *object, const char *path,
     *context = NULL;
     dwk_context_options options;
     dwki_options_copy(&options, sizeof options, given);
+    DWKI_TRY(dwki_options_check(given, error));
+    DWKI_TRY(dwki_options_check(options.object, error));
+    DWKI_TRY(dwki_options_check(options.search, error));
     dwki_file_source *file =
         dwki_allocate_owner(options.allocator, options.memory_limit, sizeof *file, error);
     if (!file)
@@ -319,14 +322,4 @@ dwk_status dwk_context_debug_file(const dwk_context *context, const dwk_object *
     if (!file)
         return DWK_NOT_FOUND;
     return dwki_memory_explain(&file->memory, dwki_file_debug_file(file, debug_file, error), error);
-}
-
-bool dwk_section_origin(const dwk_section *section, const dwk_object **object, size_t *index)
-{
-    const dwki_section *whole = (const dwki_section *)section;
-    if (!dwki_file_of(whole->context))
-        return false;
-    *object = whole->holder;
-    *index = whole->index;
-    return true;
 }

@@ -23,7 +23,7 @@ dwk_status dwk_module_from_mapping(const dwk_context *context, dwk_range mapping
 
     dwk_range loaded = {UINT64_MAX, 0};
     const dwk_segment *segment, *code = NULL;
-    for (size_t i = 0; (segment = dwk_object_segment_at(object, i)) != NULL; i++) {
+    for (size_t i = 0; (segment = dwk_object_segment_by_index(object, i)) != NULL; i++) {
         if (segment->flags == 0) /* such as Mach-O's page zero */
             continue;
         loaded.begin = segment->address < loaded.begin ? segment->address : loaded.begin;

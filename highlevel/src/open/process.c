@@ -33,7 +33,7 @@ const dwk_process_file *dwk_process_file_at(const dwk_process *process, uint64_t
 static bool is_writable(const dwk_object *object, uint64_t address)
 {
     const dwk_segment *segment;
-    for (size_t i = 0; (segment = dwk_object_segment_at(object, i)) != NULL; i++)
+    for (size_t i = 0; (segment = dwk_object_segment_by_index(object, i)) != NULL; i++)
         if (address - segment->address < segment->size)
             return segment->flags & DWK_SEGMENT_WRITABLE;
     return false;
@@ -86,14 +86,14 @@ static dwk_status open_unwinder(dwk_process *process, dwk_error *error)
 static dwk_status list_threads(dwk_process *process, dwk_error *error)
 {
     size_t count = 0;
-    while (dwk_core_thread_at(process->core, count))
+    while (dwk_core_thread_by_index(process->core, count))
         count++;
     process->threads = dwki_arena_allocate(&process->arena, count, sizeof *process->threads, error);
     if (!process->threads)
         return DWK_E_NO_MEMORY;
     for (size_t i = 0; i < count; i++)
         process->threads[i] = (struct dwki_process_thread){
-            process, dwk_core_thread_at(process->core, i)->thread_pointer};
+            process, dwk_core_thread_by_index(process->core, i)->thread_pointer};
     return DWK_OK;
 }
 
@@ -114,15 +114,17 @@ dwk_status dwk_process_open(const char *core_path, const char *executable_path,
                             const dwk_process_options *options, dwk_process **process,
                             dwk_error *error)
 {
+    *process = NULL;
+    DWKI_TRY(dwki_options_check(options, error));
     dwk_process_options known;
     dwk_context_options context_options;
     dwki_options_copy(&known, sizeof known, options);
+    DWKI_TRY(dwki_options_check(known.context, error));
     dwki_options_copy(&context_options, sizeof context_options, known.context);
     context_options.struct_size = sizeof context_options;
     known.context = &context_options;
 
     dwk_process *opened = dwki_allocate_owner(context_options.allocator, 0, sizeof *opened, error);
-    *process = NULL;
     if (!opened)
         return DWK_E_NO_MEMORY;
     opened->arena.memory = &opened->memory;
@@ -190,7 +192,7 @@ dwk_status dwk_process_stack(dwk_process *process, size_t index, dwk_stack_frame
                              dwk_error *error)
 {
     (void)error; /* every file was opened with the process */
-    const dwk_core_thread *thread = dwk_core_thread_at(process->core, index);
+    const dwk_core_thread *thread = dwk_core_thread_by_index(process->core, index);
     if (!thread)
         return DWK_END;
     dwk_unwind_frame innermost = {.pc = thread->pc};

@@ -66,7 +66,7 @@ static dwki_program_header find_program_header(dwk_process *process, uint64_t bi
 /* Where the file's first byte would be if it were loaded with no bias. */
 static uint64_t linked_start(const dwk_object *object)
 {
-    const dwk_segment *first = dwk_object_segment_at(object, 0);
+    const dwk_segment *first = dwk_object_segment_by_index(object, 0);
     return first ? first->address - first->file_offset : 0;
 }
 
@@ -79,8 +79,8 @@ static dwk_status check_and_open_context(const loader *load, dwki_loaded_file *f
 {
     const dwk_process *process = load->process;
     const dwk_object_info *info = dwk_object_get_info(file->object);
-    if (info->format != DWK_FORMAT_ELF || info->arch != process->target.arch ||
-        (info->kind != DWK_KIND_EXECUTABLE && info->kind != DWK_KIND_SHARED))
+    if (info->format != DWK_OBJECT_FORMAT_ELF || info->arch != process->target.arch ||
+        (info->kind != DWK_OBJECT_KIND_EXECUTABLE && info->kind != DWK_OBJECT_KIND_SHARED))
         return refuse(file, "not a program or library for the core's architecture");
     dwk_range range = {linked_start(file->object) + file->bias, 0};
     dwk_bytes id;
@@ -89,7 +89,7 @@ static dwk_status check_and_open_context(const loader *load, dwki_loaded_file *f
         return refuse(file, "its build id is not the one in the core");
 
     const dwk_segment *segment;
-    for (size_t i = 0; (segment = dwk_object_segment_at(file->object, i)) != NULL; i++)
+    for (size_t i = 0; (segment = dwk_object_segment_by_index(file->object, i)) != NULL; i++)
         range.end = segment->address + segment->size + file->bias;
     if (range.end <= range.begin)
         return refuse(file, "it has no segments to load");
@@ -130,7 +130,7 @@ static dwk_status add_executable(const loader *load, const char *path, dwk_error
     uint64_t entry;
     if (dwk_core_auxv(process->core, AT_ENTRY, &entry) == DWK_OK)
         file.bias = entry - dwk_object_get_info(file.object)->entry;
-    bool is_fixed = dwk_object_get_info(file.object)->kind == DWK_KIND_EXECUTABLE;
+    bool is_fixed = dwk_object_get_info(file.object)->kind == DWK_OBJECT_KIND_EXECUTABLE;
     DWKI_TRY(add_file(load, &file, error));
     /* A file is loaded at a page, so another entry point shows in the bias. */
     if (file.context && (file.bias % 4096 != 0 || (is_fixed && file.bias != 0)))
@@ -170,8 +170,8 @@ static bool overlap(dwk_range left, dwk_range right)
 /* Where the run of mappings of one file ends, which is all there is to know of a missing one. */
 static uint64_t end_of_run(const dwk_core *core, size_t index)
 {
-    const dwk_core_mapping *last = dwk_core_mapping_at(core, index), *next;
-    while ((next = dwk_core_mapping_at(core, ++index)) && strcmp(next->path, last->path) == 0)
+    const dwk_core_mapping *last = dwk_core_mapping_by_index(core, index), *next;
+    while ((next = dwk_core_mapping_by_index(core, ++index)) && strcmp(next->path, last->path) == 0)
         last = next;
     return last->range.end;
 }
@@ -181,7 +181,7 @@ static dwk_status add_mapped_files(const loader *load, dwk_error *error)
     const dwk_process *process = load->process;
     const dwk_core_mapping *mapping;
     uint64_t covered = 0;
-    for (size_t i = 0; (mapping = dwk_core_mapping_at(process->core, i)) != NULL; i++) {
+    for (size_t i = 0; (mapping = dwk_core_mapping_by_index(process->core, i)) != NULL; i++) {
         if (mapping->file_offset != 0 || mapping->range.begin < covered ||
             overlap(mapping->range, process->executable))
             continue;
@@ -271,7 +271,7 @@ dwk_status dwki_process_load(dwk_process *process, const char *executable_path,
 {
     loader load = {process, options};
     DWKI_TRY(add_executable(&load, executable_path, error));
-    if (dwk_core_mapping_at(process->core, 0))
+    if (dwk_core_mapping_by_index(process->core, 0))
         DWKI_TRY(add_mapped_files(&load, error));
     else
         DWKI_TRY(add_linked_files(&load, error));

@@ -230,7 +230,7 @@ static dwk_status find_scopes(const dwk_context *context, uint64_t address,
     return block ? dwk_unit_die_at(place.full, block->offset, &scopes->block, error) : DWK_OK;
 }
 
-dwk_status dwk_address_find_scopes(const dwk_context *context, uint64_t address,
+dwk_status dwk_address_scopes_find(const dwk_context *context, uint64_t address,
                                    dwk_address_scopes *scopes, dwk_error *error)
 {
     dwki_memory_watch watch = dwki_context_watch(context);

@@ -162,6 +162,6 @@ dwk_status dwki_place_at(const dwk_context *context, uint64_t address, dwki_plac
     if (status != DWK_NOT_FOUND)
         return status;
     const dwk_context *object;
-    DWKI_TRY(dwk_context_map_address(context, address, &object, &place->address, error));
+    DWKI_TRY(dwki_context_map_address(context, address, &object, &place->address, error));
     return place_in(object, place, error);
 }

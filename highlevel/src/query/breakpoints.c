@@ -171,7 +171,8 @@ static dwk_status search_program(line_search *search, dwk_error *error)
     for (size_t i = 0;; i++) {
         const dwk_context *object;
         dwk_error failure;
-        dwk_status status = dwk_context_mapped_object(search->program, i, &object, &failure);
+        dwk_status status =
+            dwk_context_mapped_object_by_index(search->program, i, &object, &failure);
         if (status == DWK_END)
             return DWK_OK;
         DWKI_TRY(status == DWK_OK ? search_context(search, object, error)

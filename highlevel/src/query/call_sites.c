@@ -38,7 +38,7 @@ dwki_routine dwki_routine_at(const dwk_unwinder *unwinder, uint64_t address)
     uint64_t in_file = address - routine.bias, entry;
     dwk_address_scopes scopes;
     dwk_symbol_match symbol;
-    (void)dwk_address_find_scopes(context, in_file, &scopes, NULL);
+    (void)dwk_address_scopes_find(context, in_file, &scopes, NULL);
     if (scopes.function.unit) {
         routine.die = scopes.function;
         routine.bias = address - scopes.address;
@@ -96,7 +96,7 @@ static bool find_symbol_in(const dwk_module *module, const char *name, uint64_t 
 {
     dwk_symbol_match symbol;
     if (!module->context ||
-        dwk_context_symbol_named(module->context, name, &symbol, NULL) != DWK_OK)
+        dwk_context_symbol_by_name(module->context, name, &symbol, NULL) != DWK_OK)
         return false;
     *address = symbol.address + module->bias;
     return true;

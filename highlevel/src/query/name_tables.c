@@ -60,7 +60,7 @@ static dwk_status add_name_indexes(usable_tables *tables, const dwk_context *con
     const dwk_name_index *index;
     size_t count = 0;
     dwk_status status;
-    for (; (status = dwk_name_index_get(context, count, &index, error)) != DWK_END; count++) {
+    for (; (status = dwk_name_index_by_index(context, count, &index, error)) != DWK_END; count++) {
         if (status == DWK_E_NO_MEMORY)
             return status;
     }
@@ -68,7 +68,7 @@ static dwk_status add_name_indexes(usable_tables *tables, const dwk_context *con
     if (!tables->indexes)
         return DWK_E_NO_MEMORY;
     for (size_t i = 0; i < count; i++) {
-        if (dwk_name_index_get(context, i, &index, NULL) == DWK_OK && is_usable(index)) {
+        if (dwk_name_index_by_index(context, i, &index, NULL) == DWK_OK && is_usable(index)) {
             tables->indexes[tables->index_count++] = index;
             cover_listed_units(tables, index);
         }

@@ -172,7 +172,7 @@ static dwk_status find_spelling(lookup *l, dwki_name_part plain, const dwki_name
 
 static dwk_status search_file(lookup *l, dwk_error *error)
 {
-    l->ignores_tables = l->search.options.flags & DWK_NAME_IGNORE_TABLES;
+    l->ignores_tables = l->search.options.flags & DWK_FIND_IGNORE_TABLES;
     l->file_reported = false;
     /* As it stands first: in some languages a DIE's own name has `::` in it. */
     DWKI_TRY(find_spelling(l, l->name, NULL, NULL, error));
@@ -198,7 +198,8 @@ static dwk_status search_files(lookup *l, dwk_error *error)
         dwk_error failure;
         dwk_status status = DWK_OK;
         if (l->file_number > 0)
-            status = dwk_context_mapped_object(l->program, l->file_number - 1, &l->file, &failure);
+            status = dwk_context_mapped_object_by_index(l->program, l->file_number - 1, &l->file,
+                                                        &failure);
         if (status == DWK_END)
             break;
         if (status == DWK_OK)
@@ -215,6 +216,7 @@ static dwk_status find_name(const dwk_context *context, const char *name,
                             size_t *count, dwk_error *error)
 {
     *count = 0;
+    DWKI_TRY(dwki_options_check(options, error));
     lookup l = {.program = context, .name = dwki_name_trim((dwki_name_part){name, strlen(name)})};
     dwki_options_copy(&l.search.options, sizeof l.search.options, options);
     if (l.search.options.kinds == 0)

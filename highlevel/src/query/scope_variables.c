@@ -168,8 +168,8 @@ dwk_status dwk_stack_variables(const dwk_stack_frame *frame, dwk_variable *varia
     return frame->damage.status < 0 ? dwki_fail_again(error, &frame->damage) : DWK_OK;
 }
 
-dwk_status dwk_stack_find_variable(const dwk_stack_frame *frame, const char *name,
-                                   dwk_die *variable, dwk_error *error)
+dwk_status dwk_stack_variable_by_name(const dwk_stack_frame *frame, const char *name,
+                                      dwk_die *variable, dwk_error *error)
 {
     if (!frame->source.die.unit)
         return frame->damage.status < 0 ? dwki_fail_again(error, &frame->damage) : DWK_NOT_FOUND;

@@ -56,6 +56,7 @@ dwk_status dwk_unwinder_open(const dwk_target *target, const dwk_module *modules
                              dwk_unwinder **unwinder, dwk_error *error)
 {
     *unwinder = NULL;
+    DWKI_TRY(dwki_options_check(options, error));
     dwk_unwinder_options known;
     dwki_options_copy(&known, sizeof known, options);
     known.cached_rows = known.cached_rows ? known.cached_rows : DEFAULT_CACHED_ROWS;

@@ -43,7 +43,7 @@ static dwki_unwind_rules rules_with_cfa(uint32_t base, int64_t offset, uint32_t 
                                         const dwk_cfi_rule *storage)
 {
     return (dwki_unwind_rules){
-        .row = {.cfa = {.kind = DWK_CFA_RULE_REGISTER, .reg = base, .offset = offset},
+        .row = {.cfa = {.kind = DWK_CFA_IS_REGISTER, .reg = base, .offset = offset},
                 .rules = storage},
         .return_column = return_column};
 }

@@ -113,9 +113,9 @@ static bool cfa_from_frame_record(const step *s, uint64_t *cfa)
 static dwk_status find_cfa(step *s, dwk_error *error)
 {
     const dwk_cfa_rule *rule = &s->rules->row.cfa;
-    if (rule->kind == DWK_CFA_RULE_EXPRESSION)
+    if (rule->kind == DWK_CFA_IS_EXPRESSION)
         return evaluate(s, rule->expression, NULL, &s->cfa, error);
-    if (rule->kind != DWK_CFA_RULE_REGISTER)
+    if (rule->kind != DWK_CFA_IS_REGISTER)
         return fail_with(error, DWK_E_MALFORMED, "no rule gives the CFA at the frame's address",
                          s->frame->pc);
     uint64_t base;

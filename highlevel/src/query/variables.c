@@ -235,8 +235,8 @@ static dwk_status read_variable(const dwk_stack_frame *frame, const dwk_die *var
     return status < 0 ? status : DWK_OK;
 }
 
-dwk_status dwk_variable_read(const dwk_stack_frame *frame, const dwk_die *variable,
-                             dwk_variable_bytes *bytes, dwk_error *error)
+dwk_status dwk_stack_variable_read(const dwk_stack_frame *frame, const dwk_die *variable,
+                                   dwk_variable_bytes *bytes, dwk_error *error)
 {
     dwki_eval_budget budget = {0};
     dwki_memory_watch watch = dwki_die_watch(variable);

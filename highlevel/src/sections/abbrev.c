@@ -48,7 +48,7 @@ dwk_status dwk_abbrev_read(const dwk_section *section, uint64_t offset, dwk_abbr
     return abbrev->code == 0 ? DWK_END : DWK_OK;
 }
 
-bool dwk_abbrev_next_spec(dwk_abbrev *abbrev, dwk_abbrev_spec *spec)
+bool dwk_abbrev_spec_next(dwk_abbrev *abbrev, dwk_abbrev_spec *spec)
 {
     dwk_reader r = dwki_section_reader(abbrev->section_, abbrev->next_spec_);
     if (abbrev->code == 0 || !read_spec(&r, spec))

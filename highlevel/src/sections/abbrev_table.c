@@ -128,7 +128,7 @@ static dwk_status find_table(const dwk_unit *unit, const dwk_section **section, 
                              dwk_error *error)
 {
     const dwk_unit_info *info = &unit->info;
-    dwk_contribution part;
+    dwki_contribution part;
     DWKI_TRY(dwki_unit_part(unit, DWK_SECTION_ABBREV, &part, error));
     if (info->abbrev_offset >= part.end - part.offset)
         return dwki_unit_fail(unit, DWK_E_MALFORMED, "abbreviation offset is past the section",

@@ -322,8 +322,8 @@ dwk_status dwk_attr_reference(const dwk_attr *attr, dwk_die *target, dwk_error *
     return attr_fail(attr, DWK_E_MALFORMED, "the reference leads to no DIE", attr->raw, error);
 }
 
-static dwk_status indexed_list(const dwk_attr *attr, const dwk_contribution *part, uint64_t *offset,
-                               dwk_error *error)
+static dwk_status indexed_list(const dwk_attr *attr, const dwki_contribution *part,
+                               uint64_t *offset, dwk_error *error)
 {
     if (dwki_list_offset(attr->unit, part, attr->raw, offset) == DWK_OK)
         return DWK_OK;
@@ -346,9 +346,9 @@ dwk_status dwk_attr_section_offset(const dwk_attr *attr, const dwk_section **sec
                          attr->name, error);
 
     bool is_indexed = attr->form == DWK_FORM_rnglistx || attr->form == DWK_FORM_loclistx;
-    dwk_contribution part;
+    dwki_contribution part;
     DWKI_TRY(is_indexed || attr->unit->info.is_split
-                 ? dwk_unit_contribution(attr->unit, id, &part, error)
+                 ? dwki_unit_contribution(attr->unit, id, &part, error)
                  : dwki_unit_part(attr->unit, id, &part, error));
     *section = part.section;
     if (is_indexed)

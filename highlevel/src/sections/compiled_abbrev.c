@@ -7,7 +7,7 @@ static void compile_specs(dwk_abbrev *source, dwk_encoding encoding, dwki_abbrev
                           dwki_skip_step *steps)
 {
     uint16_t *fixed_run = &abbrev->prefix_size;
-    for (dwk_abbrev_spec read; dwk_abbrev_next_spec(source, &read); abbrev->spec_count++) {
+    for (dwk_abbrev_spec read; dwk_abbrev_spec_next(source, &read); abbrev->spec_count++) {
         dwki_layout layout = dwki_form_layout(read.form, encoding);
         abbrev->specs[abbrev->spec_count] = (dwki_spec){
             .name = read.name,

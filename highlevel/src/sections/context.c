@@ -41,6 +41,7 @@ dwk_status dwki_context_open_source(const dwki_source *source, void *state,
     *result = NULL;
     dwk_sections_options options;
     dwki_options_copy(&options, sizeof options, given);
+    DWKI_TRY(dwki_options_check(given, error));
     if (target->address_size < 1 || target->address_size > 8)
         return dwki_fail(error, DWK_E_ARGUMENT, "the target's address size is not 1 to 8");
 
@@ -275,8 +276,8 @@ dwk_status dwk_context_symbol_at(const dwk_context *context, uint64_t address,
     return dwki_watch_end(watch, from_source(context, status, error), error);
 }
 
-dwk_status dwk_context_symbol_named(const dwk_context *context, const char *name,
-                                    dwk_symbol_match *symbol, dwk_error *error)
+dwk_status dwk_context_symbol_by_name(const dwk_context *context, const char *name,
+                                      dwk_symbol_match *symbol, dwk_error *error)
 {
     const dwki_source *source = context->source;
     if (!source->symbol_named)
@@ -295,8 +296,8 @@ dwk_status dwki_context_bytes_at(const dwk_context *context, uint64_t address, d
     return from_source(context, source->bytes_at(context->state, address, bytes, error), error);
 }
 
-dwk_status dwk_context_mapped_object(const dwk_context *context, size_t index,
-                                     const dwk_context **object, dwk_error *error)
+dwk_status dwk_context_mapped_object_by_index(const dwk_context *context, size_t index,
+                                              const dwk_context **object, dwk_error *error)
 {
     const dwki_source *source = context->source;
     if (!source->mapped_object)
@@ -304,9 +305,9 @@ dwk_status dwk_context_mapped_object(const dwk_context *context, size_t index,
     return from_source(context, source->mapped_object(context->state, index, object, error), error);
 }
 
-dwk_status dwk_context_map_address(const dwk_context *context, uint64_t address,
-                                   const dwk_context **object, uint64_t *object_address,
-                                   dwk_error *error)
+dwk_status dwki_context_map_address(const dwk_context *context, uint64_t address,
+                                    const dwk_context **object, uint64_t *object_address,
+                                    dwk_error *error)
 {
     const dwki_source *source = context->source;
     if (!source->map_address)

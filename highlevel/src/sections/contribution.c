@@ -19,13 +19,13 @@ static dwk_section_id split_twin(dwk_section_id id)
     }
 }
 
-dwk_status dwki_unit_part(const dwk_unit *unit, dwk_section_id id, dwk_contribution *part,
+dwk_status dwki_unit_part(const dwk_unit *unit, dwk_section_id id, dwki_contribution *part,
                           dwk_error *error)
 {
     const dwk_section *section;
     id = unit->info.is_split ? split_twin(id) : id;
     DWKI_TRY(dwki_context_require(unit->info.context, id, &section, error));
-    *part = (dwk_contribution){
+    *part = (dwki_contribution){
         .context = unit->info.context, .section = section, .end = section->bytes.size};
     uint64_t size;
     if (unit->package && dwki_package_unit_part(unit, id, &part->offset, &size)) {
@@ -51,7 +51,7 @@ static unsigned header_fields_size(dwk_section_id id)
     }
 }
 
-static dwk_status read_base(const dwk_unit *unit, uint32_t name, dwk_contribution *part,
+static dwk_status read_base(const dwk_unit *unit, uint32_t name, dwki_contribution *part,
                             dwk_error *error)
 {
     dwk_die root;
@@ -66,7 +66,7 @@ static dwk_status read_base(const dwk_unit *unit, uint32_t name, dwk_contributio
     return DWK_OK;
 }
 
-static dwk_status read_bases(const dwk_unit *unit, dwk_section_id id, dwk_contribution *part,
+static dwk_status read_bases(const dwk_unit *unit, dwk_section_id id, dwki_contribution *part,
                              dwk_error *error)
 {
     switch (id) {
@@ -80,7 +80,7 @@ static dwk_status read_bases(const dwk_unit *unit, dwk_section_id id, dwk_contri
     }
 }
 
-static dwk_status own_contribution(const dwk_unit *unit, dwk_section_id id, dwk_contribution *part,
+static dwk_status own_contribution(const dwk_unit *unit, dwk_section_id id, dwki_contribution *part,
                                    dwk_error *error)
 {
     DWKI_TRY(dwki_unit_part(unit, id, part, error));
@@ -99,7 +99,7 @@ static dwk_status own_contribution(const dwk_unit *unit, dwk_section_id id, dwk_
 }
 
 static dwk_status skeleton_contribution(const dwk_unit *unit, dwk_section_id id,
-                                        dwk_contribution *part, dwk_error *error)
+                                        dwki_contribution *part, dwk_error *error)
 {
     const dwk_unit *skeleton = dwk_unit_skeleton(unit);
     if (!skeleton)
@@ -113,8 +113,8 @@ static dwk_status skeleton_contribution(const dwk_unit *unit, dwk_section_id id,
                                     : DWK_OK;
 }
 
-dwk_status dwk_unit_contribution(const dwk_unit *unit, dwk_section_id id, dwk_contribution *part,
-                                 dwk_error *error)
+dwk_status dwki_unit_contribution(const dwk_unit *unit, dwk_section_id id, dwki_contribution *part,
+                                  dwk_error *error)
 {
     if (unit->info.is_split && (id == DWK_SECTION_ADDR || id == DWK_SECTION_RANGES))
         return skeleton_contribution(unit, id, part, error);
@@ -143,7 +143,7 @@ typedef struct base_header {
 } base_header;
 
 /* Whether there is one in the given format. `end` is then the table's, within the part. */
-static bool try_header(const dwk_contribution *part, unsigned fields_size, uint8_t offset_size,
+static bool try_header(const dwki_contribution *part, unsigned fields_size, uint8_t offset_size,
                        base_header *header)
 {
     uint64_t size = (offset_size == 8 ? 12 : 4) + fields_size;
@@ -161,7 +161,7 @@ static bool try_header(const dwk_contribution *part, unsigned fields_size, uint8
 
 /* The end of the table before can look like the start of a 64-bit header, and the end of a 64-bit
  * header like a 32-bit one. So the unit's own format is tried first. */
-static bool read_header(const dwk_unit *unit, const dwk_contribution *part, dwk_section_id id,
+static bool read_header(const dwk_unit *unit, const dwki_contribution *part, dwk_section_id id,
                         base_header *header)
 {
     uint8_t own = unit->info.encoding.offset_size;
@@ -169,7 +169,7 @@ static bool read_header(const dwk_unit *unit, const dwk_contribution *part, dwk_
            try_header(part, header_fields_size(id), own == 4 ? 8 : 4, header);
 }
 
-dwk_status dwki_list_offset(const dwk_unit *unit, const dwk_contribution *part, uint64_t index,
+dwk_status dwki_list_offset(const dwk_unit *unit, const dwki_contribution *part, uint64_t index,
                             uint64_t *offset)
 {
     base_header header;
@@ -188,8 +188,8 @@ dwk_status dwki_list_offset(const dwk_unit *unit, const dwk_contribution *part, 
 static dwk_status build_table(const dwk_unit *unit, dwk_section_id id, dwki_arena *arena,
                               void **result, dwk_error *error)
 {
-    dwk_contribution part;
-    DWKI_TRY(dwk_unit_contribution(unit, id, &part, error));
+    dwki_contribution part;
+    DWKI_TRY(dwki_unit_contribution(unit, id, &part, error));
     entry_table *table = dwki_arena_allocate(arena, 1, sizeof *table, error);
     if (!table)
         return DWK_E_NO_MEMORY;

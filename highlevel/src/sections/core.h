@@ -116,7 +116,7 @@ bool dwki_package_unit_part(const dwk_unit *unit, dwk_section_id id, uint64_t *o
                             uint64_t *size);
 
 /* The section that a unit uses for `id`, and its part of it; no base is looked up. */
-dwk_status dwki_unit_part(const dwk_unit *unit, dwk_section_id id, dwk_contribution *part,
+dwk_status dwki_unit_part(const dwk_unit *unit, dwk_section_id id, dwki_contribution *part,
                           dwk_error *error);
 
 /* Whether the context holds the split unit with that id. */
@@ -124,7 +124,7 @@ dwk_status dwki_context_split_unit(const dwk_context *context, uint64_t id, cons
                                    dwk_error *error);
 
 /* Where the offset at `index` of a unit's table of lists points. DWK_NOT_FOUND past the table. */
-dwk_status dwki_list_offset(const dwk_unit *unit, const dwk_contribution *part, uint64_t index,
+dwk_status dwki_list_offset(const dwk_unit *unit, const dwki_contribution *part, uint64_t index,
                             uint64_t *offset);
 
 /* From the index of parents: the offset of the entry that follows the DIE's children, or 0 if the

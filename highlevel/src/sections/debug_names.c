@@ -196,8 +196,8 @@ static dwk_status build_indexes(const void *context, dwki_arena *arena, void **r
     return DWK_OK;
 }
 
-dwk_status dwk_name_index_get(const dwk_context *context, size_t number,
-                              const dwk_name_index **index, dwk_error *error)
+dwk_status dwk_name_index_by_index(const dwk_context *context, size_t number,
+                                   const dwk_name_index **index, dwk_error *error)
 {
     static const dwki_cache indexes_cache = {build_indexes};
     void *cached;

@@ -112,4 +112,25 @@ dwk_status dwki_slot_cached(const dwk_context *context, _Atomic(void *) *slot,
                             const dwki_cache *cache, const void *owner, void **result,
                             dwk_error *error);
 
+/* A unit's part of a section. */
+typedef struct dwki_contribution {
+    const dwk_context *context; /* of the file that holds the section */
+    const dwk_section *section;
+    uint64_t offset; /* what the unit's offsets count from: 0 outside packages */
+    uint64_t end;
+    uint64_t base; /* where its entries start, from DW_AT_addr_base and the like */
+    bool has_base;
+} dwki_contribution;
+
+/* Where a unit keeps one kind of data. Name the plain section, such as DWK_SECTION_LOCLISTS: a
+ * split unit is led to the `.dwo` one, or to its skeleton's for DWK_SECTION_ADDR and
+ * DWK_SECTION_RANGES. DWK_E_MISSING if there is no such section. */
+dwk_status dwki_unit_contribution(const dwk_unit *unit, dwk_section_id id,
+                                  dwki_contribution *contribution, dwk_error *error);
+
+/* The mapped object that describes `address`, and the address there. DWK_NOT_FOUND if none. */
+dwk_status dwki_context_map_address(const dwk_context *context, uint64_t address,
+                                    const dwk_context **object, uint64_t *object_address,
+                                    dwk_error *error);
+
 #endif

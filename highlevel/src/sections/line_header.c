@@ -27,7 +27,7 @@ static dwk_status read_header(dwk_reader *body, dwk_line_table *table, dwk_error
                                  version_offset, encoding->version, error);
     if (encoding->version >= 5) {
         encoding->address_size = dwk_read_u8(body);
-        table->segment_selector_size = dwk_read_u8(body);
+        table->segment_size = dwk_read_u8(body);
     }
     uint64_t length_offset = dwk_reader_offset(body);
     table->header_length = dwk_read_offset(body, encoding->offset_size);
@@ -155,7 +155,7 @@ void dwki_line_read_file_numbers(dwk_reader *reader, dwk_line_entry *file)
     file->directory = dwk_read_uleb128(reader);
     file->time = dwk_read_uleb128(reader);
     file->size = dwk_read_uleb128(reader);
-    file->flags = DWK_LINE_HAS_DIRECTORY | DWK_LINE_HAS_TIME | DWK_LINE_HAS_SIZE;
+    file->flags = DWK_LINE_ENTRY_HAS_DIRECTORY | DWK_LINE_ENTRY_HAS_TIME | DWK_LINE_ENTRY_HAS_SIZE;
 }
 
 /* Before version 5, an empty name ends each list. */
@@ -184,15 +184,15 @@ static void read_field(const dwk_line_table *table, dwk_reader *reader, uint64_t
     case DWK_LNCT_LLVM_source: entry->source = string; break;
     case DWK_LNCT_directory_index:
         entry->directory = number;
-        entry->flags |= DWK_LINE_HAS_DIRECTORY;
+        entry->flags |= DWK_LINE_ENTRY_HAS_DIRECTORY;
         break;
     case DWK_LNCT_timestamp:
         entry->time = number;
-        entry->flags |= DWK_LINE_HAS_TIME;
+        entry->flags |= DWK_LINE_ENTRY_HAS_TIME;
         break;
     case DWK_LNCT_size:
         entry->size = number;
-        entry->flags |= DWK_LINE_HAS_SIZE;
+        entry->flags |= DWK_LINE_ENTRY_HAS_SIZE;
         break;
     case DWK_LNCT_MD5: entry->md5 = bytes.size == 16 ? bytes.data : NULL; break;
     }

@@ -35,10 +35,10 @@ dwk_status dwk_die_view_list(const dwk_die *die, dwk_list_iter *iter, dwk_error 
     DWKI_TRY(dwk_die_attr(die, DWK_AT_location, &location, error));
     dwk_list_iter list;
     DWKI_TRY(dwk_attr_list(&location, &list, error));
-    dwk_contribution part;
+    dwki_contribution part;
     bool is_old = list.layout_ != DWKI_LIST_LOCLISTS;
-    DWKI_TRY(dwk_unit_contribution(die->unit, is_old ? DWK_SECTION_LOC : DWK_SECTION_LOCLISTS,
-                                   &part, error));
+    DWKI_TRY(dwki_unit_contribution(die->unit, is_old ? DWK_SECTION_LOC : DWK_SECTION_LOCLISTS,
+                                    &part, error));
     /* In a split unit GCC counts from the end of the table's header, which version 4 lacks. */
     uint64_t start = dwk_unit_get_info(die->unit)->is_split ? part.base : part.offset;
     if (list.offset_ < start || views.raw > list.offset_ - start)

@@ -302,8 +302,8 @@ dwk_status dwk_macro_import(const dwk_macro_list *list, const dwk_macro *macro,
         /* The target has a section of its own, and a `.dwo` file no relocations to say which. */
         return DWK_NOT_FOUND;
     } else if (list->unit) {
-        dwk_contribution part;
-        DWKI_TRY(dwk_unit_contribution(list->unit, DWK_SECTION_MACRO, &part, error));
+        dwki_contribution part;
+        DWKI_TRY(dwki_unit_contribution(list->unit, DWK_SECTION_MACRO, &part, error));
         offset += part.offset;
     }
     DWKI_TRY(read_header(context, section, offset, list->unit, imported, error));

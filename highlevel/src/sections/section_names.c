@@ -53,7 +53,7 @@ const char *dwk_section_name(dwk_section_id id)
     return id < DWKI_SECTION_ID_COUNT ? names[id] : NULL;
 }
 
-dwk_section_id dwk_section_id_of(const char *name)
+dwk_section_id dwk_section_from_name(const char *name)
 {
     for (dwk_section_id id = DWK_SECTION_INFO; id < DWKI_SECTION_ID_COUNT; id++) {
         if (strcmp(name, names[id]) == 0)

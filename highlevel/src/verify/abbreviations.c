@@ -75,7 +75,7 @@ static void check_abbreviation(abbrev_checker *c, const dwk_section *section, dw
         dwki_report(v, DWKI_CHECK_ABBREV_UNREADABLE, section, abbrev->offset,
                     "the children flag is %u, not 0 or 1", abbrev->children);
     c->serial++;
-    for (dwk_abbrev_spec spec; dwk_abbrev_next_spec(abbrev, &spec);)
+    for (dwk_abbrev_spec spec; dwk_abbrev_spec_next(abbrev, &spec);)
         check_spec(c, section, &spec);
 }
 
@@ -116,11 +116,11 @@ static dwk_status find_tables(abbrev_checker *c)
     dwk_status status;
     for (size_t i = 0; (status = dwk_unit_by_index(c->v->context, i, &unit, NULL)) != DWK_END;
          i++) {
-        dwk_contribution part;
+        dwki_contribution part;
         if (status == DWK_E_NO_MEMORY)
             return status;
         if (status != DWK_OK ||
-            dwk_unit_contribution(unit, DWK_SECTION_ABBREV, &part, NULL) != DWK_OK)
+            dwki_unit_contribution(unit, DWK_SECTION_ABBREV, &part, NULL) != DWK_OK)
             continue;
         uint64_t offset = part.offset + dwk_unit_get_info(unit)->abbrev_offset;
         if (offset < part.section->bytes.size)

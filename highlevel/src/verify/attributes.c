@@ -15,7 +15,7 @@ static bool is_in_supplement(uint32_t form)
 static bool is_load_failure(const dwki_unit_state *s, const dwk_error *error)
 {
     const dwk_section *section;
-    dwk_section_id id = error->section ? dwk_section_id_of(error->section) : DWK_SECTION_NONE;
+    dwk_section_id id = error->section ? dwk_section_from_name(error->section) : DWK_SECTION_NONE;
     return id != DWK_SECTION_NONE &&
            dwk_context_section(s->info->context, id, error->section_instance, &section, NULL) < 0;
 }

@@ -385,7 +385,7 @@ void dwki_verify_debug_names(dwki_verifier *v)
     for (size_t i = 0; !v->stopped; i++) {
         const dwk_name_index *index;
         dwk_error error;
-        dwk_status status = dwk_name_index_get(v->context, i, &index, &error);
+        dwk_status status = dwk_name_index_by_index(v->context, i, &index, &error);
         if (status == DWK_END)
             break;
         if (status == DWK_OK)

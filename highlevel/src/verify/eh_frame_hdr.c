@@ -43,7 +43,8 @@ static bool check_entries(const hdr_check *c)
     bool sound = true;
     uint64_t previous = 0;
     dwk_eh_frame_hdr_entry entry;
-    for (uint64_t i = 0; !c->v->stopped && dwk_eh_frame_hdr_at(&c->hdr, i, &entry) == DWK_OK; i++) {
+    for (uint64_t i = 0; !c->v->stopped && dwk_eh_frame_hdr_by_index(&c->hdr, i, &entry) == DWK_OK;
+         i++) {
         uint64_t place = c->hdr.table_offset + i * c->hdr.entry_size;
         if (!check_entry(c, &entry, place)) {
             sound = false;

@@ -50,7 +50,7 @@ static void check_companions(dwki_verifier *v)
 
     dwk_status status = DWK_OK;
     for (size_t i = 0; (status == DWK_OK || status == DWK_E_MISSING) && !v->stopped; i++) {
-        status = dwk_context_mapped_object(v->context, i, &companion, &error);
+        status = dwk_context_mapped_object_by_index(v->context, i, &companion, &error);
         if (status < 0)
             dwki_report_error(v, DWKI_CHECK_DEBUG_FILE_MISSING, NULL, 0, &error);
     }

@@ -33,11 +33,11 @@ static void check_personality(frame_walk *walk, const dwk_cie *cie)
     if (cie->personality.null || !object)
         return;
     const dwk_object_info *info = dwk_object_get_info(object);
-    if (info->format != DWK_FORMAT_ELF || info->kind == DWK_KIND_RELOCATABLE ||
-        dwk_object_locate(object, cie->personality.value))
+    if (info->format != DWK_OBJECT_FORMAT_ELF || info->kind == DWK_OBJECT_KIND_RELOCATABLE ||
+        dwk_object_section_at(object, cie->personality.value))
         return;
     const dwk_segment *segment;
-    for (size_t i = 0; (segment = dwk_object_segment_at(object, i)) != NULL; i++)
+    for (size_t i = 0; (segment = dwk_object_segment_by_index(object, i)) != NULL; i++)
         if (cie->personality.value - segment->address < segment->size)
             return;
     dwki_report(walk->v, DWKI_CHECK_FRAME_PERSONALITY, walk->section, cie->entry.offset,
@@ -51,7 +51,7 @@ static void check_cie(frame_walk *walk, const dwk_cie *cie)
     uint64_t offset = cie->entry.offset;
     /* Old startup files hold a CIE of zeros, which no FDE uses. */
     bool blank = cie->params.code_alignment == 0 && cie->params.data_alignment == 0 &&
-                 cie->initial_row && cie->initial_row->cfa.kind == DWK_CFA_RULE_NONE;
+                 cie->initial_row && cie->initial_row->cfa.kind == DWK_CFA_IS_NONE;
     if (!blank && (cie->params.code_alignment == 0 || cie->params.data_alignment == 0))
         dwki_report(v, DWKI_CHECK_FRAME_CIE_FIELD, walk->section, offset,
                     "the %s alignment factor is zero",

@@ -53,9 +53,9 @@ static void check_parameters(scanner *c)
         REPORT(c, LINE_HEADER, table->offset, "the line range is 0");
     if (table->min_instruction_length == 0)
         REPORT(c, LINE_HEADER, table->offset, "the minimum instruction length is 0");
-    if (table->segment_selector_size != 0)
+    if (table->segment_size != 0)
         REPORT(c, LINE_HEADER, table->offset, "the segment selector size is %u, not 0",
-               table->segment_selector_size);
+               table->segment_size);
     unsigned unit_size = table->unit ? dwk_unit_get_info(table->unit)->encoding.address_size : 0;
     if (unit_size != 0 && unit_size != table->encoding.address_size)
         REPORT(c, LINE_ADDRESS_SIZE, table->offset, "the address size is %u, and the unit's is %u",
@@ -122,7 +122,7 @@ static dwk_status check_entries(scanner *c)
     while (status >= 0 && (status = dwk_line_entry_next(&iter, &entry, &error)) == DWK_OK) {
         c->facts->end_file++;
         check_path(c, &entry);
-        if (entry.directory >= end_directory && (entry.flags & DWK_LINE_HAS_DIRECTORY))
+        if (entry.directory >= end_directory && (entry.flags & DWK_LINE_ENTRY_HAS_DIRECTORY))
             REPORT(c, LINE_DIRECTORY_INDEX, entry.offset,
                    "file " DWKI_DEC " is in directory " DWKI_DEC ", which the table lacks",
                    entry.index, entry.directory);

@@ -55,9 +55,9 @@ static bool has_die(void *user, uint64_t offset, bool in_section)
     if (!in_section)
         return die_in_unit(s, offset);
     /* In a package, offsets count from the unit's own contribution. */
-    dwk_contribution part;
+    dwki_contribution part;
     if (s->info->is_split &&
-        dwk_unit_contribution(s->unit, DWK_SECTION_INFO, &part, NULL) == DWK_OK)
+        dwki_unit_contribution(s->unit, DWK_SECTION_INFO, &part, NULL) == DWK_OK)
         offset += part.offset;
     if (offset >= s->info->offset && offset < s->info->end_offset)
         return die_in_unit(s, offset - s->info->offset);
@@ -263,9 +263,9 @@ static void check_views(dwki_unit_state *s, const dwk_attr *attr, uint64_t pair_
         return;
     }
     /* In a split file of version 5, GCC counts from just past the table's header. */
-    dwk_contribution part;
+    dwki_contribution part;
     if (section->id == DWK_SECTION_LOCLISTS_DWO &&
-        dwk_unit_contribution(s->unit, DWK_SECTION_LOCLISTS, &part, NULL) == DWK_OK)
+        dwki_unit_contribution(s->unit, DWK_SECTION_LOCLISTS, &part, NULL) == DWK_OK)
         offset = part.base + attr->raw;
     dwk_reader reader = dwki_section_reader(section, offset);
     for (uint64_t i = 0; i < 2 * pair_count && dwk_reader_ok(&reader); i++)

@@ -33,7 +33,7 @@ static bool is_in_file(const dwk_context *context, uint64_t address)
 {
     const dwk_object *object = dwk_context_object(context);
     dwk_bytes bytes;
-    return !object || dwk_object_locate(object, address) ||
+    return !object || dwk_object_section_at(object, address) ||
            dwk_object_bytes_at(object, address, &bytes, NULL) == DWK_OK;
 }
 
@@ -43,14 +43,14 @@ static bool check_type(table_checker *c, uint64_t index)
     dwk_lsda_type entry;
     dwk_exception_target type;
     dwk_error error;
-    if (!passes(c, dwk_lsda_type_at(&c->table.lsda, index, &entry, &error), DWKI_CHECK_LSDA_TYPE,
-                &error))
+    if (!passes(c, dwk_lsda_type_by_index(&c->table.lsda, index, &entry, &error),
+                DWKI_CHECK_LSDA_TYPE, &error))
         return false;
     if (entry.pointer.null || c->table.layout != DWK_LAYOUT_KNOWN ||
         is_in_file(c->v->context, entry.pointer.value))
         return true;
-    if (!passes(c, dwk_exception_type(&c->table, index, &type, &error), DWKI_CHECK_LSDA_TYPE,
-                &error))
+    if (!passes(c, dwk_exception_type_by_index(&c->table, index, &type, &error),
+                DWKI_CHECK_LSDA_TYPE, &error))
         return false;
     if (!type.symbol)
         dwki_report(c->v, DWKI_CHECK_LSDA_TYPE, &c->table.section, entry.offset,

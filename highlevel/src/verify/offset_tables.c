@@ -197,9 +197,9 @@ static void check_split_parts(table_check *c)
     size_t count = 0;
     for (size_t i = 0; parts && i < unit_count; i++) {
         const dwk_unit *unit = dwki_tables_unit(c->v, i);
-        dwk_contribution part;
+        dwki_contribution part;
         if (unit && dwk_unit_get_info(unit)->is_split &&
-            dwk_unit_contribution(unit, DWK_SECTION_STR_OFFSETS, &part, NULL) == DWK_OK)
+            dwki_unit_contribution(unit, DWK_SECTION_STR_OFFSETS, &part, NULL) == DWK_OK)
             parts[count++] = (split_part){part.offset, part.end, dwk_unit_get_info(unit)->encoding};
     }
     if (!dwki_tables_ok(c->v,

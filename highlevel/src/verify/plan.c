@@ -148,7 +148,7 @@ dwk_status dwki_run_plan(dwki_run *run, dwk_error *error)
         DWKI_TRY(add_with_split_files(run, companion, true, error));
 
     for (size_t i = 0; status != DWK_E_NO_MEMORY; i++) {
-        status = dwk_context_mapped_object(run->context, i, &companion, error);
+        status = dwk_context_mapped_object_by_index(run->context, i, &companion, error);
         if (status == DWK_OK)
             DWKI_TRY(add_with_split_files(run, companion, false, error));
         else if (status != DWK_E_MISSING && status != DWK_E_NO_MEMORY)

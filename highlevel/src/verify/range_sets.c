@@ -55,5 +55,5 @@ bool dwki_is_dropped(const dwk_context *program, uint64_t address, unsigned addr
         return address < code[0].begin;
     /* In firmware, what was dropped cannot be told from the function that really is at 0. */
     const dwk_object *object = dwk_context_object(program);
-    return !object || dwk_object_get_info(object)->kind != DWK_KIND_RELOCATABLE;
+    return !object || dwk_object_get_info(object)->kind != DWK_OBJECT_KIND_RELOCATABLE;
 }

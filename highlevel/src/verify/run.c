@@ -202,7 +202,9 @@ dwk_status dwk_verify(const dwk_context *context, const dwk_verify_options *opti
     dwki_options_copy(&run.options, sizeof run.options, options);
 
     dwk_error failure;
-    run.status = choose_checks(&run, &failure);
+    run.status = dwki_options_check(options, &failure);
+    if (run.status == DWK_OK)
+        run.status = choose_checks(&run, &failure);
     if (run.status == DWK_OK)
         run.status = dwki_run_plan(&run, &failure);
     if (run.status == DWK_OK) {

@@ -68,12 +68,12 @@ bool dwki_tables_unit_ranges(dwki_verifier *v, const dwk_unit *unit, dwki_range_
 uint64_t dwki_tables_image_end(const dwki_verifier *v)
 {
     const dwk_object *object = dwk_context_object(v->context);
-    if (!object || dwk_object_get_info(object)->format == DWK_FORMAT_WASM)
+    if (!object || dwk_object_get_info(object)->format == DWK_OBJECT_FORMAT_WASM)
         return UINT64_MAX;
     uint64_t end = 0;
     bool has_code = false;
     const dwk_object_section *section;
-    for (size_t i = 0; (section = dwk_object_section_at(object, i)) != NULL; i++) {
+    for (size_t i = 0; (section = dwk_object_section_by_index(object, i)) != NULL; i++) {
         has_code |= (section->flags & DWK_OBJECT_SECTION_CODE) != 0;
         if ((section->flags & DWK_OBJECT_SECTION_ALLOCATED) &&
             section->address + section->size > end)

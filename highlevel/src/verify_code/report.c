@@ -58,8 +58,9 @@ static void put_name(dwki_text *text, const char *name)
 static void put_address(dwki_text *text, const dwk_context *context, uint64_t address)
 {
     const dwk_object *object = dwk_context_object(context);
-    const dwk_object_section *section =
-        dwk_object_get_info(object)->made_up_addresses ? dwk_object_locate(object, address) : NULL;
+    const dwk_object_section *section = dwk_object_get_info(object)->made_up_addresses
+                                            ? dwk_object_section_at(object, address)
+                                            : NULL;
     dwki_put_hex(text, section ? address - section->address : address, 0);
 }
 
@@ -207,7 +208,7 @@ dwk_status dwki_report_missing_fde(dwki_code_reporter *reporter, const char *nam
 
     dwk_finding finding = {.file = dwk_context_name(reporter->context), .address = address};
     const dwk_object_section *section =
-        dwk_object_locate(dwk_context_object(reporter->context), address);
+        dwk_object_section_at(dwk_context_object(reporter->context), address);
     if (section) {
         finding.section = section->name;
         finding.section_instance = section->instance;

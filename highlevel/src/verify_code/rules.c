@@ -21,7 +21,7 @@ void dwki_rules_from_row(dwki_rules *rules, const dwki_machine *machine, const d
         .cfa = {DWKI_UNTRACKED, 0}, .begin = row->range.begin, .cfa_begin = row->range.begin};
     const dwk_cfi_rule *return_rule = dwk_cfi_row_rule(row, cie->return_column);
     bool outermost = return_rule && return_rule->kind == DWK_RULE_UNDEFINED;
-    if (row->cfa.kind == DWK_CFA_RULE_REGISTER && row->cfa.reg < machine->first_float &&
+    if (row->cfa.kind == DWK_CFA_IS_REGISTER && row->cfa.reg < machine->first_float &&
         row->cfa.offset > INT32_MIN && row->cfa.offset <= INT32_MAX && !outermost)
         rules->cfa = (dwki_cfa){row->cfa.reg, (int32_t)row->cfa.offset};
     for (const dwk_cfi_rule *rule = row->rules; rule < row->rules + row->rule_count; rule++) {

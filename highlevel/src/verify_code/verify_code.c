@@ -89,8 +89,9 @@ static dwk_status collect_symbols(code_run *run, dwk_error *error)
     if (status != DWK_OK)
         holder = run->object;
     const dwk_symbol *symbol;
-    for (size_t i = 0; (status = dwk_object_symbol(holder, i, &symbol, &failure)) == DWK_OK; i++) {
-        if (!(symbol->flags & DWK_SYMBOL_DEFINED))
+    for (size_t i = 0;
+         (status = dwk_object_symbol_by_index(holder, i, &symbol, &failure)) == DWK_OK; i++) {
+        if (!(symbol->flags & DWK_SYMBOL_IS_DEFINED))
             continue;
         if (symbol->kind == DWK_SYMBOL_FUNCTION)
             DWKI_TRY(DWKI_PUSH(&run->memory, &run->symbols, error, *symbol));
@@ -165,7 +166,7 @@ static dwk_status check_fde(code_run *run, const dwk_frame_record *record, dwk_e
         return DWK_OK;
     /* Go's callees save no registers. Its FDEs are in .debug_frame, unlike those of linked C. */
     bool saves_registers = record->section->id != DWK_SECTION_FRAME ||
-                           !dwk_object_find_section(run->object, ".note.go.buildid", 0);
+                           !dwk_object_section_by_name(run->object, ".note.go.buildid", 0);
     f->convention.preserved =
         (saves_registers ? run->preserved : 0) | dwki_register_bit(machine->return_address);
     dwki_verdict verdict;
@@ -314,8 +315,10 @@ static const dwki_machine *machine_for(const dwk_target *target)
 dwk_status dwk_verify_code(const dwk_context *context, const dwk_verify_code_options *options,
                            dwk_verify_code_summary *summary, dwk_error *error)
 {
+    DWKI_TRY(dwki_options_check(options, error));
     dwk_verify_code_options known;
     dwki_options_copy(&known, sizeof known, options);
+    DWKI_TRY(dwki_options_check(known.verify, error));
     const dwki_machine *machine = machine_for(dwk_context_target(context));
     code_run run = {.reporter = {.context = context, .machine = machine},
                     .object = dwk_context_object(context)};

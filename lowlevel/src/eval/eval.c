@@ -32,6 +32,9 @@ void dwk_eval_begin(dwk_eval *eval, dwk_bytes expression, dwk_encoding encoding,
         .max_depth_ = known.max_depth ? known.max_depth : DEFAULT_MAX_DEPTH,
         .registers_are_values_ = known.registers_are_values,
     };
+    dwk_error failure;
+    if (dwki_options_check(options, &failure) != DWK_OK)
+        record_failure(eval, failure.status, failure.what);
     if (encoding.address_size == 0 || encoding.address_size > 8)
         record_failure(eval, DWK_E_ARGUMENT, "the address size is not 1 to 8");
 }

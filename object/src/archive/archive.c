@@ -73,6 +73,7 @@ dwk_status dwk_archive_open(const char *path, const dwk_object_options *options,
                             dwk_archive **archive, dwk_error *error)
 {
     *archive = NULL;
+    DWKI_TRY(dwki_options_check(options, error));
     dwki_settings settings = dwki_settings_from(options);
     char file[PATH_MAX];
     dwki_image *image = NULL;
@@ -86,6 +87,7 @@ dwk_status dwk_archive_open_descriptor(int descriptor, const char *name,
                                        dwk_error *error)
 {
     *archive = NULL;
+    DWKI_TRY(dwki_options_check(options, error));
     dwki_settings settings = dwki_settings_from(options);
     dwki_image *image = NULL;
     DWKI_TRY(dwki_in_file(name, dwki_image_from_descriptor(descriptor, &settings, &image, error),
@@ -98,6 +100,7 @@ dwk_status dwk_archive_open_memory(dwk_bytes bytes, const char *name,
                                    dwk_error *error)
 {
     *archive = NULL;
+    DWKI_TRY(dwki_options_check(options, error));
     dwki_settings settings = dwki_settings_from(options);
     dwki_image *image = NULL;
     DWKI_TRY(dwki_in_file(name, dwki_image_borrow(bytes, &settings, &image, error), error));
@@ -114,8 +117,8 @@ void dwk_archive_close(dwk_archive *archive)
     dwki_release(&archive->memory, archive);
 }
 
-dwk_status dwk_archive_member(const dwk_archive *archive, size_t index,
-                              const dwk_archive_entry **member, dwk_error *error)
+dwk_status dwk_archive_member_by_index(const dwk_archive *archive, size_t index,
+                                       const dwk_archive_entry **member, dwk_error *error)
 {
     if (index >= archive->members.count)
         return archive->damage.status == DWK_OK ? DWK_END

@@ -80,7 +80,7 @@ static void read_file_header(dwk_object *object, dwk_reader *r, file_header *hea
     uint16_t flags = dwk_read_u16(r);
     dwk_reader optional = dwk_reader_split(r, optional_size);
     if (image_offset != 0) {
-        object->info.kind = flags & FILE_DLL ? DWK_KIND_SHARED : DWK_KIND_EXECUTABLE;
+        object->info.kind = flags & FILE_DLL ? DWK_OBJECT_KIND_SHARED : DWK_OBJECT_KIND_EXECUTABLE;
         read_optional_header(object, optional, header);
     }
 }
@@ -188,7 +188,7 @@ static dwk_status read_section(dwk_object *object, dwk_reader *r, uint64_t image
     if (public->name[0] == '/')
         DWKI_TRY(resolve_long_name(object, &public->name, error));
     public->flags = section_flags(public, flags);
-    if (object->info.kind == DWK_KIND_RELOCATABLE)
+    if (object->info.kind == DWK_OBJECT_KIND_RELOCATABLE)
         place_in_object(object, &section, flags);
     else
         place_in_image(public, image_base + address, loaded_size);
@@ -245,8 +245,8 @@ static dwk_status read_build_id(dwk_object *object, const file_header *header, d
 static dwk_status read_headers(dwk_object *object, dwk_error *error)
 {
     dwk_object_info *info = &object->info;
-    info->format = DWK_FORMAT_COFF;
-    info->kind = DWK_KIND_RELOCATABLE;
+    info->format = DWK_OBJECT_FORMAT_COFF;
+    info->kind = DWK_OBJECT_KIND_RELOCATABLE;
     file_header header = {0};
     dwk_reader r = dwk_reader_begin(info->bytes, false);
     if (is_big_object(info->bytes))

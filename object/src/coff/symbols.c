@@ -62,7 +62,7 @@ static dwk_symbol_kind kind_of(const entry *e, const char *name, const dwk_objec
 static dwk_symbol convert(const dwk_object *object, const entry *e, const char *name)
 {
     const dwk_object_section *section =
-        e->section > 0 ? dwk_object_section_at(object, (size_t)e->section - 1) : NULL;
+        e->section > 0 ? dwk_object_section_by_index(object, (size_t)e->section - 1) : NULL;
     dwk_symbol symbol = {
         .name = object->info.arch == DWK_ARCH_X86 ? dwki_without_underscore(name) : name,
         .stored_name = name,
@@ -71,12 +71,12 @@ static dwk_symbol convert(const dwk_object *object, const entry *e, const char *
     };
     if (section || e->section == SECTION_ABSOLUTE) {
         symbol.address = (section ? section->address : 0) + e->value;
-        symbol.flags |= DWK_SYMBOL_DEFINED;
+        symbol.flags |= DWK_SYMBOL_IS_DEFINED;
     }
     if (e->storage == CLASS_EXTERNAL)
-        symbol.flags |= DWK_SYMBOL_GLOBAL;
+        symbol.flags |= DWK_SYMBOL_IS_GLOBAL;
     if (e->storage == CLASS_WEAK_EXTERNAL)
-        symbol.flags |= DWK_SYMBOL_GLOBAL | DWK_SYMBOL_WEAK;
+        symbol.flags |= DWK_SYMBOL_IS_GLOBAL | DWK_SYMBOL_IS_WEAK;
     return symbol;
 }
 

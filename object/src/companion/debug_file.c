@@ -64,7 +64,7 @@ static dwk_status find_dsym(dwki_search *search, const dwk_search_options *optio
                             dwk_object **companion, dwk_error *error)
 {
     const dwk_object *object = search->request.object;
-    if (object->info.kind == DWK_KIND_DSYM || object->info.build_id.size == 0)
+    if (object->info.kind == DWK_OBJECT_KIND_DSYM || object->info.build_id.size == 0)
         return DWK_NOT_FOUND;
     search->open = open_dsym;
     if (dwki_search_begin(search, options) && object->path) {
@@ -131,15 +131,16 @@ dwk_status dwk_companion_open_debug_file(const dwk_object *object, const dwk_sea
                                          dwk_object **companion, dwk_error *error)
 {
     *companion = NULL;
+    DWKI_TRY(dwki_options_check(search, error));
     dwki_search s = {.request = {.kind = DWK_COMPANION_DEBUG_FILE,
                                  .object = object,
                                  .build_id = object->info.build_id},
                      .messages = &messages,
                      .check = check_debug_file};
-    if (object->info.format == DWK_FORMAT_MACHO)
+    if (object->info.format == DWK_OBJECT_FORMAT_MACHO)
         return find_dsym(&s, search, companion, error);
     dwk_reader link;
-    if (object->info.format == DWK_FORMAT_WASM &&
+    if (object->info.format == DWK_OBJECT_FORMAT_WASM &&
         dwki_link_reader(object, "external_debug_info", &link, error) == DWK_OK)
         return find_external_debug_info(&s, link, search, companion, error);
 
@@ -174,7 +175,7 @@ dwk_status dwk_companion_open_embedded(const dwk_object *object, dwk_object **co
     *companion = NULL;
     dwk_reader packed;
     DWKI_TRY(dwki_link_reader(object, ".gnu_debugdata", &packed, error));
-    return dwki_in_section(object, dwk_object_find_section(object, ".gnu_debugdata", 0),
+    return dwki_in_section(object, dwk_object_section_by_name(object, ".gnu_debugdata", 0),
                            open_embedded(object, dwk_reader_rest(&packed), companion, error),
                            error);
 }

@@ -25,7 +25,7 @@ static dwk_status check_functions(const dwk_debug_map_entry *entry, const dwk_ob
         const dwk_symbol *first;
         const dwk_symbol *own;
         const dwk_symbol *other;
-        DWKI_TRY(dwk_object_symbol_named(candidate, mapped->name, &own, error));
+        DWKI_TRY(dwk_object_symbol_by_name(candidate, mapped->name, &own, error));
         DWKI_TRY(dwk_object_symbol_at(candidate, own->address, &first, error));
         DWKI_TRY(dwk_object_symbol_at(candidate, own->address + mapped->size - 1, &other, error));
         if (other != first)
@@ -101,8 +101,9 @@ dwk_status dwk_companion_open_mapped_object(const dwk_object *object, size_t ind
                                             dwk_object **companion, dwk_error *error)
 {
     *companion = NULL;
+    DWKI_TRY(dwki_options_check(search, error));
     wanted_object wanted = {NULL, NULL};
-    DWKI_TRY(dwk_object_debug_map(object, index, &wanted.entry, error));
+    DWKI_TRY(dwk_object_debug_map_by_index(object, index, &wanted.entry, error));
     char path[PATH_MAX];
     bool fits = dwki_join_path(path, sizeof path, DWKI_PARTS(wanted.entry->path));
     wanted.member = fits ? split_member(path) : NULL;

@@ -23,7 +23,7 @@ const char *dwki_base_name(const char *path)
 dwk_status dwki_link_reader(const dwk_object *object, const char *name, dwk_reader *reader,
                             dwk_error *error)
 {
-    const dwk_object_section *section = dwk_object_find_section(object, name, 0);
+    const dwk_object_section *section = dwk_object_section_by_name(object, name, 0);
     if (!section || section->stored_size == 0)
         return DWK_NOT_FOUND;
     dwk_bytes data;
@@ -35,7 +35,7 @@ dwk_status dwki_link_reader(const dwk_object *object, const char *name, dwk_read
 dwk_status dwki_link_status(const dwk_object *object, const char *name, const dwk_reader *reader,
                             dwk_error *error)
 {
-    return dwki_in_section(object, dwk_object_find_section(object, name, 0),
+    return dwki_in_section(object, dwk_object_section_by_name(object, name, 0),
                            dwki_check_reader(reader, "the link is cut short", error), error);
 }
 
@@ -129,7 +129,7 @@ void dwki_search_try(dwki_search *search, const char *const *parts)
     char inner[PATH_MAX];
     if (is_over(search) || !dwki_join_path(path, sizeof path, parts))
         return;
-    bool bundle = search->request.object->info.format == DWK_FORMAT_MACHO &&
+    bool bundle = search->request.object->info.format == DWK_OBJECT_FORMAT_MACHO &&
                   dwki_bundle_file(path, search->real_name, inner, sizeof inner);
     try_path(search, bundle ? inner : path);
 }

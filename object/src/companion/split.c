@@ -16,8 +16,8 @@ static const dwki_search_messages split_messages = {
 static dwk_status check_package(const dwki_search *search, const dwk_object *candidate)
 {
     (void)search;
-    return dwk_object_find_section(candidate, ".debug_cu_index", 0) ||
-                   dwk_object_find_section(candidate, ".debug_tu_index", 0)
+    return dwk_object_section_by_name(candidate, ".debug_cu_index", 0) ||
+                   dwk_object_section_by_name(candidate, ".debug_tu_index", 0)
                ? DWK_OK
                : DWK_NOT_FOUND;
 }
@@ -25,6 +25,8 @@ static dwk_status check_package(const dwki_search *search, const dwk_object *can
 dwk_status dwk_companion_open_package(const dwk_object *object, const dwk_search_options *search,
                                       dwk_object **companion, dwk_error *error)
 {
+    *companion = NULL;
+    DWKI_TRY(dwki_options_check(search, error));
     char name[PATH_MAX];
     bool named = object->path && dwki_join_path(name, sizeof name,
                                                 DWKI_PARTS(dwki_base_name(object->path), ".dwp"));
@@ -54,6 +56,8 @@ dwk_status dwk_companion_open_split_file(const dwk_object *object,
                                          const dwk_search_options *search, dwk_object **companion,
                                          dwk_error *error)
 {
+    *companion = NULL;
+    DWKI_TRY(dwki_options_check(search, error));
     dwki_search s = {.request = {.kind = DWK_COMPANION_SPLIT_FILE,
                                  .object = object,
                                  .name = query->name,

@@ -49,6 +49,7 @@ dwk_status dwk_companion_open_supplement(const dwk_object *object, const dwk_sea
                                          dwk_object **companion, dwk_error *error)
 {
     *companion = NULL;
+    DWKI_TRY(dwki_options_check(search, error));
     link l;
     dwk_status status = read_gnu_link(object, &l, error);
     DWKI_TRY(status == DWK_NOT_FOUND ? read_standard_link(object, &l, error) : status);

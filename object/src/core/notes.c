@@ -158,7 +158,7 @@ static dwk_status read_core(dwk_core *core, dwk_error *error)
 
 static dwk_status open_core(const dwk_object *object, dwk_core **core, dwk_error *error)
 {
-    if (object->info.kind != DWK_KIND_CORE || object->info.format != DWK_FORMAT_ELF)
+    if (object->info.kind != DWK_OBJECT_KIND_CORE || object->info.format != DWK_OBJECT_FORMAT_ELF)
         return dwki_fail(error, DWK_E_NOT_OBJECT, "not an ELF core file");
     const dwki_core_layout *layout = dwki_core_layout_of(&object->info);
     if (!layout)

@@ -7,12 +7,12 @@ const dwk_core_info *dwk_core_get_info(const dwk_core *core)
     return &core->info;
 }
 
-const dwk_core_thread *dwk_core_thread_at(const dwk_core *core, size_t index)
+const dwk_core_thread *dwk_core_thread_by_index(const dwk_core *core, size_t index)
 {
     return index < core->threads.count ? &core->threads.items[index].public : NULL;
 }
 
-const dwk_core_mapping *dwk_core_mapping_at(const dwk_core *core, size_t index)
+const dwk_core_mapping *dwk_core_mapping_by_index(const dwk_core *core, size_t index)
 {
     return index < core->mappings.count ? &core->mappings.items[index] : NULL;
 }

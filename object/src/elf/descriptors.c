@@ -12,7 +12,7 @@ static void follow(const dwk_object *object, dwk_bytes descriptors, uint64_t off
     dwk_reader reader =
         dwk_reader_begin(dwki_clip(descriptors, offset, 8), object->info.big_endian);
     uint64_t address = dwk_read_u64(&reader);
-    const dwk_object_section *code = dwk_object_locate(object, address);
+    const dwk_object_section *code = dwk_object_section_at(object, address);
     if (!dwk_reader_ok(&reader) || !code || !(code->flags & DWK_OBJECT_SECTION_CODE))
         return;
     symbol->address = address;
@@ -23,9 +23,9 @@ static void follow(const dwk_object *object, dwk_bytes descriptors, uint64_t off
 
 dwk_status dwki_elf_follow_descriptors(const dwk_object *object, dwk_error *error)
 {
-    const dwk_object_section *found = dwk_object_find_section(object, ".opd", 0);
+    const dwk_object_section *found = dwk_object_section_by_name(object, ".opd", 0);
     if (!found || found->stored_size == 0 ||
-        (object->info.kind == DWK_KIND_RELOCATABLE && !object->info.made_up_addresses))
+        (object->info.kind == DWK_OBJECT_KIND_RELOCATABLE && !object->info.made_up_addresses))
         return DWK_OK;
     const dwki_object_section *section = &object->sections.items[found->index];
     uint8_t *data = NULL;

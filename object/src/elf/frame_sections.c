@@ -23,7 +23,7 @@ static uint64_t frame_size(const dwk_eh_frame_hdr *hdr, dwk_reader records)
 {
     uint64_t last = hdr->count > 0 ? 0 : UINT64_MAX;
     dwk_eh_frame_hdr_entry entry;
-    for (uint64_t i = 0; dwk_eh_frame_hdr_at(hdr, i, &entry) == DWK_OK; i++)
+    for (uint64_t i = 0; dwk_eh_frame_hdr_by_index(hdr, i, &entry) == DWK_OK; i++)
         last = entry.fde - hdr->eh_frame > last ? entry.fde - hdr->eh_frame : last;
     for (;;) {
         uint64_t start = dwk_reader_offset(&records);

@@ -23,11 +23,11 @@ static dwk_status fail_libelf(dwk_error *error, const char *what)
 static dwk_object_kind kind_of(unsigned type)
 {
     switch (type) {
-    case ET_REL: return DWK_KIND_RELOCATABLE;
-    case ET_EXEC: return DWK_KIND_EXECUTABLE;
-    case ET_DYN: return DWK_KIND_SHARED;
-    case ET_CORE: return DWK_KIND_CORE;
-    default: return DWK_KIND_OTHER;
+    case ET_REL: return DWK_OBJECT_KIND_RELOCATABLE;
+    case ET_EXEC: return DWK_OBJECT_KIND_EXECUTABLE;
+    case ET_DYN: return DWK_OBJECT_KIND_SHARED;
+    case ET_CORE: return DWK_OBJECT_KIND_CORE;
+    default: return DWK_OBJECT_KIND_OTHER;
     }
 }
 
@@ -36,7 +36,7 @@ static void describe(dwk_object *object, const GElf_Ehdr *header)
     dwk_object_info *info = &object->info;
     const dwki_elf_machine *machine = dwki_elf_machine_of(header->e_machine);
     bool wide = header->e_ident[EI_CLASS] == ELFCLASS64;
-    info->format = DWK_FORMAT_ELF;
+    info->format = DWK_OBJECT_FORMAT_ELF;
     info->kind = kind_of(header->e_type);
     info->machine = header->e_machine;
     info->arch = machine->arch[wide];

@@ -57,9 +57,9 @@ static dwk_symbol_kind kind_of(const Elf64_Sym *entry, const char *name)
 static uint8_t flags_of(const Elf64_Sym *entry)
 {
     unsigned binding = ELF64_ST_BIND(entry->st_info);
-    return (uint8_t)((entry->st_shndx != SHN_UNDEF ? DWK_SYMBOL_DEFINED : 0) |
-                     (binding != STB_LOCAL ? DWK_SYMBOL_GLOBAL : 0) |
-                     (binding == STB_WEAK ? DWK_SYMBOL_WEAK : 0));
+    return (uint8_t)((entry->st_shndx != SHN_UNDEF ? DWK_SYMBOL_IS_DEFINED : 0) |
+                     (binding != STB_LOCAL ? DWK_SYMBOL_IS_GLOBAL : 0) |
+                     (binding == STB_WEAK ? DWK_SYMBOL_IS_WEAK : 0));
 }
 
 static void place(const dwk_object *object, const Elf64_Sym *entry, dwk_symbol *symbol)
@@ -70,7 +70,7 @@ static void place(const dwk_object *object, const Elf64_Sym *entry, dwk_symbol *
     if (function && (info->machine == EM_ARM ||
                      (info->machine == EM_MIPS && (entry->st_other & STO_MICROMIPS))))
         symbol->address &= ~(uint64_t)1;
-    if (info->kind == DWK_KIND_RELOCATABLE && symbol->section != DWK_NO_SECTION &&
+    if (info->kind == DWK_OBJECT_KIND_RELOCATABLE && symbol->section != DWK_NO_SECTION &&
         symbol->kind != DWK_SYMBOL_TLS)
         symbol->address += object->sections.items[symbol->section].public.address;
 }

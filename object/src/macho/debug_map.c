@@ -13,7 +13,7 @@ enum {
 static dwk_status add_global(const dwk_object *object, const char *name, dwk_error *error)
 {
     const dwk_symbol *symbol;
-    dwk_status status = dwk_object_symbol_named(object, name, &symbol, error);
+    dwk_status status = dwk_object_symbol_by_name(object, name, &symbol, error);
     if (status != DWK_OK)
         return status == DWK_NOT_FOUND ? DWK_OK : status;
     return DWKI_PUSH(object->memory, &object->caches->map_symbols, error,
@@ -74,10 +74,10 @@ static dwk_status read_map(const dwk_object *object, dwk_error *error)
     return DWK_OK;
 }
 
-dwk_status dwk_object_debug_map(const dwk_object *object, size_t index,
-                                const dwk_debug_map_entry **entry, dwk_error *error)
+dwk_status dwk_object_debug_map_by_index(const dwk_object *object, size_t index,
+                                         const dwk_debug_map_entry **entry, dwk_error *error)
 {
-    if (object->info.format != DWK_FORMAT_MACHO || object->info.kind == DWK_KIND_DSYM)
+    if (object->info.format != DWK_OBJECT_FORMAT_MACHO || object->info.kind == DWK_OBJECT_KIND_DSYM)
         return DWK_END;
     dwki_object_once *once = &object->caches->map_once;
     DWKI_TRY(dwki_in_file(object->info.name,

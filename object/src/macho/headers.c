@@ -37,16 +37,16 @@ enum {
 static dwk_object_kind kind_of(uint32_t type)
 {
     switch (type) {
-    case FILE_OBJECT: return DWK_KIND_RELOCATABLE;
+    case FILE_OBJECT: return DWK_OBJECT_KIND_RELOCATABLE;
     case FILE_EXECUTE:
-    case FILE_PRELOAD: return DWK_KIND_EXECUTABLE;
+    case FILE_PRELOAD: return DWK_OBJECT_KIND_EXECUTABLE;
     case FILE_DYLIB:
     case FILE_DYLINKER:
     case FILE_BUNDLE:
-    case FILE_KEXT: return DWK_KIND_SHARED;
-    case FILE_CORE: return DWK_KIND_CORE;
-    case FILE_DSYM: return DWK_KIND_DSYM;
-    default: return DWK_KIND_OTHER;
+    case FILE_KEXT: return DWK_OBJECT_KIND_SHARED;
+    case FILE_CORE: return DWK_OBJECT_KIND_CORE;
+    case FILE_DSYM: return DWK_OBJECT_KIND_DSYM;
+    default: return DWK_OBJECT_KIND_OTHER;
     }
 }
 
@@ -90,7 +90,7 @@ static dwk_status read_section(dwk_object *object, dwk_reader *r, const dwk_segm
     DWKI_TRY(dwki_check_reader(r, "a section header runs past the end of its command", error));
 
     public->address = public->flags & DWK_OBJECT_SECTION_ALLOCATED ? address : 0;
-    if (object->info.kind == DWK_KIND_RELOCATABLE && section.relocations.count > 0)
+    if (object->info.kind == DWK_OBJECT_KIND_RELOCATABLE && section.relocations.count > 0)
         public->flags |= DWK_OBJECT_SECTION_RELOCATED;
     public->name = dwki_copy_text(&object->arena, name, error);
     return public->name ? dwki_add_section(object, section, error) : DWK_E_NO_MEMORY;
@@ -111,8 +111,8 @@ static dwk_status read_segment(dwk_object *object, dwk_reader *r, unsigned word,
     segment.flags = (protection & PROTECT_READ ? DWK_SEGMENT_READABLE : 0U) |
                     (protection & PROTECT_WRITE ? DWK_SEGMENT_WRITABLE : 0U) |
                     (protection & PROTECT_EXECUTE ? DWK_SEGMENT_EXECUTABLE : 0U);
-    if (object->info.kind != DWK_KIND_RELOCATABLE && segment.flags != 0 && segment.size > 0 &&
-        !DWKI_BYTES_START(name, "__DWARF\0"))
+    if (object->info.kind != DWK_OBJECT_KIND_RELOCATABLE && segment.flags != 0 &&
+        segment.size > 0 && !DWKI_BYTES_START(name, "__DWARF\0"))
         DWKI_TRY(DWKI_PUSH(object->memory, &object->segments, error, segment));
     for (uint32_t i = 0; i < section_count; i++)
         DWKI_TRY(read_section(object, r, &segment, word, error));
@@ -144,7 +144,7 @@ static dwk_status read_command(dwk_object *object, dwk_reader *commands, dwk_err
 static dwk_status read_headers(dwk_object *object, dwk_error *error)
 {
     dwk_object_info *info = &object->info;
-    info->format = DWK_FORMAT_MACHO;
+    info->format = DWK_OBJECT_FORMAT_MACHO;
     info->big_endian = info->bytes.data[0] == 0xfe;
     dwk_reader r = dwk_reader_begin(info->bytes, info->big_endian);
     info->address_size = dwk_read_u32(&r) & 1 ? 8 : 4;

@@ -42,19 +42,20 @@ static dwk_symbol convert(const dwk_object *object, const dwki_macho_symbol *ent
         return symbol;
     }
     unsigned place = entry->type & TYPE_PLACE;
-    const dwk_object_section *section = dwk_object_section_at(object, (size_t)entry->section - 1);
+    const dwk_object_section *section =
+        dwk_object_section_by_index(object, (size_t)entry->section - 1);
     if (place == PLACE_SECTION && section) {
         symbol.section = section->index;
         symbol.kind = kind_in(section, entry);
     }
     if (place == PLACE_SECTION || place == PLACE_ABSOLUTE) {
         symbol.address = entry->value;
-        symbol.flags |= DWK_SYMBOL_DEFINED;
+        symbol.flags |= DWK_SYMBOL_IS_DEFINED;
     }
     if (entry->type & TYPE_EXTERNAL)
-        symbol.flags |= DWK_SYMBOL_GLOBAL;
+        symbol.flags |= DWK_SYMBOL_IS_GLOBAL;
     if (entry->description & DESCRIPTION_WEAK)
-        symbol.flags |= DWK_SYMBOL_WEAK;
+        symbol.flags |= DWK_SYMBOL_IS_WEAK;
     return symbol;
 }
 

@@ -171,7 +171,7 @@ static dwk_status link_relocations(dwk_object *object, dwk_error *error)
 static dwk_status read_headers(dwk_object *object, dwk_error *error)
 {
     dwk_object_info *info = &object->info;
-    info->format = DWK_FORMAT_WASM;
+    info->format = DWK_OBJECT_FORMAT_WASM;
     info->format_name = "WASM";
     dwk_reader file = dwk_reader_begin(info->bytes, false);
     dwk_reader_skip(&file, HEADER_SIZE);
@@ -185,12 +185,12 @@ static dwk_status read_headers(dwk_object *object, dwk_error *error)
     info->build_id = dwki_wasm_read_name(&build_id);
     /* `wasm-ld --emit-relocs` keeps the linking section too, but only linking adds a memory. */
     if (dwki_wasm_section(object, "dylink.0"))
-        info->kind = DWK_KIND_SHARED;
+        info->kind = DWK_OBJECT_KIND_SHARED;
     else if (dwki_wasm_section(object, "linking") && !dwki_wasm_section(object, "MEMORY"))
-        info->kind = DWK_KIND_RELOCATABLE;
+        info->kind = DWK_OBJECT_KIND_RELOCATABLE;
     else
-        info->kind = DWK_KIND_EXECUTABLE;
-    return info->kind == DWK_KIND_RELOCATABLE ? link_relocations(object, error) : DWK_OK;
+        info->kind = DWK_OBJECT_KIND_EXECUTABLE;
+    return info->kind == DWK_OBJECT_KIND_RELOCATABLE ? link_relocations(object, error) : DWK_OK;
 }
 
 static dwk_status read_relocations(const dwk_object *object, const dwki_object_section *section,

@@ -87,7 +87,7 @@ static void place_function(const module *m, uint64_t index, dwk_symbol *symbol)
     symbol->address = body.begin;
     symbol->size = body.end - body.begin;
     symbol->section = m->code_section;
-    symbol->flags |= DWK_SYMBOL_DEFINED;
+    symbol->flags |= DWK_SYMBOL_IS_DEFINED;
 }
 
 static dwk_status add_symbol(const module *m, dwk_symbol symbol, dwk_bytes name, dwk_error *error)
@@ -118,9 +118,9 @@ static dwk_status read_linking_symbol(const module *m, dwk_reader *r, dwk_error 
     uint8_t kind = dwk_read_u8(r);
     uint64_t flags = dwk_read_uleb128(r);
     dwk_symbol symbol = {.section = DWK_NO_SECTION,
-                         .flags = (uint8_t)((flags & FLAG_UNDEFINED ? 0 : DWK_SYMBOL_DEFINED) |
-                                            (flags & FLAG_LOCAL ? 0 : DWK_SYMBOL_GLOBAL) |
-                                            (flags & FLAG_WEAK ? DWK_SYMBOL_WEAK : 0))};
+                         .flags = (uint8_t)((flags & FLAG_UNDEFINED ? 0 : DWK_SYMBOL_IS_DEFINED) |
+                                            (flags & FLAG_LOCAL ? 0 : DWK_SYMBOL_IS_GLOBAL) |
+                                            (flags & FLAG_WEAK ? DWK_SYMBOL_IS_WEAK : 0))};
     dwk_bytes name = {NULL, 0};
     if (kind == KIND_DATA) {
         name = dwki_wasm_read_name(r);
@@ -188,7 +188,7 @@ static dwk_status read_exports(const module *m, dwk_error *error)
         uint8_t kind = dwk_read_u8(&r);
         uint64_t index = dwk_read_uleb128(&r);
         if (kind == EXPORT_FUNCTION)
-            DWKI_TRY(add_function(m, index, name, DWK_SYMBOL_GLOBAL, error));
+            DWKI_TRY(add_function(m, index, name, DWK_SYMBOL_IS_GLOBAL, error));
     }
     return dwki_check_reader(&r, "the export section is cut short", error);
 }
@@ -199,7 +199,7 @@ static dwk_status read_all(module *m, dwk_error *error)
     DWKI_TRY(dwki_wasm_read_imports(m->object, &imports, error));
     m->imported_functions = imports.function_count;
     DWKI_TRY(read_bodies(m, error));
-    if (m->object->info.kind == DWK_KIND_RELOCATABLE)
+    if (m->object->info.kind == DWK_OBJECT_KIND_RELOCATABLE)
         return read_linking(m, error);
     DWKI_TRY(read_names(m, error));
     return m->object->caches->symbols.count > 0 ? DWK_OK : read_exports(m, error);

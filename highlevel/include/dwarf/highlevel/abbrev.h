@@ -33,7 +33,7 @@ DWK_API dwk_status dwk_abbrev_read(const dwk_section *section, uint64_t offset, 
                                    dwk_error *error);
 
 /* The abbreviation's next attribute, or false after the last. */
-DWK_API bool dwk_abbrev_next_spec(dwk_abbrev *abbrev, dwk_abbrev_spec *spec);
+DWK_API bool dwk_abbrev_spec_next(dwk_abbrev *abbrev, dwk_abbrev_spec *spec);
 
 DWK_END_DECLS
 

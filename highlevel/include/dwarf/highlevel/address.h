@@ -61,7 +61,7 @@ typedef struct dwk_address_scopes {
 
 /* DWK_NOT_FOUND if no unit covers the address. If a split unit's file is missing, this fails with
  * `unit` set to the skeleton. */
-DWK_API dwk_status dwk_address_find_scopes(const dwk_context *context, uint64_t address,
+DWK_API dwk_status dwk_address_scopes_find(const dwk_context *context, uint64_t address,
                                            dwk_address_scopes *scopes, dwk_error *error);
 
 /* Where a breakpoint goes. */

@@ -91,20 +91,15 @@ DWK_API dwk_status dwk_context_symbol_at(const dwk_context *context, uint64_t ad
                                          dwk_symbol_match *symbol, dwk_error *error);
 
 /* A defined symbol by name, from the same tables. DWK_NOT_FOUND if there is none. */
-DWK_API dwk_status dwk_context_symbol_named(const dwk_context *context, const char *name,
-                                            dwk_symbol_match *symbol, dwk_error *error);
+DWK_API dwk_status dwk_context_symbol_by_name(const dwk_context *context, const char *name,
+                                              dwk_symbol_match *symbol, dwk_error *error);
 
 /* A Mach-O program with no dSYM leaves its DWARF in the objects that its debug map names. This
  * opens the one at `index`; DWK_END past the last, which is at once for any other file. */
-DWK_API dwk_status dwk_context_mapped_object(const dwk_context *context, size_t index,
-                                             const dwk_context **object, dwk_error *error);
+DWK_API dwk_status dwk_context_mapped_object_by_index(const dwk_context *context, size_t index,
+                                                      const dwk_context **object, dwk_error *error);
 
-/* The mapped object that describes `address`, and the address there. DWK_NOT_FOUND if none. */
-DWK_API dwk_status dwk_context_map_address(const dwk_context *context, uint64_t address,
-                                           const dwk_context **object, uint64_t *object_address,
-                                           dwk_error *error);
-
-/* The reverse: where an address in a mapped object went. DWK_NOT_FOUND if it was dropped. */
+/* Where an address in a mapped object went in the program. DWK_NOT_FOUND if it was dropped. */
 DWK_API dwk_status dwk_context_unmap_address(const dwk_context *context, const dwk_context *object,
                                              uint64_t object_address, uint64_t *address,
                                              dwk_error *error);

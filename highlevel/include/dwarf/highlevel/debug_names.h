@@ -62,8 +62,8 @@ typedef struct dwk_name_entry {
 
 /* The context's index with that number, from 0, or why it is bad. DWK_END past the last. An
  * abbreviation with more than 32 attributes is DWK_E_LIMIT. */
-DWK_API dwk_status dwk_name_index_get(const dwk_context *context, size_t number,
-                                      const dwk_name_index **index, dwk_error *error);
+DWK_API dwk_status dwk_name_index_by_index(const dwk_context *context, size_t number,
+                                           const dwk_name_index **index, dwk_error *error);
 
 /* A unit's offset in `.debug_info`, or a foreign type unit's signature; 0 past the last.
  * Compilation units are numbered first, then local type units, then foreign ones. */

@@ -15,7 +15,7 @@ enum {
     DWK_DUMP_VERBOSE = 1 << 0,         /* show how everything is encoded */
     DWK_DUMP_FORMS = 1 << 1,           /* show each attribute's form */
     DWK_DUMP_NO_ADDRESSES = 1 << 2,    /* leave out offsets and addresses, for diff */
-    DWK_DUMP_COLOUR = 1 << 3,          /* with ANSI escape sequences */
+    DWK_DUMP_COLOR = 1 << 3,           /* with ANSI escape sequences */
     DWK_DUMP_CHILDREN = 1 << 4,        /* with a single DIE, show what is below it */
     DWK_DUMP_PARENTS = 1 << 5,         /* with a single DIE, show what is above it */
     DWK_DUMP_SPLIT_UNITS = 1 << 6,     /* after a skeleton, show its split unit's DIEs */

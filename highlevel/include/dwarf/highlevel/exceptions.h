@@ -45,8 +45,8 @@ DWK_API dwk_status dwk_exception_table_read(const dwk_context *context,
                                             dwk_exception_table *table, dwk_error *error);
 
 /* The type at `index`, as a positive filter or an exception specification gives it. */
-DWK_API dwk_status dwk_exception_type(const dwk_exception_table *table, uint64_t index,
-                                      dwk_exception_target *type, dwk_error *error);
+DWK_API dwk_status dwk_exception_type_by_index(const dwk_exception_table *table, uint64_t index,
+                                               dwk_exception_target *type, dwk_error *error);
 
 DWK_END_DECLS
 

@@ -19,7 +19,7 @@ typedef struct dwk_line_table {
     uint64_t program_offset;
     uint64_t end_offset;   /* where the next table starts */
     dwk_encoding encoding; /* before version 5, with the unit's or the file's address size */
-    uint8_t segment_selector_size;
+    uint8_t segment_size;
     uint8_t min_instruction_length;
     uint8_t max_ops_per_instruction; /* 1 before version 4; a 0 is run as 1 */
     uint8_t default_is_stmt;
@@ -52,9 +52,9 @@ typedef struct dwk_line_string {
 
 /* Which numbers an entry stores. A file before version 5 has all three. */
 enum {
-    DWK_LINE_HAS_DIRECTORY = 1,
-    DWK_LINE_HAS_TIME = 2,
-    DWK_LINE_HAS_SIZE = 4,
+    DWK_LINE_ENTRY_HAS_DIRECTORY = 1,
+    DWK_LINE_ENTRY_HAS_TIME = 2,
+    DWK_LINE_ENTRY_HAS_SIZE = 4,
 };
 
 /* A directory or a file. */
@@ -67,7 +67,7 @@ typedef struct dwk_line_entry {
     uint64_t time;
     uint64_t size;
     const uint8_t *md5; /* 16 bytes, or NULL */
-    uint32_t flags;     /* DWK_LINE_HAS_* */
+    uint32_t flags;     /* DWK_LINE_ENTRY_HAS_* */
     uint64_t reserved_[3];
 } dwk_line_entry;
 

@@ -19,7 +19,7 @@ enum {
 
 enum {
     /* Read the DIEs even where an accelerator table covers the unit. */
-    DWK_NAME_IGNORE_TABLES = 1,
+    DWK_FIND_IGNORE_TABLES = 1,
 };
 
 typedef struct dwk_name_options {

@@ -51,11 +51,6 @@ DWK_API dwk_status dwk_module_from_mapping(const dwk_context *context, dwk_range
                                            uint64_t file_offset, dwk_module *module,
                                            dwk_error *error);
 
-/* The object that holds a context's section, and the section's index there. False if the
- * context was opened on sections. */
-DWK_API bool dwk_section_origin(const dwk_section *section, const dwk_object **object,
-                                size_t *index);
-
 DWK_END_DECLS
 
 #endif

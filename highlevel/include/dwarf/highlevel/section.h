@@ -74,7 +74,7 @@ typedef struct dwk_section {
 DWK_API const char *dwk_section_name(dwk_section_id id);
 
 /* The id of the section that ELF calls `name`, or DWK_SECTION_NONE. */
-DWK_API dwk_section_id dwk_section_id_of(const char *name);
+DWK_API dwk_section_id dwk_section_from_name(const char *name);
 
 DWK_END_DECLS
 

@@ -79,23 +79,6 @@ DWK_API dwk_status dwk_unit_address(const dwk_unit *unit, uint64_t index, uint64
 DWK_API dwk_status dwk_unit_string(const dwk_unit *unit, uint64_t index, const char **string,
                                    dwk_error *error);
 
-/* A unit's part of a section. */
-typedef struct dwk_contribution {
-    const dwk_context *context; /* of the file that holds the section */
-    const dwk_section *section;
-    uint64_t offset; /* what the unit's offsets count from: 0 outside packages */
-    uint64_t end;
-    uint64_t base; /* where its entries start, from DW_AT_addr_base and the like */
-    bool has_base;
-    uint64_t reserved_[2];
-} dwk_contribution;
-
-/* Where a unit keeps one kind of data. Name the plain section, such as DWK_SECTION_LOCLISTS: a
- * split unit is led to the `.dwo` one, or to its skeleton's for DWK_SECTION_ADDR and
- * DWK_SECTION_RANGES. DWK_E_MISSING if there is no such section. */
-DWK_API dwk_status dwk_unit_contribution(const dwk_unit *unit, dwk_section_id id,
-                                         dwk_contribution *contribution, dwk_error *error);
-
 DWK_END_DECLS
 
 #endif

@@ -107,7 +107,7 @@ DWK_API const dwk_target *dwk_unwinder_target(const dwk_unwinder *unwinder);
 /* The memory that it was opened with. */
 DWK_API dwk_memory dwk_unwinder_memory(const dwk_unwinder *unwinder);
 
-/* The unwinder's modules, in the order of their addresses. */
+/* The unwinder's modules, such as a core's libraries, in the order of their addresses. */
 DWK_API const dwk_module *dwk_unwinder_modules(const dwk_unwinder *unwinder, size_t *count);
 
 /* The module that holds one of the target's addresses, or NULL. */

@@ -29,8 +29,8 @@ DWK_API dwk_status dwk_stack_variables(const dwk_stack_frame *frame, dwk_variabl
                                        size_t capacity, size_t *count, dwk_error *error);
 
 /* The parameter or local that `name` means in a frame, or DWK_NOT_FOUND. */
-DWK_API dwk_status dwk_stack_find_variable(const dwk_stack_frame *frame, const char *name,
-                                           dwk_die *variable, dwk_error *error);
+DWK_API dwk_status dwk_stack_variable_by_name(const dwk_stack_frame *frame, const char *name,
+                                              dwk_die *variable, dwk_error *error);
 
 /* Why some of the bits that were asked for have no value. */
 enum {
@@ -60,8 +60,8 @@ typedef struct dwk_variable_bytes {
  * A value on entry to the function comes from its caller's call-site entry, provided that the site
  * calls this function and that tail calls cannot have entered it again. Values that depend on one
  * another more than 32 deep, or on more than 1,000 others, count as optimised out. */
-DWK_API dwk_status dwk_variable_read(const dwk_stack_frame *frame, const dwk_die *variable,
-                                     dwk_variable_bytes *bytes, dwk_error *error);
+DWK_API dwk_status dwk_stack_variable_read(const dwk_stack_frame *frame, const dwk_die *variable,
+                                           dwk_variable_bytes *bytes, dwk_error *error);
 
 /* dwk_type_size and dwk_dimension_next, with bounds that are known only at run time taken from a
  * frame. */

@@ -41,6 +41,7 @@ dwk_status dwk_backtrace_printer_open(dwk_backtrace *backtrace,
                                       dwk_backtrace_printer **printer, dwk_error *error)
 {
     *printer = NULL;
+    DWKI_TRY(dwki_options_check(options, error));
     dwk_backtrace_printer_options known;
     dwki_options_copy(&known, sizeof known, options);
     dwki_arena arena = {.memory = &backtrace->memory};

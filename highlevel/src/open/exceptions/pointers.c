@@ -49,7 +49,7 @@ static section_links links_of(const elf_file *file, size_t index)
 static dwk_reader section_reader(const elf_file *file, size_t index)
 {
     dwk_bytes bytes = {0};
-    if (dwk_object_section_at(file->object, index))
+    if (dwk_object_section_by_index(file->object, index))
         (void)dwk_object_section_data(file->object, index, &bytes, NULL);
     return dwk_reader_begin(bytes, file->info->big_endian);
 }
@@ -84,9 +84,9 @@ static bool read_static_symbol(const elf_file *file, uint64_t index,
                                dwki_relocated_pointer *pointer)
 {
     const dwk_symbol *symbol;
-    if (dwk_object_symbol(file->object, (size_t)index, &symbol, NULL) != DWK_OK)
+    if (dwk_object_symbol_by_index(file->object, (size_t)index, &symbol, NULL) != DWK_OK)
         return false;
-    bool imported = !(symbol->flags & DWK_SYMBOL_DEFINED);
+    bool imported = !(symbol->flags & DWK_SYMBOL_IS_DEFINED);
     bool named = symbol->kind != DWK_SYMBOL_SECTION && symbol->kind != DWK_SYMBOL_MARKER;
     *pointer = (dwki_relocated_pointer){.symbol = named ? symbol->name : NULL,
                                         .target = imported ? 0 : symbol->address,
@@ -106,9 +106,9 @@ static uint64_t stored_addend(const elf_file *file, uint64_t place)
 static dwk_status add_relocations(elf_file *file, size_t index, section_links links,
                                   dwk_error *error)
 {
-    bool unlinked = file->info->kind == DWK_KIND_RELOCATABLE;
+    bool unlinked = file->info->kind == DWK_OBJECT_KIND_RELOCATABLE;
     const dwk_object_section *section =
-        dwk_object_section_at(file->object, unlinked ? links.info : index);
+        dwk_object_section_by_index(file->object, unlinked ? links.info : index);
     if (!section || !(section->flags & DWK_OBJECT_SECTION_ALLOCATED) ||
         section->flags & DWK_OBJECT_SECTION_CODE)
         return DWK_OK;
@@ -157,7 +157,7 @@ static dwk_status scan_sections(elf_file *file, dwk_error *error)
     uint64_t unread = file->info->bytes.size;
     for (size_t i = 1; i < dwk_object_section_count(file->object); i++) {
         section_links links = links_of(file, i);
-        uint64_t size = dwk_object_section_at(file->object, i)->size;
+        uint64_t size = dwk_object_section_by_index(file->object, i)->size;
         if ((links.type != SHT_REL && links.type != SHT_RELA && links.type != SHT_DYNSYM) ||
             size > unread)
             continue;
@@ -195,7 +195,7 @@ static dwk_status build_index(const void *context, dwki_arena *arena, void **res
     *result = index;
     elf_file file = {.object = dwk_context_object(context), .memory = arena->memory};
     file.info = file.object ? dwk_object_get_info(file.object) : NULL;
-    if (!file.info || file.info->format != DWK_FORMAT_ELF)
+    if (!file.info || file.info->format != DWK_OBJECT_FORMAT_ELF)
         return DWK_OK;
     file.word = file.info->bytes.data[EI_CLASS] == ELFCLASS64 ? 8 : 4;
 

@@ -70,12 +70,12 @@ static dwk_status section_of_object(const dwk_object *object, uint64_t address,
                                     dwk_section *section, dwk_error *error)
 {
     const dwk_object_info *info = dwk_object_get_info(object);
-    const dwk_object_section *found = dwk_object_locate(object, address);
+    const dwk_object_section *found = dwk_object_section_at(object, address);
     *section = (dwk_section){
         .address = address, .name = "segment", .file = info->name, .big_endian = info->big_endian};
     if (!found)
         return dwk_object_bytes_at(object, address, &section->bytes, error);
-    section->id = dwk_section_id_of(found->canonical_name);
+    section->id = dwk_section_from_name(found->canonical_name);
     section->instance = found->instance;
     section->address = found->address;
     section->name = found->canonical_name;
@@ -195,7 +195,7 @@ static dwk_status try_actions(const dwk_lsda *lsda, const dwk_lsda_site *site, d
     for (size_t i = 0; i < TRIED_ACTIONS; i++) {
         DWKI_TRY(dwk_lsda_action_next(&actions, &action, error));
         if (action.filter > 0)
-            DWKI_TRY(dwk_lsda_type_at(lsda, (uint64_t)action.filter, &type, error));
+            DWKI_TRY(dwk_lsda_type_by_index(lsda, (uint64_t)action.filter, &type, error));
     }
     return DWK_OK;
 }
@@ -259,12 +259,12 @@ static bool may_be_cxx(const dwk_exception_table *table)
     return !routine || is_one_of(routine, &cxx_routine, 1);
 }
 
-dwk_status dwk_exception_type(const dwk_exception_table *table, uint64_t index,
-                              dwk_exception_target *type, dwk_error *error)
+dwk_status dwk_exception_type_by_index(const dwk_exception_table *table, uint64_t index,
+                                       dwk_exception_target *type, dwk_error *error)
 {
     dwk_lsda_type entry;
-    DWKI_TRY(dwki_in_section(&table->section, dwk_lsda_type_at(&table->lsda, index, &entry, error),
-                             error));
+    DWKI_TRY(dwki_in_section(&table->section,
+                             dwk_lsda_type_by_index(&table->lsda, index, &entry, error), error));
     uint64_t field = table->section.address + entry.offset;
     DWKI_TRY(dwki_exception_follow(table->context, entry.pointer, (dwk_range){field, field + 1},
                                    type, error));

@@ -6,9 +6,12 @@
  *   negative status, unless a sink refuses.
  * - An `_open` call that fails sets its result to NULL, which `_close` accepts.
  * - Where a call fills an array and gives the full count, the array may be NULL if `capacity` is 0.
+ * - `_at` looks up by an address or offset, `_by_index` by an index, and `_by_name` by a name.
  * - Fields that end in `_` are private. Zero a struct that you fill in yourself.
- * - Options start with `struct_size`: set it to the struct's sizeof. A zero field means the
- *   default, and NULL means all defaults.
+ * - Options start with `struct_size`: set it to the struct's sizeof. Any other zero means the
+ *   default, and NULL means all defaults. A `struct_size` of 0 is DWK_E_ARGUMENT or, for
+ *   dwk_stack_begin and dwk_expr_verify, which give no status, all defaults. Fields that are newer
+ *   than the library are ignored.
  * - Options may grow at the end, and so may structs that only the library makes and that it gives
  *   one at a time by pointer. Any other struct keeps its size: it grows into its reserved space or,
  *   if it has none, is closed for good.

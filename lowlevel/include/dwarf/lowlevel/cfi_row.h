@@ -38,9 +38,9 @@ typedef struct dwk_cfi_rule {
 
 typedef uint32_t dwk_cfa_kind;
 enum {
-    DWK_CFA_RULE_NONE = 0,
-    DWK_CFA_RULE_REGISTER,   /* reg + offset */
-    DWK_CFA_RULE_EXPRESSION, /* run with an empty stack */
+    DWK_CFA_IS_NONE = 0,
+    DWK_CFA_IS_REGISTER,   /* reg + offset */
+    DWK_CFA_IS_EXPRESSION, /* run with an empty stack */
 };
 
 /* An expression keeps the `reg` and `offset` from before it, as in libgcc. */
@@ -98,7 +98,8 @@ DWK_API dwk_status dwk_cfi_state_mark_initial(dwk_cfi_state *state, dwk_error *e
 /* Applies one instruction, decoded or filled in by the caller. DWK_E_MALFORMED for a
  * DW_CFA_restore_state with nothing remembered, or a location that moves back. A failure leaves
  * the state as it was. */
-DWK_API dwk_status dwk_cfi_apply(dwk_cfi_state *state, const dwk_cfi_insn *insn, dwk_error *error);
+DWK_API dwk_status dwk_cfi_state_apply(dwk_cfi_state *state, const dwk_cfi_insn *insn,
+                                       dwk_error *error);
 
 /* Sets `state` to where an FDE of this CIE starts. */
 DWK_API dwk_status dwk_cfi_state_from_cie(dwk_cfi_state *state, const dwk_cie *cie,
@@ -123,9 +124,9 @@ DWK_API dwk_status dwk_cfi_rows_next(dwk_cfi_rows *rows, const dwk_cfi_row **row
 /* Copies the next rows to `out` and their rules to `rules`, until either is full. If `rules` is
  * NULL, the copies have no rules. DWK_OK means that `*count` is at least 1: a failure waits until
  * the rows before it have been returned. */
-DWK_API dwk_status dwk_cfi_rows_read(dwk_cfi_rows *rows, dwk_cfi_row *out, size_t capacity,
-                                     dwk_cfi_rule *rules, size_t rule_capacity, size_t *count,
-                                     dwk_error *error);
+DWK_API dwk_status dwk_cfi_rows_next_batch(dwk_cfi_rows *rows, dwk_cfi_row *out, size_t capacity,
+                                           dwk_cfi_rule *rules, size_t rule_capacity, size_t *count,
+                                           dwk_error *error);
 
 /* The row at `address`, with its rules in `storage`. DWK_NOT_FOUND outside the FDE's range. */
 DWK_API dwk_status dwk_cfi_row_at(const dwk_cie *cie, const dwk_fde *fde, uint64_t address,

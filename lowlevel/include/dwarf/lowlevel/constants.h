@@ -74,7 +74,7 @@ enum {
 DWK_API const char *dwk_constant_name(dwk_family family, uint64_t value);
 
 /* The version of DWARF that brought a constant in. 0 if it is an extension or unknown. */
-DWK_API unsigned dwk_constant_version(dwk_family family, uint64_t value);
+DWK_API uint32_t dwk_constant_version(dwk_family family, uint64_t value);
 
 /* The family that names an attribute's values, such as DWK_FAMILY_ATE for DWK_AT_encoding, or
  * DWK_FAMILY_NONE. */
@@ -85,10 +85,10 @@ DWK_API dwk_classes dwk_attribute_classes(uint64_t attribute);
 
 /* The classes that a form can stand for in a unit of that version: before version 4, blocks hold
  * expressions, and data4 and data8 hold section offsets. 0 if they are unknown. */
-DWK_API dwk_classes dwk_form_classes(uint64_t form, unsigned version);
+DWK_API dwk_classes dwk_form_classes(uint64_t form, uint32_t version);
 
 /* The index at which a DWK_LANG_* language's arrays start by default. 0 if it is unknown. */
-DWK_API unsigned dwk_language_lower_bound(uint64_t language);
+DWK_API uint32_t dwk_language_lower_bound(uint64_t language);
 
 /* Tags (DWARF 5, 7.5.3). */
 enum {

@@ -30,8 +30,8 @@ DWK_API dwk_status dwk_eh_frame_hdr_read(dwk_bytes bytes, uint64_t address, uint
                                          bool big_endian, dwk_eh_frame_hdr *hdr, dwk_error *error);
 
 /* The entry at `index`, or DWK_END past the last. */
-DWK_API dwk_status dwk_eh_frame_hdr_at(const dwk_eh_frame_hdr *hdr, uint64_t index,
-                                       dwk_eh_frame_hdr_entry *entry);
+DWK_API dwk_status dwk_eh_frame_hdr_by_index(const dwk_eh_frame_hdr *hdr, uint64_t index,
+                                             dwk_eh_frame_hdr_entry *entry);
 
 /* The last entry that starts at or before `address`, or DWK_NOT_FOUND. The table has no lengths,
  * so the caller checks that the FDE reaches that far. */

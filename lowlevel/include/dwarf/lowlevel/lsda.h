@@ -92,8 +92,8 @@ typedef struct dwk_lsda_type {
 } dwk_lsda_type;
 
 /* The type at `index`, which counts from 1. */
-DWK_API dwk_status dwk_lsda_type_at(const dwk_lsda *lsda, uint64_t index, dwk_lsda_type *type,
-                                    dwk_error *error);
+DWK_API dwk_status dwk_lsda_type_by_index(const dwk_lsda *lsda, uint64_t index, dwk_lsda_type *type,
+                                          dwk_error *error);
 
 /* Iterates over the types that the specification of a negative `filter` lets through. */
 DWK_API dwk_lsda_iter dwk_lsda_specification_begin(const dwk_lsda *lsda, int64_t filter);

@@ -35,8 +35,8 @@ DWK_API void dwk_archive_close(dwk_archive *archive);
 
 /* The member at `index`, symbol and name tables aside. DWK_END past the last. A damaged archive
  * gives the members before the damage, and then the failure in place of DWK_END. */
-DWK_API dwk_status dwk_archive_member(const dwk_archive *archive, size_t index,
-                                      const dwk_archive_entry **member, dwk_error *error);
+DWK_API dwk_status dwk_archive_member_by_index(const dwk_archive *archive, size_t index,
+                                               const dwk_archive_entry **member, dwk_error *error);
 
 /* Opens the member at `index`, for the caller to close. An error's names belong to the archive. */
 DWK_API dwk_status dwk_archive_open_member(const dwk_archive *archive, size_t index,

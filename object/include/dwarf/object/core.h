@@ -36,7 +36,7 @@ typedef struct dwk_core_thread {
 } dwk_core_thread;
 
 /* The threads, with the one that took the signal first. NULL past the last. */
-DWK_API const dwk_core_thread *dwk_core_thread_at(const dwk_core *core, size_t index);
+DWK_API const dwk_core_thread *dwk_core_thread_by_index(const dwk_core *core, size_t index);
 
 /* A general, floating-point or vector register of the thread at `index`, by its DWARF number, in
  * the target's byte order. DWK_NOT_FOUND if the core does not hold it. */
@@ -58,7 +58,7 @@ typedef struct dwk_core_mapping {
 } dwk_core_mapping;
 
 /* The files that were mapped, in order of address. NULL past the last. qemu records none. */
-DWK_API const dwk_core_mapping *dwk_core_mapping_at(const dwk_core *core, size_t index);
+DWK_API const dwk_core_mapping *dwk_core_mapping_by_index(const dwk_core *core, size_t index);
 
 /* The build id of the ELF file whose start was mapped at `address`, to check a file against.
  * DWK_NOT_FOUND if it has none, or its first page was not dumped. */

@@ -6,7 +6,7 @@
  *
  * Addresses are those that the file's DWARF uses. In an unlinked ELF or COFF object, where every
  * section starts at 0, each allocated section is given a distinct made-up address, which its
- * symbols and the relocated sections use; dwk_object_locate undoes that. In WebAssembly, the
+ * symbols and the relocated sections use; dwk_object_section_at undoes that. In WebAssembly, the
  * address of code is its offset in the code section's contents. */
 #ifndef DWK_OBJECT_OBJECT_H
 #define DWK_OBJECT_OBJECT_H
@@ -59,20 +59,20 @@ DWK_API void dwk_object_close(dwk_object *object);
 
 typedef uint32_t dwk_object_format;
 enum {
-    DWK_FORMAT_ELF = 1,
-    DWK_FORMAT_MACHO,
-    DWK_FORMAT_COFF, /* PE images too */
-    DWK_FORMAT_WASM,
+    DWK_OBJECT_FORMAT_ELF = 1,
+    DWK_OBJECT_FORMAT_MACHO,
+    DWK_OBJECT_FORMAT_COFF, /* PE images too */
+    DWK_OBJECT_FORMAT_WASM,
 };
 
 typedef uint32_t dwk_object_kind;
 enum {
-    DWK_KIND_OTHER = 0,
-    DWK_KIND_RELOCATABLE, /* unlinked: an object, a `.dwo` or a kernel module */
-    DWK_KIND_EXECUTABLE,
-    DWK_KIND_SHARED, /* a library, or a position-independent ELF program */
-    DWK_KIND_CORE,
-    DWK_KIND_DSYM,
+    DWK_OBJECT_KIND_OTHER = 0,
+    DWK_OBJECT_KIND_RELOCATABLE, /* unlinked: an object, a `.dwo` or a kernel module */
+    DWK_OBJECT_KIND_EXECUTABLE,
+    DWK_OBJECT_KIND_SHARED, /* a library, or a position-independent ELF program */
+    DWK_OBJECT_KIND_CORE,
+    DWK_OBJECT_KIND_DSYM,
 };
 
 /* Unwind tables that are not DWARF, and that dwarfkit does not read. */
@@ -137,11 +137,12 @@ typedef struct dwk_object_section {
 DWK_API size_t dwk_object_section_count(const dwk_object *object);
 
 /* NULL past the last. */
-DWK_API const dwk_object_section *dwk_object_section_at(const dwk_object *object, size_t index);
+DWK_API const dwk_object_section *dwk_object_section_by_index(const dwk_object *object,
+                                                              size_t index);
 
 /* A section by canonical name, or NULL. It takes logarithmic time. */
 DWK_API const dwk_object_section *
-dwk_object_find_section(const dwk_object *object, const char *canonical_name, uint32_t instance);
+dwk_object_section_by_name(const dwk_object *object, const char *canonical_name, uint32_t instance);
 
 /* A section's bytes, inflated and relocated; empty if it has no bits. Relocations are applied to
  * debug, frame and exception sections, and not to code or data. If one cannot be applied, the call
@@ -152,7 +153,7 @@ DWK_API dwk_status dwk_object_section_data(const dwk_object *object, size_t inde
 
 /* The allocated section that holds `address`, or else that ends there, or NULL. The offset in it
  * is `address` less the section's. */
-DWK_API const dwk_object_section *dwk_object_locate(const dwk_object *object, uint64_t address);
+DWK_API const dwk_object_section *dwk_object_section_at(const dwk_object *object, uint64_t address);
 
 /* The executable ranges, sorted and disjoint. A separate debug file gives those of its program. */
 DWK_API const dwk_range *dwk_object_code_ranges(const dwk_object *object, size_t *count);
@@ -178,7 +179,7 @@ typedef struct dwk_segment {
 } dwk_segment;
 
 /* In order of address. NULL past the last. */
-DWK_API const dwk_segment *dwk_object_segment_at(const dwk_object *object, size_t index);
+DWK_API const dwk_segment *dwk_object_segment_by_index(const dwk_object *object, size_t index);
 
 typedef uint8_t dwk_symbol_kind;
 enum {
@@ -192,9 +193,9 @@ enum {
 };
 
 enum {
-    DWK_SYMBOL_DEFINED = 1,
-    DWK_SYMBOL_GLOBAL = 2,
-    DWK_SYMBOL_WEAK = 4,
+    DWK_SYMBOL_IS_DEFINED = 1,
+    DWK_SYMBOL_IS_GLOBAL = 2,
+    DWK_SYMBOL_IS_WEAK = 4,
 };
 
 typedef struct dwk_symbol {
@@ -209,12 +210,12 @@ typedef struct dwk_symbol {
 
 /* The symbol at `index` of the file's table: in ELF, `.symtab` or else `.dynsym`. DWK_END past
  * the last. */
-DWK_API dwk_status dwk_object_symbol(const dwk_object *object, size_t index,
-                                     const dwk_symbol **symbol, dwk_error *error);
+DWK_API dwk_status dwk_object_symbol_by_index(const dwk_object *object, size_t index,
+                                              const dwk_symbol **symbol, dwk_error *error);
 
 /* A defined symbol by `name`, global before local. DWK_NOT_FOUND if there is none. */
-DWK_API dwk_status dwk_object_symbol_named(const dwk_object *object, const char *name,
-                                           const dwk_symbol **symbol, dwk_error *error);
+DWK_API dwk_status dwk_object_symbol_by_name(const dwk_object *object, const char *name,
+                                             const dwk_symbol **symbol, dwk_error *error);
 
 /* The innermost function or variable that covers `address`. Outside those, a symbol with no size
  * reaches to the next one or to the end of its section. DWK_NOT_FOUND if none does. */
@@ -237,7 +238,7 @@ DWK_API dwk_status dwk_object_relocation_at(const dwk_object *object, size_t ind
 
 /* A function or variable that a Mach-O linker took from an object. */
 typedef struct dwk_debug_map_symbol {
-    const char *name; /* for dwk_object_symbol_named on that object */
+    const char *name; /* for dwk_object_symbol_by_name on that object */
     uint64_t address; /* in the linked file */
     uint64_t size;    /* 0 for a variable */
     uint64_t reserved_[2];
@@ -252,8 +253,9 @@ typedef struct dwk_debug_map_entry {
 } dwk_debug_map_entry;
 
 /* An entry of the debug map. DWK_END past the last, which is at once for any other file. */
-DWK_API dwk_status dwk_object_debug_map(const dwk_object *object, size_t index,
-                                        const dwk_debug_map_entry **entry, dwk_error *error);
+DWK_API dwk_status dwk_object_debug_map_by_index(const dwk_object *object, size_t index,
+                                                 const dwk_debug_map_entry **entry,
+                                                 dwk_error *error);
 
 DWK_END_DECLS
 
