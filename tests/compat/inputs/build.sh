@@ -1,0 +1,17 @@
+#!/bin/sh
+# What the frozen clients and the tools are run on: sound and faulty files, and a core.
+set -eu
+source=$(cd "$(dirname "$0")" && pwd)
+mkdir -p "$1"
+cd "$1"
+cp "$source/sample.c" "$source/faulty.s" .
+gcc -g -O0 sample.c -o sample
+clang-22 -c faulty.s -o faulty.o
+printf '.cfi_startproc\n.cfi_escape 0x0e\n.cfi_endproc\n' >cut.s
+gcc -g -O0 -gsplit-dwarf sample.c -o split
+for program in sample split; do
+    timeout 120 gdb -nx -batch -iex 'set debuginfod enabled off' -iex 'set auto-load off' \
+        -ex 'break twice' -ex run -ex "gcore $program.core" -ex kill ./$program
+    test -s $program.core
+done
+rm ./*.dwo
