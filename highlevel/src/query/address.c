@@ -90,11 +90,10 @@ static dwk_status start(dwk_source_frame_iter *iter, dwk_error *error)
     if (has_row)
         succeeded(&result, dwki_row_position(place.unit, &row, &iter->position_, result.error));
     if (place.function) {
-        const dwki_scope *call, *block;
-        succeeded(&result,
-                  dwki_scopes_at(place.function, place.address, &call, &block, result.error));
+        dwki_scopes around;
+        succeeded(&result, dwki_scopes_at(place.function, place.address, &around, result.error));
         iter->function_ = place.function;
-        iter->call_ = call;
+        iter->call_ = around.call;
         if (iter->state_ == STATE_UNSTARTED_STOPPED && has_row && !(row.flags & DWK_LINE_IS_STMT))
             prefer_statement(&place, iter);
     }
@@ -222,12 +221,13 @@ static dwk_status find_scopes(const dwk_context *context, uint64_t address,
     if (status != DWK_OK || !place.function)
         return status;
 
-    const dwki_scope *call, *block;
+    dwki_scopes around;
     DWKI_TRY(dwk_unit_die_at(place.full, place.function->offset, &scopes->function, error));
-    DWKI_TRY(dwki_scopes_at(place.function, place.address, &call, &block, error));
-    if (call)
-        DWKI_TRY(dwk_unit_die_at(place.full, call->offset, &scopes->inlined, error));
-    return block ? dwk_unit_die_at(place.full, block->offset, &scopes->block, error) : DWK_OK;
+    DWKI_TRY(dwki_scopes_at(place.function, place.address, &around, error));
+    if (around.call)
+        DWKI_TRY(dwk_unit_die_at(place.full, around.call->offset, &scopes->inlined, error));
+    return around.block ? dwk_unit_die_at(place.full, around.block->offset, &scopes->block, error)
+                        : DWK_OK;
 }
 
 dwk_status dwk_address_scopes_find(const dwk_context *context, uint64_t address,

@@ -243,19 +243,20 @@ static dwk_status build_scopes(const void *function, dwki_arena *arena, void **r
     return status;
 }
 
-dwk_status dwki_scopes_at(dwki_function *function, uint64_t address, const dwki_scope **call,
-                          const dwki_scope **block, dwk_error *error)
+dwk_status dwki_scopes_at(dwki_function *function, uint64_t address, dwki_scopes *scopes,
+                          dwk_error *error)
 {
-    static const dwki_cache scopes = {build_scopes};
+    static const dwki_cache cache = {build_scopes};
     scope_index *index;
-    *call = *block = NULL;
-    DWKI_TRY(dwki_slot_cached(dwk_unit_get_info(function->unit)->context, &function->scopes,
-                              &scopes, function, (void **)&index, error));
+    *scopes = (dwki_scopes){0};
+    DWKI_TRY(dwki_slot_cached(dwk_unit_get_info(function->unit)->context, &function->scopes, &cache,
+                              function, (void **)&index, error));
     /* A scope's DIE follows those of the scopes around it. */
     for (const dwki_interval *range = dwki_interval_first(&index->ranges, address); range;
          range = dwki_interval_next(range, address)) {
         const dwki_scope *scope = &index->scopes[range->value];
-        const dwki_scope **innermost = scope->is_call ? call : block;
+        const dwki_scope **innermost = scope->is_call ? &scopes->call : &scopes->block;
+        scopes->count++;
         if (!*innermost || scope > *innermost)
             *innermost = scope;
     }

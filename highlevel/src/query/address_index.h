@@ -54,9 +54,16 @@ static inline const dwki_scope *dwki_scope_caller(const dwki_scope *scope)
     return scope->caller > 0 ? scope - scope->caller : NULL;
 }
 
-/* The innermost inlined call and block at `address`, or NULL. They are set after a failure too. */
-dwk_status dwki_scopes_at(dwki_function *function, uint64_t address, const dwki_scope **call,
-                          const dwki_scope **block, dwk_error *error);
+/* The inlined calls and blocks that hold an address. */
+typedef struct dwki_scopes {
+    const dwki_scope *call;  /* the innermost, or NULL */
+    const dwki_scope *block; /* likewise */
+    size_t count;
+} dwki_scopes;
+
+/* `scopes` is set after a failure too. */
+dwk_status dwki_scopes_at(dwki_function *function, uint64_t address, dwki_scopes *scopes,
+                          dwk_error *error);
 
 /* The ranges of a unit's live line sequences. */
 dwk_status dwki_unit_sequences(const dwk_unit *unit, const dwki_intervals **sequences,

@@ -9,6 +9,10 @@
 
 enum {
     ROWS_AT_ONCE = 64,
+    /* How many scopes a search may look at, since any number of rows may be in the same deep ones.
+     */
+    FIRST_SCOPES = 1 << 20,
+    SCOPES_PER_ROW = 256,
 };
 
 /* Reads a path's components from the last, dropping `.` and resolving `..`. */
@@ -180,19 +184,24 @@ static dwk_status search_program(line_search *search, dwk_error *error)
     }
 }
 
-static dwk_status find_scope(const dwk_context *program, candidate *found, dwk_error *error)
+static dwk_status find_scope(const dwk_context *program, candidate *found, uint64_t *scopes_seen,
+                             dwk_error *error)
 {
     dwki_place place;
-    const dwki_scope *call, *block;
+    dwki_scopes around;
     DWKI_TRY(dwki_place_at(program, found->place.address, &place, error));
     if (!place.function)
         return DWK_OK;
-    DWKI_TRY(dwki_scopes_at(place.function, place.address, &call, &block, error));
+    dwk_status status = dwki_scopes_at(place.function, place.address, &around, error);
+    *scopes_seen += around.count;
+    DWKI_TRY(status);
+    const dwki_scope *call = around.call;
     /* A statement that starts with an inlined call belongs to the scope that makes the call. */
     for (const dwki_scope *inner = call; inner; inner = dwki_scope_caller(inner)) {
         dwk_die die;
         uint64_t line;
         const char *file;
+        ++*scopes_seen;
         DWKI_TRY(dwk_unit_die_at(place.function->unit, inner->offset, &die, error));
         DWKI_TRY(dwki_die_file(&die, DWK_AT_call_file, &file, error));
         if (dwk_die_unsigned(&die, DWK_AT_call_line, &line, NULL) == DWK_OK && file &&
@@ -234,9 +243,14 @@ static dwk_status keep_distinct(line_search *search, int (*compare)(const void *
 static dwk_status keep_first_of_each_scope(line_search *search, dwk_error *error)
 {
     DWKI_TRY(keep_distinct(search, compare_addresses, error));
+    uint64_t scopes_seen = 0;
     for (size_t i = 0; i < search->candidates.count; i++) {
+        if (scopes_seen > FIRST_SCOPES + (uint64_t)SCOPES_PER_ROW * i)
+            return dwki_fail(error, DWK_E_LIMIT,
+                             "past the limit on the scopes around a line's rows");
         dwk_error failure;
-        dwk_status status = find_scope(search->program, &search->candidates.items[i], &failure);
+        dwk_status status =
+            find_scope(search->program, &search->candidates.items[i], &scopes_seen, &failure);
         DWKI_TRY(dwki_note_damage(status, &failure, &search->damage, error));
     }
     DWKI_TRY(keep_distinct(search, compare_scopes, error));
