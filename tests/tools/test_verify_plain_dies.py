@@ -1,7 +1,6 @@
 """The verifier passes most DIEs without decoding them, but with --notes it decodes every one.
 Both ways must find the same faults."""
 import json
-import random
 import tempfile
 import unittest
 from pathlib import Path
@@ -11,6 +10,7 @@ from support import fixture, run, tool
 
 PROGRAMS = ("gcc-c-v5-O2", "gcc-c-v4-O0", "gcc-cxx-v5-O0", "clang-c-v5-O0", "clang-cxx-v5-O2")
 COPIES = 300
+CHANGES = (lambda byte: 0, lambda byte: byte ^ 4, lambda byte: byte ^ 0x40)
 
 
 def findings(paths, *options):
@@ -18,20 +18,27 @@ def findings(paths, *options):
     return [found for found in map(json.loads, output.splitlines()) if found["severity"] != "note"]
 
 
+def damaged_copies(program):
+    """Copies with one byte of DIEs changed, at even steps, and one whose strings are all empty."""
+    sections = elf_sections(program)
+    image = program.read_bytes()
+    start, size = sections[".debug_info"]
+    for index in range(COPIES):
+        place = start + index * size // COPIES
+        yield image[:place] + bytes([CHANGES[index % len(CHANGES)](image[place])]) + image[place + 1:]
+    start, size = sections[".debug_str"]
+    yield image[:start] + bytes(size) + image[start + size:]
+
+
 class PlainDies(unittest.TestCase):
     def test_damage_is_found_as_it_is_by_decoding(self):
-        chance = random.Random(1)
         checks = set()
         for program in PROGRAMS:
-            original = fixture("inputs/matrix") / program
-            start, size = elf_sections(original)[".debug_info"]
             with self.subTest(program), tempfile.TemporaryDirectory() as folder:
-                paths = [Path(folder, str(index)) for index in range(COPIES)]
-                for path in paths:
-                    damaged = bytearray(original.read_bytes())
-                    place = start + chance.randrange(size)
-                    damaged[place] = chance.choice((0, chance.randrange(256), damaged[place] ^ 4))
-                    path.write_bytes(damaged)
+                paths = []
+                for index, copy in enumerate(damaged_copies(fixture("inputs/matrix") / program)):
+                    paths.append(Path(folder, str(index)))
+                    paths[-1].write_bytes(copy)
                 quick = findings(paths)
                 self.assertEqual(quick, findings(paths, "--notes"))
                 checks |= {found["check"] for found in quick}
