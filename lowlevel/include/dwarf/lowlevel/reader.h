@@ -19,12 +19,14 @@ typedef struct dwk_reader {
     uint32_t big_endian_; /* a whole word, so that compilers keep a reader in registers */
 } dwk_reader;
 
+/* A reader at the start of `bytes`, which it borrows. */
 static inline dwk_reader dwk_reader_begin(dwk_bytes bytes, bool big_endian)
 {
     dwk_reader reader = {bytes.data, 0, bytes.size, DWK_OK, big_endian};
     return reader;
 }
 
+/* Whether nothing has failed. */
 static inline bool dwk_reader_ok(const dwk_reader *reader)
 {
     return reader->status_ == DWK_OK;
@@ -96,6 +98,8 @@ static inline dwk_bytes dwk_read_bytes(dwk_reader *reader, uint64_t size)
     return bytes;
 }
 
+/* Unsigned numbers in the reader's byte order. One that is cut short is DWK_E_TRUNCATED. */
+
 static inline uint8_t dwk_read_u8(dwk_reader *reader)
 {
     return dwk_reader_skip(reader, 1) ? reader->start_[reader->position_ - 1] : (uint8_t)0;
@@ -163,6 +167,8 @@ static inline dwk_bytes dwk_reader_rest(const dwk_reader *reader)
     dwk_reader copy = *reader;
     return dwk_read_bytes(&copy, dwk_reader_left(reader));
 }
+
+/* LEB128 numbers (DWARF 5, 7.6). One that does not fit 64 bits is DWK_E_OVERFLOW. */
 
 static inline uint64_t dwk_read_uleb128(dwk_reader *reader)
 {
