@@ -1,4 +1,4 @@
-/* Loading sections on a second thread, so that compressed ones are inflated side by side. */
+/* A second thread that shares the work of the first look-up, inflating sections above all. */
 #ifndef ADDR2LINE_PRELOAD_H
 #define ADDR2LINE_PRELOAD_H
 
@@ -12,7 +12,7 @@ typedef struct preload {
     bool started;
 } preload;
 
-/* Loads what a look-up needs beside `.debug_info`. A failure is met again by that look-up. */
+/* A failure is not reported: the look-up meets it again. */
 void preload_begin(preload *loading, const dwk_context *context);
 
 /* Waits for that, if it was begun. */
