@@ -99,7 +99,7 @@ START_TEST(a_line_is_found_in_every_call_unless_they_nest)
     size_t count;
     assert_status(dwk_line_addresses(context, "a", 1, NULL, 0, &count, NULL),
                   nested ? DWK_E_LIMIT : DWK_OK);
-    ck_assert_uint_eq(count, nested ? 0 : CALLS);
+    ck_assert_uint_eq(count, nested ? 0 : CALLS + 1); /* the last row follows the function */
     dwk_context_close(context);
 }
 END_TEST
