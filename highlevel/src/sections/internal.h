@@ -125,8 +125,8 @@ typedef struct dwki_contribution {
 /* Where a unit keeps one kind of data. Name the plain section, such as DWK_SECTION_LOCLISTS: a
  * split unit is led to the `.dwo` one, or to its skeleton's for DWK_SECTION_ADDR and
  * DWK_SECTION_RANGES. DWK_E_MISSING if there is no such section. */
-dwk_status dwki_unit_contribution(const dwk_unit *unit, dwk_section_id id,
-                                  dwki_contribution *contribution, dwk_error *error);
+dwk_status dwki_unit_contribution(const dwk_unit *unit, dwk_section_id id, dwki_contribution *part,
+                                  dwk_error *error);
 
 /* The mapped object that describes `address`, and the address there. DWK_NOT_FOUND if none. */
 dwk_status dwki_context_map_address(const dwk_context *context, uint64_t address,

@@ -87,7 +87,8 @@ DWKI_ALWAYS_INLINE bool check_plain_die(dwki_unit_state *s, const dwk_die *die,
 {
     const dwki_plain_die *plain = &plan->plain;
     dwki_scope *scope = &s->scopes.items[die->depth], *parent = scope - 1;
-    if (!(plan->parent_kinds & parent->kind) || !(values = dwki_pass_plain_die(s, plain, values)))
+    values = dwki_pass_plain_die(s, plain, values);
+    if (!values || !(plan->parent_kinds & parent->kind))
         return false;
     uint64_t type = dwki_field_value(&plain->type, values);
     if (plan->kind == DWKI_MEMBER) {

@@ -47,7 +47,9 @@ DWKI_ALWAYS_INLINE const uint8_t *dwki_pass_plain_name(const uint8_t *name)
 DWKI_ALWAYS_INLINE const uint8_t *
 dwki_pass_plain_die(const dwki_unit_state *s, const dwki_plain_die *plain, const uint8_t *values)
 {
-    if (plain->starts_with_name && !(values = dwki_pass_plain_name(values)))
+    if (plain->starts_with_name)
+        values = dwki_pass_plain_name(values);
+    if (!values)
         return NULL;
     if (plain->strings[0].present &&
         (!dwki_is_plain_string(s, &plain->strings[0], values) ||

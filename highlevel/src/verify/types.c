@@ -112,7 +112,9 @@ static void measure(const dwki_unit_state *s, dwk_die type, known_size *result)
 DWKI_ALWAYS_INLINE known_size *size_slot(dwki_unit_state *s, uint64_t offset)
 {
     size_t count = known_size_count(s);
-    if (!s->sizes && !(s->sizes = dwki_arena_allocate(&s->arena, count, sizeof *s->sizes, NULL))) {
+    if (!s->sizes)
+        s->sizes = dwki_arena_allocate(&s->arena, count, sizeof *s->sizes, NULL);
+    if (!s->sizes) {
         dwki_verify_out_of_memory(s->v);
         return NULL;
     }
