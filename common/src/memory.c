@@ -192,6 +192,13 @@ void *dwki_arena_allocate(dwki_arena *arena, uint64_t count, size_t size, dwk_er
     return memset(block, 0, total);
 }
 
+void *dwki_arena_keep(dwki_arena *arena, const void *items, size_t count, size_t size,
+                      dwk_error *error)
+{
+    void *kept = dwki_arena_allocate(arena, count, size, error);
+    return kept && count > 0 ? memcpy(kept, items, count * size) : kept;
+}
+
 char *dwki_arena_join(dwki_arena *arena, const char *const *parts, dwk_error *error)
 {
     uint64_t size = 1;

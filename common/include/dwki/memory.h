@@ -79,6 +79,10 @@ typedef struct dwki_arena {
 /* `count` zeroed items, or NULL with DWK_E_NO_MEMORY in `error`. */
 void *dwki_arena_allocate(dwki_arena *arena, uint64_t count, size_t size, dwk_error *error);
 
+/* Copies a finished array to `arena`. NULL if out of memory. */
+void *dwki_arena_keep(dwki_arena *arena, const void *items, size_t count, size_t size,
+                      dwk_error *error);
+
 /* The strings of a NULL-terminated list, joined. */
 char *dwki_arena_join(dwki_arena *arena, const char *const *parts, dwk_error *error);
 

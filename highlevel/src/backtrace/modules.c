@@ -51,11 +51,9 @@ static void release_module(dwk_backtrace *backtrace, dwki_loaded_module *module)
 static dwk_status copy_bytes(dwki_loaded_module *module, dwk_bytes bytes, dwk_bytes *copy,
                              dwk_error *error)
 {
-    void *block = dwki_arena_allocate(&module->arena, bytes.size, 1, error);
+    void *block = dwki_arena_keep(&module->arena, bytes.data, bytes.size, 1, error);
     if (!block)
         return DWK_E_NO_MEMORY;
-    if (bytes.size > 0)
-        memcpy(block, bytes.data, bytes.size);
     *copy = (dwk_bytes){block, bytes.size};
     return DWK_OK;
 }

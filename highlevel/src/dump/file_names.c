@@ -42,9 +42,7 @@ static dwk_status build_lent_names(const void *unit, dwki_arena *arena, void **r
     dwki_file_names read = {.arena = {.memory = arena->memory}};
     lent->status = dwki_file_names_read(&read, &table, &lent->problem);
     size_t count = read.files.count;
-    dwki_file_name *files = dwki_arena_allocate(arena, count + 1, sizeof *files, error);
-    for (size_t i = 0; files && i < count; i++)
-        files[i] = read.files.items[i];
+    dwki_file_name *files = dwki_arena_keep(arena, read.files.items, count, sizeof *files, error);
     lent->names.files.items = files;
     lent->names.files.count = count;
     dwki_file_names_clear(&read);

@@ -176,7 +176,6 @@ dwk_status dwk_dump_dies(const dwk_die *dies, size_t count, const dwk_dump_optio
 dwk_status dwk_dump_die(const dwk_die *die, const dwk_dump_options *options, dwk_sink sink,
                         dwk_error *error)
 {
-    DWKI_TRY(dwki_options_check(options, error));
     return dwk_dump_dies(die, 1, options, sink, error);
 }
 

@@ -1,7 +1,5 @@
 #include "query/intervals.h"
 
-#include <dwki/mem.h>
-
 enum {
     MAX_INSERTION_SORT = 256,
 };
@@ -13,13 +11,6 @@ dwk_status dwki_interval_add(dwki_memory *memory, dwki_interval_array *array, dw
         return dwki_fail(error, DWK_E_LIMIT, "more than 2^32 address ranges");
     return DWKI_PUSH(memory, array, error,
                      (dwki_interval){range.begin, range.end, (uint32_t)value, 0});
-}
-
-void *dwki_arena_keep(dwki_arena *arena, const void *items, size_t count, size_t size,
-                      dwk_error *error)
-{
-    void *kept = dwki_arena_allocate(arena, count, size, error);
-    return kept && count > 0 ? memcpy(kept, items, count * size) : kept;
 }
 
 static int compare_intervals(const void *left, const void *right)

@@ -30,8 +30,4 @@ dwk_status dwki_intervals_build(dwki_interval_array *array, dwki_arena *arena,
 const dwki_interval *dwki_interval_first(const dwki_intervals *intervals, uint64_t address);
 const dwki_interval *dwki_interval_next(const dwki_interval *interval, uint64_t address);
 
-/* Copies a finished array to `arena`. NULL if out of memory. */
-void *dwki_arena_keep(dwki_arena *arena, const void *items, size_t count, size_t size,
-                      dwk_error *error);
-
 #endif

@@ -55,10 +55,9 @@ static dwk_status build_kept(const void *unit, dwki_arena *arena, void **result,
     dwki_nesting built = {0};
     dwki_nesting_index(&built, unit, arena->memory);
     dwki_nesting *kept = *result = dwki_arena_allocate(arena, 1, sizeof *kept, error);
-    dwki_nest *nests = dwki_arena_allocate(arena, built.nests.count + 1, sizeof *nests, error);
+    dwki_nest *nests =
+        dwki_arena_keep(arena, built.nests.items, built.nests.count, sizeof *nests, error);
     if (kept && nests) {
-        for (size_t i = 0; i < built.nests.count; i++)
-            nests[i] = built.nests.items[i];
         *kept = built;
         kept->nests.items = nests;
     }

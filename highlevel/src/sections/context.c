@@ -1,7 +1,5 @@
 #include "sections/core.h"
 
-#include <string.h>
-
 /* Stands in the cache for a section that the file lacks. */
 static const dwki_section absent;
 
@@ -15,10 +13,9 @@ static dwk_status copy_code(dwk_context *context, const dwk_range *ranges, size_
 {
     if (count == 0)
         return DWK_OK;
-    dwk_range *code = dwki_arena_allocate(&context->arena, count, sizeof *code, error);
+    dwk_range *code = dwki_arena_keep(&context->arena, ranges, count, sizeof *code, error);
     if (!code)
         return DWK_E_NO_MEMORY;
-    memcpy(code, ranges, count * sizeof *code);
     DWKI_TRY(dwki_sort(&context->memory, code, count, sizeof *code, compare_ranges, error));
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {

@@ -1,8 +1,6 @@
 /* Walks frame sections, and keeps their CIEs. */
 #include "sections/frames.h"
 
-#include <dwki/mem.h>
-
 typedef struct table_request {
     const dwk_context *context;
     const dwk_section *section;
@@ -39,10 +37,9 @@ static dwk_status read_cie(dwki_cached_cie *cached, dwk_cfi_rule *storage, dwki_
 
     size_t count = state.row.rule_count;
     dwk_cfi_row *row = dwki_arena_allocate(arena, 1, sizeof *row, error);
-    dwk_cfi_rule *rules = dwki_arena_allocate(arena, count + 1, sizeof *rules, error);
+    dwk_cfi_rule *rules = dwki_arena_keep(arena, state.row.rules, count, sizeof *rules, error);
     if (!row || !rules)
         return DWK_E_NO_MEMORY;
-    memcpy(rules, state.row.rules, count * sizeof *rules);
     *row = state.row;
     row->rules = rules;
     cached->cie.initial_row = row;

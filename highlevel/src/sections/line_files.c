@@ -114,12 +114,12 @@ static dwk_status keep_directories(file_list *list, dwki_arena *arena, dwk_error
     directory_list *directories = &list->directories;
     dwk_status status = list_directories(&list->table, directories, error);
     const char **names = directories->names.items;
-    size_t size = directories->names.count * sizeof *names;
-    directories->names.items = status == DWK_OK ? dwki_arena_allocate(arena, size, 1, error) : NULL;
-    if (status == DWK_OK && !directories->names.items)
-        status = DWK_E_NO_MEMORY;
-    if (status == DWK_OK && size > 0)
-        memcpy((void *)directories->names.items, (const void *)names, size);
+    directories->names.items = NULL;
+    if (status == DWK_OK) {
+        directories->names.items = (const char **)dwki_arena_keep(
+            arena, (const void *)names, directories->names.count, sizeof *names, error);
+        status = directories->names.items ? DWK_OK : DWK_E_NO_MEMORY;
+    }
     dwki_release(arena->memory, (void *)names);
     return status;
 }

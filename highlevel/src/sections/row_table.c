@@ -148,14 +148,12 @@ static dwk_status add_fde(builder *b, size_t position)
 static dwk_status finish(const builder *b, size_t bucket_count)
 {
     row_table *table = b->table;
-    table->rows = dwki_arena_allocate(b->arena, b->rows.count, sizeof *table->rows, NULL);
-    table->sets =
-        (const rule_set **)dwki_arena_allocate(b->arena, b->sets.count, sizeof(void *), NULL);
+    table->rows =
+        dwki_arena_keep(b->arena, b->rows.items, b->rows.count, sizeof *table->rows, NULL);
+    table->sets = (const rule_set **)dwki_arena_keep(b->arena, (const void *)b->sets.items,
+                                                     b->sets.count, sizeof(void *), NULL);
     if (!table->rows || !table->sets)
         return DWK_E_NO_MEMORY;
-    memcpy(table->rows, b->rows.items, b->rows.count * sizeof *table->rows);
-    for (size_t i = 0; i < b->sets.count; i++)
-        table->sets[i] = b->sets.items[i];
     for (size_t i = 1; i <= bucket_count; i++)
         table->rows_before[i] += table->rows_before[i - 1];
     return DWK_OK;

@@ -33,7 +33,7 @@ typedef struct dwki_source {
     /* A `.dwo` file that has a unit with that id. `directory` may be NULL. */
     dwk_status (*split_file)(void *state, const char *directory, const char *name, uint64_t id,
                              const dwk_context **file, dwk_error *error);
-    /* The debug map, as dwk_context_mapped_object_by_index and the two calls after it. */
+    /* The debug map, for dwk_context_mapped_object_by_index and to map addresses both ways. */
     dwk_status (*mapped_object)(void *state, size_t index, const dwk_context **object,
                                 dwk_error *error);
     dwk_status (*map_address)(void *state, uint64_t address, const dwk_context **object,

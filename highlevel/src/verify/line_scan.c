@@ -306,12 +306,6 @@ static dwk_status check_program(scanner *c)
     return DWK_OK;
 }
 
-static void *keep(dwki_arena *arena, const void *items, size_t count, size_t size)
-{
-    void *copy = dwki_arena_allocate(arena, count + 1, size, NULL);
-    return copy && count > 0 ? memcpy(copy, items, count * size) : copy;
-}
-
 static dwk_status scan_table(scanner *c, dwki_arena *arena)
 {
     check_parameters(c);
@@ -321,10 +315,11 @@ static dwk_status scan_table(scanner *c, dwki_arena *arena)
     dwki_line_facts *facts = c->facts;
     dwki_ranges_sort(c->v, c->covered.items, c->covered.count);
     facts->covered_count = dwki_ranges_merge(c->covered.items, c->covered.count);
-    facts->covered = keep(arena, c->covered.items, facts->covered_count, sizeof *facts->covered);
+    facts->covered = dwki_arena_keep(arena, c->covered.items, facts->covered_count,
+                                     sizeof *facts->covered, NULL);
     facts->sequence_count = c->sequence_offsets.count;
-    facts->sequence_offsets =
-        keep(arena, c->sequence_offsets.items, facts->sequence_count, sizeof(uint64_t));
+    facts->sequence_offsets = dwki_arena_keep(arena, c->sequence_offsets.items,
+                                              facts->sequence_count, sizeof(uint64_t), NULL);
     return facts->covered && facts->sequence_offsets && !c->v->stopped ? DWK_OK : DWK_E_NO_MEMORY;
 }
 
