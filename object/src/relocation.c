@@ -12,7 +12,7 @@ typedef struct pass {
     dwk_error first_failure;
 } pass;
 
-dwki_rule dwki_find_rule(dwki_rules rules, uint32_t type)
+dwki_rule dwki_find_rule(dwki_relocation_rules rules, uint32_t type)
 {
     for (size_t i = 0; i < rules.count; i++) {
         if (rules.items[i].type == type)

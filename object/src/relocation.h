@@ -43,15 +43,15 @@ typedef struct dwki_rule {
 #define DWKI_RULE_RELATIVE(type, field, bias) {type, DWKI_SET, field, DWKI_FROM_PLACE, bias}
 #define DWKI_RULE_OFFSET(type, field, bias) {type, DWKI_SET, field, DWKI_FROM_SECTION, bias}
 
-typedef struct dwki_rules {
+typedef struct dwki_relocation_rules {
     const dwki_rule *items;
     size_t count;
-} dwki_rules;
+} dwki_relocation_rules;
 
 #define DWKI_RULES(array) {array, DWKI_COUNT(array)}
 
 /* Its action is DWKI_UNKNOWN if the type is not there. */
-dwki_rule dwki_find_rule(dwki_rules rules, uint32_t type);
+dwki_rule dwki_find_rule(dwki_relocation_rules rules, uint32_t type);
 
 #define DWKI_NO_SYMBOL UINT64_MAX
 

@@ -9,7 +9,7 @@ PAGE = SOURCE / "docs/checks.md"
 INTRODUCTION = """# The verifier's checks
 
 Every check of [`dwarf-verify`](verifier.md), by topic. `dwarf-verify --explain ID` prints one.
-This page is made from the table in `highlevel/src/verify/checks/` by
+This page is made from the table in `highlevel/src/verify/checks.def` by
 `python3 tests/support/write_checks_page.py`.
 """
 

@@ -2,7 +2,7 @@
 
 #include "backtrace/machine.h"
 
-void dwki_frame_table_place(dwki_frame_table *table, dwk_bytes bytes, uint64_t address)
+void dwki_frame_table_place(dwki_loaded_frames *table, dwk_bytes bytes, uint64_t address)
 {
     table->section =
         (dwk_frame_section){.bytes = bytes,
@@ -44,7 +44,7 @@ static size_t list_fdes(const dwk_frame_section *section, dwk_eh_frame_hdr_entry
     }
 }
 
-dwk_status dwki_frame_table_index(dwki_frame_table *table, dwki_arena *arena, dwk_error *error)
+dwk_status dwki_frame_table_index(dwki_loaded_frames *table, dwki_arena *arena, dwk_error *error)
 {
     dwk_error problem = {0};
     size_t count = list_fdes(&table->section, NULL, &problem);
@@ -59,7 +59,7 @@ dwk_status dwki_frame_table_index(dwki_frame_table *table, dwki_arena *arena, dw
     return problem.status == DWK_OK ? DWK_OK : dwki_fail_again(error, &problem);
 }
 
-static bool find_entry(const dwki_frame_table *table, uint64_t address,
+static bool find_entry(const dwki_loaded_frames *table, uint64_t address,
                        dwk_eh_frame_hdr_entry *entry)
 {
     if (table->hdr.count > 0)
@@ -71,8 +71,8 @@ static bool find_entry(const dwki_frame_table *table, uint64_t address,
     return before > 0;
 }
 
-bool dwki_frame_table_rules(const dwki_frame_table *table, uint64_t address, dwk_cfi_rule *storage,
-                            size_t capacity, dwki_unwind_rules *rules)
+bool dwki_frame_table_rules(const dwki_loaded_frames *table, uint64_t address,
+                            dwk_cfi_rule *storage, size_t capacity, dwki_unwind_rules *rules)
 {
     dwk_eh_frame_hdr_entry entry;
     dwk_cie cie;

@@ -24,7 +24,7 @@ typedef struct dwki_loaded_module {
     const char *name;
     dwk_bytes header;      /* the start of its file, where that is mapped: up to the build id */
     dwk_bytes header_copy; /* which tells it from a later module, and from a newer file */
-    dwki_frame_table frames;
+    dwki_loaded_frames frames;
     dwki_arena arena; /* holds all that the module owns */
 
     _Atomic(struct dwki_module_debug *) debug; /* the printer's */

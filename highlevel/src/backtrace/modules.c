@@ -180,7 +180,7 @@ static dwk_bytes eh_frame_by_section(const struct dl_phdr_info *info,
 static dwk_status find_frames(const struct dl_phdr_info *info, dwk_bytes eh_frame_hdr,
                               dwki_loaded_module *module, dwk_error *error)
 {
-    dwki_frame_table *table = &module->frames;
+    dwki_loaded_frames *table = &module->frames;
     uintptr_t address = (uintptr_t)eh_frame_hdr.data;
     dwk_eh_frame_hdr hdr;
     dwk_bytes eh_frame = {0};

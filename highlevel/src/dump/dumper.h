@@ -4,7 +4,7 @@
 
 #include "dump/fast_text.h"
 #include "dump/output_limit.h"
-#include "sections/sharing.h"
+#include "sections/context/sharing.h"
 
 #include <dwarf/highlevel/dump.h>
 #include <dwki/text.h>

@@ -1,6 +1,6 @@
 #include "dump/output_limit.h"
 
-#include "query/types_internal.h"
+#include "query/types/types_internal.h"
 
 enum {
     FREE_OUTPUT = 16 << 20,

@@ -3,7 +3,7 @@
 #ifndef DWKI_DUMP_OUTPUT_LIMIT_H
 #define DWKI_DUMP_OUTPUT_LIMIT_H
 
-#include "sections/internal.h"
+#include "sections/context/services.h"
 
 /* Stands before the caller's sink, so it sees the same text for any number of threads. */
 typedef struct dwki_output_limit {

@@ -2,8 +2,8 @@
 #ifndef DWKI_OPEN_FILE_SOURCE_H
 #define DWKI_OPEN_FILE_SOURCE_H
 
-#include "sections/hash_set.h"
-#include "sections/source.h"
+#include "sections/context/hash_set.h"
+#include "sections/context/source.h"
 
 #include <dwarf/highlevel/open.h>
 

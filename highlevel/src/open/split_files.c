@@ -3,7 +3,7 @@
  * is stale or goes by many names. */
 #include "open/file_source.h"
 
-#include "sections/core.h"
+#include "sections/context/layout.h"
 
 #include <limits.h>
 #include <string.h>

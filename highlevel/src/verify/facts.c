@@ -1,6 +1,6 @@
 /* What any area may ask about a file: its sections, its DIEs and its code. */
-#include "verify/die_starts.h"
-#include "verify/tags.h"
+#include "verify/info/die_starts.h"
+#include "verify/info/tags.h"
 
 const dwk_section *dwki_verify_section(dwki_verifier *v, dwk_section_id id, uint32_t instance)
 {

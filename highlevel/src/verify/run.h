@@ -2,7 +2,7 @@
 #ifndef DWKI_VERIFY_RUN_H
 #define DWKI_VERIFY_RUN_H
 
-#include "sections/hash_set.h"
+#include "sections/context/hash_set.h"
 #include "verify/verifier.h"
 
 #include <pthread.h>

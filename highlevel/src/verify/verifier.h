@@ -1,9 +1,9 @@
-/* What every area of the verifier uses. To add an area: declare its checks in checks/NAME.def,
+/* What every area of the verifier uses. To add an area: declare its checks in NAME.def beside it,
  * name that file in checks.def, and name the area's function in areas.def. */
 #ifndef DWKI_VERIFY_VERIFIER_H
 #define DWKI_VERIFY_VERIFIER_H
 
-#include "sections/internal.h"
+#include "sections/context/services.h"
 
 #include <dwarf/highlevel/expr_verify.h>
 #include <dwarf/highlevel/verify.h>

@@ -8,7 +8,7 @@ enum {
 };
 
 typedef struct analysis {
-    dwki_function *f;
+    dwki_code_function *f;
     const dwki_machine *machine;
     dwki_verdict *verdict; /* NULL while states are settling */
     uint64_t budget;
@@ -18,7 +18,7 @@ typedef struct analysis {
 } analysis;
 
 /* Blocks run in order of address, so a loop settles before the code after it runs. */
-static void schedule(dwki_function *f, uint32_t block)
+static void schedule(dwki_code_function *f, uint32_t block)
 {
     if (f->blocks.items[block].pending)
         return;
@@ -30,7 +30,7 @@ static void schedule(dwki_function *f, uint32_t block)
     heap[at] = block;
 }
 
-static dwki_block *take_scheduled(dwki_function *f)
+static dwki_block *take_scheduled(dwki_code_function *f)
 {
     uint32_t *heap = f->pending.items;
     dwki_block *first = &f->blocks.items[heap[0]];
@@ -94,7 +94,7 @@ static void record(analysis *a, dwki_mismatch mismatch, uint64_t address, bool c
     verdict->mismatched |= dwki_register_bit(mismatch.reg);
 }
 
-static void compare_register(analysis *a, const dwki_state *state, const dwki_rules *rules,
+static void compare_register(analysis *a, const dwki_state *state, const dwki_code_rules *rules,
                              unsigned reg, uint64_t address, bool checkpoint)
 {
     dwki_mismatch mismatch;
@@ -105,7 +105,7 @@ static void compare_register(analysis *a, const dwki_state *state, const dwki_ru
 
 /* Lets the state learn from the rules and, in the last pass, compares the two. True if the CFA
  * could be compared. */
-static bool arrive(analysis *a, dwki_state *state, const dwki_rules *rules, uint64_t address,
+static bool arrive(analysis *a, dwki_state *state, const dwki_code_rules *rules, uint64_t address,
                    bool checkpoint)
 {
     dwki_trust trust = dwki_state_trust(state, a->machine, rules, address);
@@ -123,10 +123,10 @@ static bool arrive(analysis *a, dwki_state *state, const dwki_rules *rules, uint
 /* Takes a state to the block that starts at `step`. */
 static void enter(analysis *a, const dwki_state *state, const dwki_step *step, bool falling)
 {
-    dwki_function *f = a->f;
+    dwki_code_function *f = a->f;
     dwki_block *block = &f->blocks.items[step->block];
     if (a->verdict) {
-        const dwki_rules *rules = &f->rules.items[step->rules];
+        const dwki_code_rules *rules = &f->rules.items[step->rules];
         dwki_state copy = *state;
         a->step = step;
         arrive(a, &copy, rules, step->insn.address, falling && rules->begin == step->insn.address);
@@ -143,7 +143,7 @@ static void enter(analysis *a, const dwki_state *state, const dwki_step *step, b
  * end is neither: that is where clang puts a block that is never reached. */
 static void leave(analysis *a, const dwki_state *state, uint64_t target)
 {
-    dwki_function *f = a->f;
+    dwki_code_function *f = a->f;
     dwk_frame_record record;
     dwk_cfi_row row;
     if (dwk_frames_find(f->context, target, &record, NULL) != DWK_OK || !record.cie->initial_row)
@@ -155,7 +155,7 @@ static void leave(analysis *a, const dwki_state *state, uint64_t target)
     if (dwk_cfi_row_at(record.cie, &record.fde, target, f->storage, DWKI_CODE_RULE_LIMIT, &row,
                        NULL) != DWK_OK)
         return;
-    dwki_rules rules;
+    dwki_code_rules rules;
     dwki_rules_from_row(&rules, a->machine, record.cie, &row);
     dwki_state copy = *state;
     a->step = NULL;
@@ -193,12 +193,12 @@ static bool leaves_for_another_frame(const analysis *a, const dwki_state *state,
 
 static void run_block(analysis *a, const dwki_block *block)
 {
-    dwki_function *f = a->f;
+    dwki_code_function *f = a->f;
     dwki_state state = block->state;
     const dwki_step *first = &f->steps.items[block->first];
     for (const dwki_step *step = first;; step++) {
         const dwki_instruction *insn = &step->insn;
-        const dwki_rules *rules = &f->rules.items[step->rules];
+        const dwki_code_rules *rules = &f->rules.items[step->rules];
         bool checkpoint =
             insn->flow == DWKI_CALL || (step != first && rules->begin == insn->address);
         a->step = step;
@@ -232,7 +232,7 @@ static void run_block(analysis *a, const dwki_block *block)
  * cases. Those start in the state that the table gives. False if that takes too long. */
 static bool settle(analysis *a)
 {
-    dwki_function *f = a->f;
+    dwki_code_function *f = a->f;
     size_t entries = f->has_hidden_entries && !f->has_data ? f->blocks.count : 1;
     for (size_t i = 0; i < entries; i++) {
         const dwki_step *step = &f->steps.items[f->blocks.items[i].first];
@@ -250,7 +250,7 @@ static bool settle(analysis *a)
     return true;
 }
 
-static void describe_table(const dwki_function *f, dwki_verdict *verdict)
+static void describe_table(const dwki_code_function *f, dwki_verdict *verdict)
 {
     dwki_cfa entry = dwki_entry_cfa(f->convention.machine);
     for (size_t i = 0; i < f->rules.count; i++) {
@@ -268,7 +268,7 @@ static void describe_table(const dwki_function *f, dwki_verdict *verdict)
     }
 }
 
-dwk_status dwki_function_check(dwki_function *f, dwki_verdict *verdict, dwk_error *error)
+dwk_status dwki_function_check(dwki_code_function *f, dwki_verdict *verdict, dwk_error *error)
 {
     *verdict = (dwki_verdict){0};
     f->pending.count = 0;

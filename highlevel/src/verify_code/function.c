@@ -6,12 +6,12 @@ enum {
     STARTS_BLOCK = 0
 };
 
-static bool is_within(const dwki_function *f, uint64_t address)
+static bool is_within(const dwki_code_function *f, uint64_t address)
 {
     return address >= f->range.begin && address < f->range.end;
 }
 
-dwk_status dwki_function_decode(dwki_function *f, uint64_t address, dwk_bytes code,
+dwk_status dwki_function_decode(dwki_code_function *f, uint64_t address, dwk_bytes code,
                                 dwk_error *error)
 {
     f->range = (dwk_range){address, address + code.size};
@@ -34,7 +34,8 @@ dwk_status dwki_function_decode(dwki_function *f, uint64_t address, dwk_bytes co
 }
 
 /* Keeps the rows that some instruction starts in, and gives each step its own. */
-static dwk_status read_rules(dwki_function *f, const dwk_frame_record *record, dwk_error *error)
+static dwk_status read_rules(dwki_code_function *f, const dwk_frame_record *record,
+                             dwk_error *error)
 {
     dwk_cfi_rows rows;
     const dwk_cfi_row *row;
@@ -45,9 +46,10 @@ static dwk_status read_rules(dwki_function *f, const dwk_frame_record *record, d
            (status = dwk_cfi_rows_next(&rows, &row, NULL)) == DWK_OK) {
         if (f->steps.items[next].insn.address >= row->range.end)
             continue;
-        dwki_rules rules;
+        dwki_code_rules rules;
         dwki_rules_from_row(&rules, f->convention.machine, record->cie, row);
-        const dwki_rules *previous = f->rules.count ? &f->rules.items[f->rules.count - 1] : NULL;
+        const dwki_code_rules *previous =
+            f->rules.count ? &f->rules.items[f->rules.count - 1] : NULL;
         if (previous && dwki_same_cfa(previous->cfa, rules.cfa))
             rules.cfa_begin = previous->cfa_begin;
         if (!previous || !dwki_rules_equal(previous, &rules))
@@ -58,7 +60,7 @@ static dwk_status read_rules(dwki_function *f, const dwk_frame_record *record, d
     return next == f->steps.count ? DWK_OK : DWK_NOT_FOUND;
 }
 
-static void link_target(dwki_function *f, dwki_step *step)
+static void link_target(dwki_code_function *f, dwki_step *step)
 {
     const dwki_instruction *insn = &step->insn;
     if (!insn->has_target) {
@@ -85,7 +87,7 @@ static void link_target(dwki_function *f, dwki_step *step)
 /* Goes backwards, to know the first real instruction after each call. A call changes no rule, so
  * if the rules differ there, the callee does not return. Nor is the `nop` run that GCC puts
  * before a landing pad at the very start. */
-static void link_steps(dwki_function *f)
+static void link_steps(dwki_code_function *f)
 {
     const dwki_step *following = NULL;
     for (size_t i = f->steps.count; i-- > 0;) {
@@ -107,7 +109,8 @@ static void link_steps(dwki_function *f)
     f->steps.items[0].block = STARTS_BLOCK;
 }
 
-dwk_status dwki_function_prepare(dwki_function *f, const dwk_frame_record *record, dwk_error *error)
+dwk_status dwki_function_prepare(dwki_code_function *f, const dwk_frame_record *record,
+                                 dwk_error *error)
 {
     DWKI_TRY(read_rules(f, record, error));
     link_steps(f);
@@ -124,7 +127,7 @@ dwk_status dwki_function_prepare(dwki_function *f, const dwk_frame_record *recor
     return DWK_OK;
 }
 
-void dwki_function_release(dwki_function *f)
+void dwki_function_release(dwki_code_function *f)
 {
     dwki_release(f->memory, f->steps.items);
     dwki_release(f->memory, f->rules.items);

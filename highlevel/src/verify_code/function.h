@@ -30,7 +30,7 @@ typedef struct dwki_block {
 } dwki_block;
 
 /* Its arrays are reused from one function to the next. */
-typedef struct dwki_function {
+typedef struct dwki_code_function {
     const dwk_context *context;
     dwki_memory *memory;
     dwk_cfi_rule *storage;
@@ -39,14 +39,14 @@ typedef struct dwki_function {
     dwki_convention convention;
     dwk_range range;
     DWKI_ARRAY(dwki_step) steps;
-    DWKI_ARRAY(dwki_rules) rules;
+    DWKI_ARRAY(dwki_code_rules) rules;
     DWKI_ARRAY(dwki_block) blocks;
     DWKI_ARRAY(uint32_t) pending; /* a heap of blocks to run again */
     uint64_t instruction_count;   /* padding aside; counted past the limit too */
     bool has_data;                /* some of its bytes are not instructions */
     bool has_hidden_entries;      /* it may be entered where no direct branch leads */
     bool unconventional;          /* it calls into itself, as retpolines do, or is too long */
-} dwki_function;
+} dwki_code_function;
 
 typedef struct dwki_verdict {
     uint64_t checked;
@@ -61,17 +61,17 @@ typedef struct dwki_verdict {
 } dwki_verdict;
 
 /* Decodes `code`, which is at `address`, from first byte to last. */
-dwk_status dwki_function_decode(dwki_function *f, uint64_t address, dwk_bytes code,
+dwk_status dwki_function_decode(dwki_code_function *f, uint64_t address, dwk_bytes code,
                                 dwk_error *error);
 
 /* Adds an FDE's rows to the decoded function, and divides it into blocks. DWK_NOT_FOUND if the
  * rows cannot be read. */
-dwk_status dwki_function_prepare(dwki_function *f, const dwk_frame_record *record,
+dwk_status dwki_function_prepare(dwki_code_function *f, const dwk_frame_record *record,
                                  dwk_error *error);
 
-dwk_status dwki_function_check(dwki_function *f, dwki_verdict *verdict, dwk_error *error);
+dwk_status dwki_function_check(dwki_code_function *f, dwki_verdict *verdict, dwk_error *error);
 
-void dwki_function_release(dwki_function *f);
+void dwki_function_release(dwki_code_function *f);
 
 /* The CFA rule on entry to a function. */
 static inline dwki_cfa dwki_entry_cfa(const dwki_machine *machine)

@@ -110,7 +110,8 @@ static void put_cfa_mismatch(dwki_text *text, const dwki_machine *machine,
     put_cfa(text, machine, mismatch->actual_cfa);
 }
 
-static void put_place(dwki_text *text, const dwki_machine *machine, unsigned reg, dwki_place place)
+static void put_place(dwki_text *text, const dwki_machine *machine, unsigned reg,
+                      dwki_saved_place place)
 {
     if (place.kind == DWKI_IN_SLOT) {
         DWKI_PUT(text, "saved at [cfa");

@@ -2,22 +2,22 @@
 
 #include <dwki/mem.h>
 
-static dwki_place place_of(const dwki_machine *machine, const dwk_cfi_rule *rule)
+static dwki_saved_place place_of(const dwki_machine *machine, const dwk_cfi_rule *rule)
 {
     if (rule->kind == DWK_RULE_SAME_VALUE)
-        return (dwki_place){DWKI_NO_RULE, 0};
+        return (dwki_saved_place){DWKI_NO_RULE, 0};
     if (rule->kind == DWK_RULE_OFFSET && rule->offset == (int32_t)rule->offset)
-        return (dwki_place){DWKI_IN_SLOT, (int32_t)rule->offset};
+        return (dwki_saved_place){DWKI_IN_SLOT, (int32_t)rule->offset};
     if (rule->kind == DWK_RULE_REGISTER &&
         dwki_column_register(machine, rule->source) != DWKI_UNTRACKED)
-        return (dwki_place){DWKI_IN_REGISTER, dwki_column_register(machine, rule->source)};
-    return (dwki_place){DWKI_ELSEWHERE, 0};
+        return (dwki_saved_place){DWKI_IN_REGISTER, dwki_column_register(machine, rule->source)};
+    return (dwki_saved_place){DWKI_ELSEWHERE, 0};
 }
 
-void dwki_rules_from_row(dwki_rules *rules, const dwki_machine *machine, const dwk_cie *cie,
+void dwki_rules_from_row(dwki_code_rules *rules, const dwki_machine *machine, const dwk_cie *cie,
                          const dwk_cfi_row *row)
 {
-    *rules = (dwki_rules){
+    *rules = (dwki_code_rules){
         .cfa = {DWKI_UNTRACKED, 0}, .begin = row->range.begin, .cfa_begin = row->range.begin};
     const dwk_cfi_rule *return_rule = dwk_cfi_row_rule(row, cie->return_column);
     bool outermost = return_rule && return_rule->kind == DWK_RULE_UNDEFINED;
@@ -30,17 +30,17 @@ void dwki_rules_from_row(dwki_rules *rules, const dwki_machine *machine, const d
             rules->places[reg] = place_of(machine, rule);
     }
     if (cie->return_column != machine->return_address)
-        rules->places[machine->return_address] = (dwki_place){DWKI_ELSEWHERE, 0};
+        rules->places[machine->return_address] = (dwki_saved_place){DWKI_ELSEWHERE, 0};
 }
 
-bool dwki_rules_equal(const dwki_rules *left, const dwki_rules *right)
+bool dwki_rules_equal(const dwki_code_rules *left, const dwki_code_rules *right)
 {
     return dwki_same_cfa(left->cfa, right->cfa) &&
            memcmp(left->places, right->places, sizeof left->places) == 0;
 }
 
 void dwki_state_from_rules(dwki_state *state, const dwki_convention *convention,
-                           const dwki_rules *rules)
+                           const dwki_code_rules *rules)
 {
     const dwki_machine *machine = convention->machine;
     *state = (dwki_state){0};
@@ -51,7 +51,7 @@ void dwki_state_from_rules(dwki_state *state, const dwki_convention *convention,
             state->registers[reg] = (dwki_value){DWKI_CALLERS, (int32_t)reg};
     }
     for (unsigned reg = 0; reg < machine->register_count; reg++) {
-        dwki_place place = rules->places[reg];
+        dwki_saved_place place = rules->places[reg];
         if (!(convention->preserved & dwki_register_bit(reg)))
             continue;
         if (place.kind == DWKI_IN_SLOT)
@@ -65,8 +65,8 @@ void dwki_state_from_rules(dwki_state *state, const dwki_convention *convention,
         state->registers[rules->cfa.reg] = (dwki_value){DWKI_STACK, -rules->cfa.offset};
 }
 
-dwki_trust dwki_state_trust(dwki_state *state, const dwki_machine *machine, const dwki_rules *rules,
-                            uint64_t address)
+dwki_trust dwki_state_trust(dwki_state *state, const dwki_machine *machine,
+                            const dwki_code_rules *rules, uint64_t address)
 {
     if (rules->cfa.reg == DWKI_UNTRACKED) {
         state->hidden = UINT64_MAX;
@@ -110,21 +110,22 @@ static bool is_released(const dwki_state *state, const dwki_machine *machine, in
     return top.kind == DWKI_STACK && offset < (int64_t)top.number - machine->red_zone;
 }
 
-static dwki_place actual_place(const dwki_state *state, const dwki_machine *machine, unsigned reg)
+static dwki_saved_place actual_place(const dwki_state *state, const dwki_machine *machine,
+                                     unsigned reg)
 {
     for (const dwki_slot *slot = state->slots; slot < state->slots + state->slot_count; slot++)
         if (slot->reg == reg && !is_released(state, machine, slot->offset))
-            return (dwki_place){DWKI_IN_SLOT, slot->offset};
+            return (dwki_saved_place){DWKI_IN_SLOT, slot->offset};
     if (dwki_value_is(state->registers[reg], DWKI_CALLERS, reg))
-        return (dwki_place){DWKI_IN_REGISTER, (int32_t)reg};
+        return (dwki_saved_place){DWKI_IN_REGISTER, (int32_t)reg};
     for (int32_t holder = 0; holder < machine->register_count; holder++)
         if (dwki_value_is(state->registers[holder], DWKI_CALLERS, reg))
-            return (dwki_place){DWKI_IN_REGISTER, holder};
-    return (dwki_place){DWKI_ELSEWHERE, 0};
+            return (dwki_saved_place){DWKI_IN_REGISTER, holder};
+    return (dwki_saved_place){DWKI_ELSEWHERE, 0};
 }
 
 bool dwki_place_agrees(const dwki_state *state, const dwki_machine *machine, unsigned reg,
-                       dwki_place place, dwki_mismatch *mismatch)
+                       dwki_saved_place place, dwki_mismatch *mismatch)
 {
     bool released = false;
     if (place.kind == DWKI_ELSEWHERE)

@@ -32,7 +32,7 @@ typedef struct code_run {
     dwki_memory memory;
     const dwk_object *object;
     uint64_t preserved;
-    dwki_function function;
+    dwki_code_function function;
     DWKI_ARRAY(dwk_frame_record) fdes;
     DWKI_ARRAY(dwk_symbol) symbols; /* the functions */
     DWKI_ARRAY(uint64_t) data_marks;
@@ -118,7 +118,7 @@ static dwk_status decode_range(code_run *run, dwk_range range, dwk_error *error)
         return DWK_NOT_FOUND;
     if (code.size > range.end - range.begin)
         code.size = (size_t)(range.end - range.begin);
-    dwki_function *f = &run->function;
+    dwki_code_function *f = &run->function;
     DWKI_TRY(dwki_function_decode(f, range.begin, code, error));
     size_t marks = dwki_count_up_to(run->data_marks.items, run->data_marks.count, sizeof(uint64_t),
                                     0, range.end - 1);
@@ -158,7 +158,7 @@ static dwk_status keep_verdict(code_run *run, const dwki_verdict *verdict, dwk_e
 
 static dwk_status check_fde(code_run *run, const dwk_frame_record *record, dwk_error *error)
 {
-    dwki_function *f = &run->function;
+    dwki_code_function *f = &run->function;
     const dwki_machine *machine = f->convention.machine;
     const dwk_cie *cie = record->cie;
     DWKI_TRY(decode_range(run, record->fde.range, error));
@@ -230,7 +230,7 @@ static dwk_status check_bare_function(code_run *run, const dwk_symbol *symbol, u
                                       dwk_error *error)
 {
     DWKI_TRY(decode_range(run, (dwk_range){symbol->address, end}, error));
-    const dwki_function *f = &run->function;
+    const dwki_code_function *f = &run->function;
     for (size_t i = 0; i < f->steps.count; i++) {
         const dwki_instruction *insn = &f->steps.items[i].insn;
         if (writes_register(insn, f->convention.machine->stack_pointer))
@@ -336,8 +336,8 @@ dwk_status dwk_verify_code(const dwk_context *context, const dwk_verify_code_opt
     }
 
     dwki_memory_init(&run.memory, known.allocator, known.memory_limit);
-    run.function =
-        (dwki_function){.context = context, .memory = &run.memory, .convention.machine = machine};
+    run.function = (dwki_code_function){
+        .context = context, .memory = &run.memory, .convention.machine = machine};
     for (unsigned reg = 0; reg < machine->register_count; reg++)
         if (dwk_register_is_callee_saved(machine->arch, dwki_register_column(machine, reg)))
             run.preserved |= dwki_register_bit(reg);

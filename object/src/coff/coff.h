@@ -9,7 +9,7 @@ typedef struct dwki_coff_machine {
     dwk_arch arch;
     uint8_t address_size;
     const char *format_name;
-    dwki_rules rules;
+    dwki_relocation_rules rules;
 } dwki_coff_machine;
 
 /* NULL if it is unknown. */

@@ -53,7 +53,7 @@ dwk_status dwki_coff_read_relocations(const dwk_object *object, const dwki_objec
                                       dwki_relocation_visitor visitor, dwk_error *error)
 {
     const dwki_coff_machine *machine = dwki_coff_machine_of(object->info.machine);
-    dwki_rules rules = machine ? machine->rules : (dwki_rules){NULL, 0};
+    dwki_relocation_rules rules = machine ? machine->rules : (dwki_relocation_rules){NULL, 0};
     dwk_reader r = dwki_file_reader(object, section->relocations.offset,
                                     section->relocations.count * DWKI_COFF_RELOCATION_SIZE);
     while (dwk_reader_left(&r) > 0) {

@@ -14,7 +14,7 @@ typedef struct dwki_elf_machine {
     uint16_t number;
     dwk_arch arch[2];           /* in a 32-bit and in a 64-bit file */
     const char *format_name[4]; /* 32-bit little- and big-endian, then 64-bit; NULL if unknown */
-    dwki_rules rules;
+    dwki_relocation_rules rules;
 } dwki_elf_machine;
 
 /* Never NULL. */

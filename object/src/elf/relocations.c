@@ -3,7 +3,7 @@
 
 typedef struct decoder {
     const dwk_object_info *info;
-    dwki_rules rules;
+    dwki_relocation_rules rules;
     dwki_relocation_visitor visitor;
     dwk_reader reader;
     bool has_addends;
@@ -11,7 +11,7 @@ typedef struct decoder {
 
 /* A 64-bit MIPS record has three types, each working on the result of the one before. Data uses
  * the second only to give the field's width. */
-static dwki_rule mips_rule(dwki_rules rules, uint32_t types)
+static dwki_rule mips_rule(dwki_relocation_rules rules, uint32_t types)
 {
     dwki_rule rule = dwki_find_rule(rules, types & 0xff);
     if (types >> 8 == R_MIPS_64)

@@ -210,7 +210,7 @@ static dwk_status read_relocations(const dwk_object *object, const dwki_object_s
             relocation.addend = dwk_read_sleb128(&r);
         if (!dwk_reader_ok(&r))
             return dwki_fail(error, DWK_E_TRUNCATED, "the section's relocations are cut short");
-        relocation.rule = dwki_find_rule((dwki_rules)DWKI_RULES(rules), relocation.type);
+        relocation.rule = dwki_find_rule((dwki_relocation_rules)DWKI_RULES(rules), relocation.type);
         DWKI_TRY(visitor.visit(visitor.user, &relocation, error));
     }
     return DWK_OK;

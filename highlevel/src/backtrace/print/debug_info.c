@@ -5,7 +5,7 @@
 #include "backtrace/machine.h"
 #include "backtrace/print/companions.h"
 #include "backtrace/print/symbols.h"
-#include "sections/source.h"
+#include "sections/context/source.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #ifndef DWKI_EXCEPTIONS_POINTERS_H
 #define DWKI_EXCEPTIONS_POINTERS_H
 
-#include "sections/internal.h"
+#include "sections/context/services.h"
 
 typedef struct dwki_relocated_pointer {
     uint64_t place;

@@ -2,7 +2,7 @@
 #include "open/exceptions/tables.h"
 
 #include "open/exceptions/targets.h"
-#include "sections/internal.h"
+#include "sections/context/services.h"
 
 #include <dwarf/highlevel/open.h>
 

@@ -1,0 +1,37 @@
+/* What the frame iterator, the FDE index, dumps and checks share. */
+#ifndef DWKI_SECTIONS_FRAMES_H
+#define DWKI_SECTIONS_FRAMES_H
+
+#include "sections/context/services.h"
+
+#include <dwarf/highlevel/frames.h>
+
+/* How many rules and remembered states the library's own readers make room for. */
+#define DWKI_CFI_RULE_LIMIT 1024
+
+/* One instance of a frame section, with its CIEs in order of offset. */
+typedef struct dwki_frame_table {
+    const dwk_section *section;
+    dwk_frame_section frames;
+    struct dwki_cached_cie *cies;
+    size_t cie_count;
+} dwki_frame_table;
+
+/* Every dwk_cie that a context gives is one of these. */
+typedef struct dwki_cached_cie {
+    dwk_cie cie; /* with no `initial_row` if its instructions fail */
+    uint64_t offset;
+    bool readable;
+    const dwk_error *failure; /* of its header or else its instructions, or NULL */
+    const dwki_frame_table *table;
+} dwki_cached_cie;
+
+static inline const dwki_cached_cie *dwki_cached_cie_of(const dwk_cie *cie)
+{
+    return (const dwki_cached_cie *)cie;
+}
+
+/* Iterates over one instance of a frame section alone. */
+dwk_frames_iter dwki_frames_begin_section(const dwk_context *context, const dwk_section *section);
+
+#endif

@@ -1,0 +1,323 @@
+/* Walking DIEs in the order of the file. */
+#include "sections/info/value.h"
+
+/* Beside the caller's flags. */
+enum {
+    PUBLIC_FLAGS = DWK_WALK_NULLS | DWK_WALK_CHILDREN,
+    FINISHED = 1 << 16,
+};
+
+static dwk_die_iter begin(const dwk_unit *unit, uint64_t offset, uint32_t flags)
+{
+    return (dwk_die_iter){.unit_ = unit, .offset_ = offset, .flags_ = flags & PUBLIC_FLAGS};
+}
+
+dwk_die_iter dwk_die_begin(const dwk_unit *unit, uint32_t flags)
+{
+    return begin(unit, unit->info.root_offset, flags);
+}
+
+dwk_die_iter dwk_die_begin_at(const dwk_die *die, uint32_t flags)
+{
+    return begin(die->unit, die->offset, flags);
+}
+
+static dwk_status read_code(const dwk_die_iter *iter, size_t *offset,
+                            const dwki_abbrev_entry **entry, dwk_error *error)
+{
+    dwk_reader r = dwki_unit_reader(iter->unit_, *offset);
+    uint64_t code = dwk_read_uleb128(&r);
+    DWKI_TRY(dwki_section_status(iter->unit_->info.section, &r, error));
+    DWKI_TRY(dwki_abbrev_find(iter->unit_, iter->abbrevs_, code, *offset, entry, error));
+    *offset = (size_t)dwk_reader_offset(&r);
+    return DWK_OK;
+}
+
+typedef struct run {
+    size_t offset;
+    int64_t depth;
+    dwk_die *die;
+} run;
+
+/* The size of what a DIE's blocks or string hold, or SIZE_MAX if that is not short. */
+DWKI_ALWAYS_INLINE size_t variable_size(unsigned shape, const uint8_t *value)
+{
+    size_t first = value[0];
+    if (shape == DWKI_SHAPE_BLOCK)
+        return first < 0x80 ? first : SIZE_MAX;
+    if (shape == DWKI_SHAPE_TWO_BLOCKS)
+        return first < 0x80 && value[1 + first] < 0x80 ? first + value[1 + first] : SIZE_MAX;
+    uint64_t zeros = dwki_zero_bytes(dwki_load_le64(value));
+    return shape == DWKI_SHAPE_STRING && zeros ? (unsigned)__builtin_ctzll(zeros) / 8 : SIZE_MAX;
+}
+
+/* Passes DIEs of the common shapes, in a loop small enough to stay in registers. It leaves to
+ * `walk` any other, the batch's last and the one that ends the walk. */
+DWKI_ALWAYS_INLINE void pass_common(const dwk_die_iter *iter, run *state, bool keeps,
+                                    bool keeps_nulls, int64_t stop_depth, const dwk_die *last)
+{
+    /* No DIE of these shapes takes as many bytes, so this one check bounds every read. */
+    enum {
+        MARGIN = 520
+    };
+    const dwk_unit *unit = iter->unit_;
+    if (unit->info.end_offset - state->offset <= MARGIN)
+        return;
+    const uint8_t *data = unit->info.section->bytes.data;
+    const size_t limit = (size_t)unit->info.end_offset - MARGIN;
+    const dwki_abbrev_entry *dense = iter->abbrevs_->dense;
+    const size_t dense_count = iter->abbrevs_->dense_count;
+    const size_t short_count = dense_count < 0x80 ? dense_count : 0x80;
+    size_t at = state->offset;
+    int64_t depth = state->depth;
+    dwk_die *die = state->die;
+
+    while (at < limit && (!keeps || die < last)) {
+        size_t start = at, code = data[at];
+        if (DWKI_UNLIKELY(code >= short_count)) {
+            size_t high = data[++start];
+            if (code < 0x80 || high >= 0x80)
+                break;
+            code = (code & 0x7f) | high << 7;
+            if (code >= dense_count)
+                break;
+        }
+        const dwki_abbrev_entry *entry = &dense[code];
+        size_t after = start + entry->size;
+        if (entry->shape != DWKI_SHAPE_FIXED) {
+            size_t extra = variable_size(entry->shape, data + start + entry->variable);
+            if (DWKI_UNLIKELY(extra == SIZE_MAX))
+                break;
+            after += extra;
+        }
+        int64_t next_depth = depth + entry->depth_change;
+        if (DWKI_UNLIKELY(next_depth <= stop_depth))
+            break;
+        if (keeps) {
+            die->unit = unit;
+            die->offset = at;
+            die->tag = entry->tag;
+            die->depth = (uint32_t)depth;
+            die->abbrev_ = entry->abbrev;
+            die += keeps_nulls || code != 0;
+        }
+        depth = next_depth;
+        at = after;
+    }
+    *state = (run){at, depth, die};
+}
+
+static DWKI_NOINLINE void die_run(const dwk_die_iter *iter, run *state, const dwk_die *last)
+{
+    if (iter->flags_ & DWK_WALK_NULLS)
+        pass_common(iter, state, true, true, 0, last);
+    else
+        pass_common(iter, state, true, false, 0, last);
+}
+
+static DWKI_NOINLINE void skip_run(const dwk_die_iter *iter, run *state, uint32_t stop_depth)
+{
+    pass_common(iter, state, false, false, stop_depth, NULL);
+}
+
+/* What one call of `walk` does. The choices are constants, so each caller gets its own loop. */
+typedef struct walk_job {
+    bool skips; /* keeps nothing, and stops on rising to `stop_depth` */
+    bool decodes;
+    uint32_t stop_depth;
+    dwk_die_batch *batch;
+} walk_job;
+
+/* Reads entries until the batch is full, the walk ends or an entry is bad. A bad entry is not
+ * passed, so the next call fails on it again. */
+DWKI_ALWAYS_INLINE dwk_status walk(dwk_die_iter *iter, const walk_job job, dwk_error *error)
+{
+    const dwk_unit *unit = iter->unit_;
+    const uint8_t *data = unit->info.section->bytes.data;
+    const size_t end = (size_t)unit->info.end_offset, plain_end = dwki_unit_plain_end(unit);
+    const dwki_abbrev_entry *dense = iter->abbrevs_->dense;
+    const size_t dense_count = iter->abbrevs_->dense_count;
+    const uint32_t keeps_nulls = iter->flags_ & DWK_WALK_NULLS;
+    const dwk_die_batch batch = job.skips ? (dwk_die_batch){0} : *job.batch;
+    size_t offset = (size_t)iter->offset_, die_count = 0, attr_count = 0;
+    int64_t depth = iter->depth_;
+    dwk_status status = DWK_OK;
+
+    while (job.skips || die_count < batch.die_capacity) {
+        if (!job.decodes) {
+            run state = {offset, depth, job.skips ? NULL : batch.dies + die_count};
+            if (job.skips)
+                skip_run(iter, &state, job.stop_depth);
+            else if (batch.die_capacity > 1)
+                die_run(iter, &state, batch.dies + batch.die_capacity - 1);
+            offset = state.offset;
+            depth = state.depth;
+            die_count = job.skips ? 0 : (size_t)(state.die - batch.dies);
+        }
+        if (DWKI_UNLIKELY(offset >= end)) {
+            iter->flags_ |= FINISHED;
+            break;
+        }
+        size_t code = data[offset], after = offset + 1;
+        if (DWKI_UNLIKELY(code >= 0x80)) {
+            bool has_two_bytes = after < end && data[after] < 0x80;
+            code = has_two_bytes ? (code & 0x7f) | (size_t)data[after++] << 7 : SIZE_MAX;
+        }
+        const dwki_abbrev_entry *entry = DWKI_LIKELY(code < dense_count) ? &dense[code] : NULL;
+        if (DWKI_UNLIKELY(!entry || !entry->abbrev)) {
+            size_t position = offset;
+            const dwki_abbrev_entry *found = NULL;
+            status = read_code(iter, &position, &found, error);
+            if (status != DWK_OK)
+                break;
+            after = position;
+            entry = found;
+        }
+
+        const dwki_abbrev *abbrev = entry->abbrev;
+        if (job.decodes) {
+            size_t count = abbrev->spec_count;
+            if (DWKI_UNLIKELY(count > batch.attr_capacity - attr_count)) {
+                status = dwki_unit_fail(unit, DWK_E_LIMIT, "no room for a DIE's attributes", offset,
+                                        count, die_count == 0 ? error : NULL);
+                break;
+            }
+            if (dwki_values_read(unit, data, plain_end, abbrev->specs, count, &after,
+                                 batch.attrs + attr_count, &status, error) < count)
+                break;
+            if (batch.attr_counts)
+                batch.attr_counts[die_count] = (uint32_t)count;
+            attr_count += count;
+        } else {
+            size_t values = after;
+            after = dwki_values_try_skip(data, values, end, abbrev);
+            if (DWKI_UNLIKELY(after > end)) {
+                size_t position = values;
+                status = dwki_values_skip(unit, abbrev, &position, error);
+                if (status != DWK_OK)
+                    break;
+                after = position;
+            }
+        }
+
+        if (!job.skips) {
+            dwk_die *die = &batch.dies[die_count];
+            die->unit = unit;
+            die->offset = offset;
+            die->tag = entry->tag;
+            die->depth = (uint32_t)depth;
+            die->abbrev_ = abbrev;
+            die_count += (entry->tag | keeps_nulls) != 0;
+        }
+        offset = after;
+        depth += entry->depth_change;
+        if (DWKI_UNLIKELY(depth <= job.stop_depth)) {
+            iter->flags_ |= depth <= 0 ? FINISHED : 0;
+            break;
+        }
+    }
+
+    iter->offset_ = offset;
+    iter->depth_ = depth > 0 ? (uint32_t)depth : 0;
+    if (job.skips)
+        return status;
+    job.batch->die_count = die_count;
+    job.batch->attr_count = attr_count;
+    if (die_count == 0)
+        return status == DWK_OK ? DWK_END : status;
+    iter->last_depth_ = batch.dies[die_count - 1].depth;
+    return DWK_OK;
+}
+
+static dwk_status walk_dies(dwk_die_iter *iter, dwk_die_batch *batch, dwk_error *error)
+{
+    return walk(iter, (walk_job){.batch = batch}, error);
+}
+
+static dwk_status walk_attrs(dwk_die_iter *iter, dwk_die_batch *batch, dwk_error *error)
+{
+    return walk(iter, (walk_job){.decodes = true, .batch = batch}, error);
+}
+
+/* DW_AT_sibling is not used: it may be wrong, and passing a DIE takes only a few cycles. */
+static dwk_status rise_to(dwk_die_iter *iter, uint32_t depth, dwk_error *error)
+{
+    if (iter->flags_ & FINISHED || iter->depth_ <= depth)
+        return DWK_OK;
+    return walk(iter, (walk_job){.skips = true, .stop_depth = depth}, error);
+}
+
+typedef dwk_status walker(dwk_die_iter *iter, dwk_die_batch *batch, dwk_error *error);
+
+/* Gives one child a call, since each is followed by a skip. */
+static dwk_status next_child(dwk_die_iter *iter, walker *walk_some, dwk_die_batch *batch,
+                             dwk_error *error)
+{
+    dwk_die_batch one = *batch;
+    one.die_capacity = 1;
+    if (iter->depth_ == 0)
+        DWKI_TRY(walk_dies(iter, &one, error));
+    DWKI_TRY(rise_to(iter, 1, error));
+    if (iter->flags_ & FINISHED)
+        return DWK_END;
+    DWKI_TRY(walk_some(iter, &one, error));
+    batch->die_count = one.die_count;
+    batch->attr_count = one.attr_count;
+    return DWK_OK;
+}
+
+static dwk_status next(dwk_die_iter *iter, walker *walk_some, dwk_die_batch *batch,
+                       dwk_error *error)
+{
+    batch->die_count = batch->attr_count = 0;
+    if (batch->die_capacity == 0)
+        return dwki_fail(error, DWK_E_ARGUMENT, "the batch has no room for a DIE");
+    if (iter->flags_ & FINISHED)
+        return DWK_END;
+    if (!iter->abbrevs_) {
+        const dwki_abbrev_table *table;
+        DWKI_TRY(dwki_unit_abbrevs(iter->unit_, &table, error));
+        iter->abbrevs_ = table;
+    }
+    return iter->flags_ & DWK_WALK_CHILDREN ? next_child(iter, walk_some, batch, error)
+                                            : walk_some(iter, batch, error);
+}
+
+dwk_status dwk_die_next_batch(dwk_die_iter *iter, dwk_die *dies, size_t capacity, size_t *count,
+                              dwk_error *error)
+{
+    dwk_die_batch batch = {.dies = dies, .die_capacity = capacity};
+    dwk_status status = next(iter, walk_dies, &batch, error);
+    *count = batch.die_count;
+    return status;
+}
+
+dwk_status dwk_die_next(dwk_die_iter *iter, dwk_die *die, dwk_error *error)
+{
+    dwk_die found;
+    size_t count;
+    DWKI_TRY(dwk_die_next_batch(iter, &found, 1, &count, error));
+    found.reserved_ = 0;
+    *die = found;
+    return DWK_OK;
+}
+
+dwk_status dwk_die_next_with_attrs(dwk_die_iter *iter, dwk_die_batch *batch, dwk_error *error)
+{
+    return next(iter, walk_attrs, batch, error);
+}
+
+dwk_status dwk_die_skip_children(dwk_die_iter *iter, dwk_error *error)
+{
+    return rise_to(iter, iter->last_depth_, error);
+}
+
+uint64_t dwk_die_iter_offset(const dwk_die_iter *iter)
+{
+    return iter->offset_;
+}
+
+uint32_t dwk_die_iter_depth(const dwk_die_iter *iter)
+{
+    return iter->depth_;
+}

@@ -1,0 +1,202 @@
+/* Finding units: in order, by offset and by id. */
+#include "sections/context/layout.h"
+
+/* After this many bad units, the rest of a section is taken to be noise. */
+enum {
+    MAX_BAD_UNITS = 1000
+};
+
+static const dwk_section_id unit_sections[] = {DWK_SECTION_INFO, DWK_SECTION_INFO_DWO,
+                                               DWK_SECTION_TYPES, DWK_SECTION_TYPES_DWO};
+
+typedef struct unit_place {
+    uint64_t section_key;
+    uint64_t offset;
+} unit_place;
+
+typedef struct unit_index {
+    dwki_unit_table table;
+    unit_place *places; /* one for each unit; apart from them, to search in few cache lines */
+} unit_index;
+
+typedef struct collector {
+    const dwk_context *context;
+    dwki_arena *arena;
+    DWKI_ARRAY(dwk_unit_info) headers;
+    DWKI_ARRAY(unit_place) places;
+    DWKI_ARRAY(const dwk_error *) problems;
+} collector;
+
+/* Grows in the order of the table. */
+static uint64_t section_key(dwk_section_id id, uint32_t instance)
+{
+    uint64_t rank = 0;
+    while (rank < DWKI_COUNT(unit_sections) && unit_sections[rank] != id)
+        rank++;
+    return rank << 32 | instance;
+}
+
+static dwk_status add_unit(collector *c, uint64_t key, const dwk_unit_info *info,
+                           const dwk_error *problem, dwk_error *error)
+{
+    dwk_error *kept = NULL;
+    if (problem) {
+        kept = dwki_arena_allocate(c->arena, 1, sizeof *kept, error);
+        if (!kept)
+            return DWK_E_NO_MEMORY;
+        *kept = *problem;
+    }
+    DWKI_TRY(DWKI_PUSH(c->arena->memory, &c->headers, error, *info));
+    DWKI_TRY(DWKI_PUSH(c->arena->memory, &c->places, error, (unit_place){key, info->offset}));
+    return DWKI_PUSH(c->arena->memory, &c->problems, error, kept);
+}
+
+static dwk_status add_section(collector *c, const dwk_section *section, dwk_error *error)
+{
+    uint64_t key = section_key(section->id, section->instance);
+    size_t bad_units = 0;
+    dwk_unit_info info = {.section = section};
+    if (section->problem)
+        DWKI_TRY(add_unit(c, key, &info, section->problem, error));
+    for (uint64_t offset = 0; offset < section->bytes.size; offset = info.end_offset) {
+        dwk_error problem;
+        bool bad = dwki_unit_header_read(section, offset, &info, &problem) != DWK_OK;
+        if (bad && ++bad_units > MAX_BAD_UNITS) {
+            dwki_section_fail(section, DWK_E_LIMIT, "past the limit on bad units in a section",
+                              offset, MAX_BAD_UNITS, &problem);
+            info.end_offset = section->bytes.size;
+        }
+        DWKI_TRY(add_unit(c, key, &info, bad ? &problem : NULL, error));
+    }
+    return DWK_OK;
+}
+
+/* A section that does not load counts as one bad unit. */
+static dwk_status add_sections(collector *c, dwk_section_id id, dwk_error *error)
+{
+    for (uint32_t instance = 0;; instance++) {
+        const dwk_section *section;
+        dwk_error problem;
+        dwk_status status = dwk_context_section(c->context, id, instance, &section, &problem);
+        if (status == DWK_NOT_FOUND)
+            return DWK_OK;
+        if (status == DWK_E_NO_MEMORY)
+            return dwki_fail_again(error, &problem);
+        dwk_unit_info whole = {.end_offset = UINT64_MAX};
+        DWKI_TRY(status == DWK_OK
+                     ? add_section(c, section, error)
+                     : add_unit(c, section_key(id, instance), &whole, &problem, error));
+    }
+}
+
+static dwk_status collect(collector *c, void **result, dwk_error *error)
+{
+    for (size_t i = 0; i < DWKI_COUNT(unit_sections); i++)
+        DWKI_TRY(add_sections(c, unit_sections[i], error));
+
+    size_t count = c->headers.count;
+    unit_index *index = dwki_arena_allocate(c->arena, 1, sizeof *index, error);
+    dwk_unit *units = dwki_arena_allocate(c->arena, count, sizeof *units, error);
+    unit_place *places = dwki_arena_allocate(c->arena, count, sizeof *places, error);
+    if (!index || !units || !places)
+        return DWK_E_NO_MEMORY;
+    for (size_t i = 0; i < count; i++) {
+        dwk_unit *unit = &units[i];
+        unit->info = c->headers.items[i];
+        unit->info.context = c->context;
+        unit->info.index = i;
+        unit->problem = c->problems.items[i];
+        places[i] = c->places.items[i];
+    }
+    *index = (unit_index){{units, count}, places};
+    *result = index;
+    DWKI_TRY(dwki_package_attach(c->context, &index->table, c->arena, error));
+    return dwki_skeletons_attach(&index->table, c->arena, error);
+}
+
+static dwk_status build_units(const void *context, dwki_arena *arena, void **result,
+                              dwk_error *error)
+{
+    collector c = {.context = context, .arena = arena};
+    dwk_status status = collect(&c, result, error);
+    dwki_release(arena->memory, c.headers.items);
+    dwki_release(arena->memory, c.places.items);
+    dwki_release(arena->memory, (void *)c.problems.items);
+    return status;
+}
+
+dwk_status dwki_context_units(const dwk_context *context, const dwki_unit_table **table,
+                              dwk_error *error)
+{
+    static const dwki_cache cache = {build_units};
+    void *index;
+    DWKI_TRY(dwki_slot_cached(context, &dwki_mutable_context(context)->units, &cache, context,
+                              &index, error));
+    *table = index;
+    return DWK_OK;
+}
+
+static dwk_status give_unit(const dwk_unit *found, const dwk_unit **unit, dwk_error *error)
+{
+    if (found->problem)
+        return dwki_fail_again(error, found->problem);
+    *unit = found;
+    return DWK_OK;
+}
+
+dwk_status dwk_unit_count(const dwk_context *context, size_t *count, dwk_error *error)
+{
+    const dwki_unit_table *table;
+    DWKI_TRY(dwki_context_units(context, &table, error));
+    *count = table->count;
+    return DWK_OK;
+}
+
+dwk_status dwk_unit_by_index(const dwk_context *context, size_t index, const dwk_unit **unit,
+                             dwk_error *error)
+{
+    const dwki_unit_table *table;
+    DWKI_TRY(dwki_context_units(context, &table, error));
+    return index < table->count ? give_unit(&table->units[index], unit, error) : DWK_END;
+}
+
+dwk_unit_iter dwk_unit_begin(const dwk_context *context)
+{
+    return (dwk_unit_iter){.context_ = context};
+}
+
+dwk_status dwk_unit_next(dwk_unit_iter *iter, const dwk_unit **unit, dwk_error *error)
+{
+    if (iter->next_ == SIZE_MAX)
+        return DWK_END;
+    dwk_status status = dwk_unit_by_index(iter->context_, iter->next_, unit, error);
+    iter->next_ = status == DWK_END || status == DWK_E_NO_MEMORY ? SIZE_MAX : iter->next_ + 1;
+    return status;
+}
+
+dwk_status dwk_unit_at(const dwk_context *context, dwk_section_id id, uint32_t instance,
+                       uint64_t offset, const dwk_unit **unit, dwk_error *error)
+{
+    const dwki_unit_table *table;
+    DWKI_TRY(dwki_context_units(context, &table, error));
+    const unit_place *places = ((const unit_index *)table)->places;
+    uint64_t key = section_key(id, instance);
+    size_t low = 0, high = table->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        const unit_place *place = &places[middle];
+        if (place->section_key < key || (place->section_key == key && place->offset <= offset))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low == 0 || places[low - 1].section_key != key ||
+        offset >= table->units[low - 1].info.end_offset)
+        return DWK_NOT_FOUND;
+    return give_unit(&table->units[low - 1], unit, error);
+}
+
+const dwk_unit_info *dwk_unit_get_info(const dwk_unit *unit)
+{
+    return &unit->info;
+}
