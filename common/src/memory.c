@@ -1,9 +1,9 @@
+#include <dwki/host.h>
 #include <dwki/memory.h>
 
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 typedef struct block_header {
     alignas(max_align_t) size_t size;
@@ -16,28 +16,15 @@ struct dwki_arena_chunk {
 enum {
     FIRST_CHUNK_SIZE = 512,
     LARGEST_CHUNK_SIZE = 256 * 1024,
-    HUGE_PAGE_SIZE = 2 << 20,
 };
-
-/* A block this large is an inflated section or a table that is filled at once. On small pages, the
- * faults take a third as long as inflating does. */
-static void ask_for_huge_pages(char *block, size_t size)
-{
-#ifdef MADV_HUGEPAGE
-    size_t skipped = -(uintptr_t)block % HUGE_PAGE_SIZE;
-    if (block && size >= skipped + HUGE_PAGE_SIZE)
-        (void)madvise(block + skipped, (size - skipped) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE,
-                      MADV_HUGEPAGE);
-#else
-    (void)block, (void)size;
-#endif
-}
 
 static void *libc_allocate(void *user, size_t size)
 {
     (void)user;
     void *block = malloc(size);
-    ask_for_huge_pages(block, size);
+    /* A large block is an inflated section or a table that is filled at once. On small pages, the
+     * faults take a third as long as inflating does. */
+    dwki_prefer_huge_pages(block, size);
     return block;
 }
 

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,14 +29,6 @@ dwki_settings dwki_settings_from(const dwk_object_options *options)
     };
 }
 
-static dwk_status fail_system(dwk_error *error, const char *what, int number)
-{
-    dwki_fail(error, DWK_E_IO, what);
-    if (error)
-        error->system_error = number;
-    return DWK_E_IO;
-}
-
 dwk_status dwki_image_borrow(dwk_bytes bytes, const dwki_settings *settings, dwki_image **image,
                              dwk_error *error)
 {
@@ -60,8 +51,8 @@ void dwki_image_release(dwki_image *image)
 {
     if (!image || atomic_fetch_sub(&image->users, 1) != 1)
         return;
-    if (image->mapping)
-        munmap(image->mapping, image->bytes.size);
+    if (image->mapped)
+        dwki_unmap(image->bytes);
     dwki_release(&image->memory, image->buffer);
     dwki_release(&image->memory, image);
 }
@@ -92,7 +83,7 @@ static dwk_status read_all(dwki_image *image, int descriptor, bool regular, size
         if (count > 0)
             image->bytes.size += (size_t)count;
         else if (errno != EINTR)
-            return fail_system(error, "cannot read the file", errno);
+            return dwki_fail_system(error, "cannot read the file", errno);
     }
 }
 
@@ -100,7 +91,7 @@ static dwk_status fill(dwki_image *image, int descriptor, uint32_t flags, dwk_er
 {
     struct stat file;
     if (fstat(descriptor, &file) != 0)
-        return fail_system(error, "cannot read the file", errno);
+        return dwki_fail_system(error, "cannot read the file", errno);
     if (S_ISDIR(file.st_mode))
         return dwki_fail(error, DWK_E_NOT_OBJECT, "not an object file: it is a directory");
     if (S_ISCHR(file.st_mode) || S_ISBLK(file.st_mode))
@@ -116,11 +107,8 @@ static dwk_status fill(dwki_image *image, int descriptor, uint32_t flags, dwk_er
         return DWK_OK;
     if (flags & DWK_OBJECT_READ)
         return read_all(image, descriptor, true, size, error);
-    void *mapping = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (mapping == MAP_FAILED)
-        return fail_system(error, "cannot map the file", errno);
-    image->mapping = mapping;
-    image->bytes = (dwk_bytes){mapping, size};
+    DWKI_TRY(dwki_map_descriptor(descriptor, size, &image->bytes, error));
+    image->mapped = true;
     return DWK_OK;
 }
 
@@ -141,7 +129,7 @@ static dwk_status open_file(const char *path, int flags, const dwki_settings *se
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | flags);
     if (descriptor < 0)
-        return fail_system(error, "cannot open the file", errno);
+        return dwki_fail_system(error, "cannot open the file", errno);
     dwk_status status = dwki_image_from_descriptor(descriptor, settings, image, error);
     close(descriptor);
     return status;
@@ -152,7 +140,7 @@ dwk_status dwki_image_open_regular(const char *path, const dwki_settings *settin
 {
     struct stat file;
     if (stat(path, &file) != 0)
-        return fail_system(error, "cannot open the file", errno);
+        return dwki_fail_system(error, "cannot open the file", errno);
     if (!S_ISREG(file.st_mode))
         return dwki_fail(error, DWK_E_NOT_OBJECT, "not a regular file");
     return open_file(path, O_NONBLOCK, settings, image, error);

@@ -3,13 +3,14 @@
 #define DWKI_OBJECT_IMAGE_H
 
 #include <dwarf/object/object.h>
+#include <dwki/host.h>
 #include <dwki/memory.h>
 
 typedef struct dwki_image {
     dwki_memory memory;
     dwk_bytes bytes;
     uint64_t modified; /* in seconds since 1970, or 0 if it is not from a file */
-    void *mapping;
+    bool mapped;
     uint8_t *buffer;
     size_t buffer_size;
     atomic_size_t users;

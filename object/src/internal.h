@@ -4,7 +4,6 @@
 #define DWKI_OBJECT_INTERNAL_H
 
 #include "image.h"
-#include "once.h"
 
 #include <dwarf/lowlevel/reader.h>
 
@@ -19,9 +18,9 @@ typedef enum dwki_compression {
 
 /* The private copy of a section that is compressed or relocated. */
 typedef struct dwki_section_copy {
-    dwki_object_once once;
+    dwki_once once;
     uint8_t *data;
-    dwki_object_once index_once;
+    dwki_once index_once;
     DWKI_ARRAY(dwk_relocation) index; /* by offset */
 } dwki_section_copy;
 
@@ -60,23 +59,23 @@ typedef struct dwki_symbol_span {
 typedef struct dwki_object_caches {
     dwki_memory memory;
 
-    dwki_object_once symbols_once;
+    dwki_once symbols_once;
     dwki_symbol_array symbols;
     dwki_arena symbol_names;
-    dwki_object_once spans_once;
+    dwki_once spans_once;
     DWKI_ARRAY(dwki_symbol_span) spans;
-    dwki_object_once by_name_once;
+    dwki_once by_name_once;
     DWKI_ARRAY(const dwk_symbol *) by_name;
 
-    dwki_object_once map_once;
+    dwki_once map_once;
     DWKI_ARRAY(dwk_debug_map_entry) map;
     DWKI_ARRAY(dwk_debug_map_symbol) map_symbols;
 
     /* A debug map names one archive's members in a row, so the last archive stays listed. */
-    pthread_mutex_t archive_lock;
+    dwki_lock archive_lock;
     struct dwk_archive *mapped_archive;
 
-    pthread_mutex_t kept_lock;
+    dwki_lock kept_lock;
     void *kept_names; /* those that errors point to */
 } dwki_object_caches;
 

@@ -41,9 +41,9 @@ static const char *keep(dwki_object_caches *caches, const char *name)
 
 const char *dwki_keep_name(const dwk_object *object, const char *name)
 {
-    pthread_mutex_lock(&object->caches->kept_lock);
+    dwki_lock_acquire(&object->caches->kept_lock);
     const char *kept = keep(object->caches, name);
-    pthread_mutex_unlock(&object->caches->kept_lock);
+    dwki_lock_release(&object->caches->kept_lock);
     return kept;
 }
 

@@ -21,12 +21,12 @@ static dwk_object *create(const dwki_origin *origin, const dwki_settings *settin
         return NULL;
     dwki_object_caches *caches = &whole->caches;
     caches->symbol_names.memory = &caches->memory;
-    caches->archive_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    caches->kept_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    caches->symbols_once = DWKI_OBJECT_ONCE_INIT;
-    caches->spans_once = DWKI_OBJECT_ONCE_INIT;
-    caches->by_name_once = DWKI_OBJECT_ONCE_INIT;
-    caches->map_once = DWKI_OBJECT_ONCE_INIT;
+    caches->archive_lock = DWKI_LOCK_INIT;
+    caches->kept_lock = DWKI_LOCK_INIT;
+    caches->symbols_once = DWKI_ONCE_INIT;
+    caches->spans_once = DWKI_ONCE_INIT;
+    caches->by_name_once = DWKI_ONCE_INIT;
+    caches->map_once = DWKI_ONCE_INIT;
     /* A file that was read, not mapped, counts against the limit. */
     atomic_fetch_add(&caches->memory.used, origin->image->buffer_size);
     whole->object = (dwk_object){.info = {.bytes = origin->bytes},

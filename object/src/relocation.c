@@ -215,8 +215,8 @@ dwk_status dwk_object_relocation_at(const dwk_object *object, size_t index, uint
     if (!section->relocatable || section->public.stored_size == 0)
         return DWK_NOT_FOUND;
     dwki_section_copy *copy = section->copy;
-    DWKI_TRY(DWKI_OBJECT_ONCE(&copy->index_once,
-                              build_index(object, section, &copy->index_once.outcome), error));
+    DWKI_TRY(DWKI_ONCE(&copy->index_once, build_index(object, section, &copy->index_once.outcome),
+                       error));
     size_t before =
         offset == 0 ? 0
                     : dwki_count_up_to(copy->index.items, copy->index.count, sizeof(dwk_relocation),

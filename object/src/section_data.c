@@ -86,8 +86,7 @@ dwk_status dwk_object_section_data(const dwk_object *object, size_t index, dwk_b
         return dwki_stored_bytes(object, &section->public, data, error);
 
     dwki_section_copy *copy = section->copy;
-    dwk_status status =
-        DWKI_OBJECT_ONCE(&copy->once, load(object, section, &copy->once.outcome), error);
+    dwk_status status = DWKI_ONCE(&copy->once, load(object, section, &copy->once.outcome), error);
     if (status != DWK_E_NO_MEMORY && copy->data)
         *data = (dwk_bytes){copy->data, (size_t)section->public.size};
     return status;

@@ -73,8 +73,8 @@ static dwk_status finish_section(dwk_object *object, dwki_object_section *sectio
     section->copy = dwki_arena_allocate(&object->arena, 1, sizeof *section->copy, error);
     if (!section->copy)
         return DWK_E_NO_MEMORY;
-    section->copy->once = DWKI_OBJECT_ONCE_INIT;
-    section->copy->index_once = DWKI_OBJECT_ONCE_INIT;
+    section->copy->once = DWKI_ONCE_INIT;
+    section->copy->index_once = DWKI_ONCE_INIT;
     section->relocatable = relocated;
     return DWK_OK;
 }

@@ -10,8 +10,8 @@ static dwk_status read_symbols(const dwk_object *object, dwk_error *error)
 
 dwk_status dwki_load_symbols(const dwk_object *object, dwk_error *error)
 {
-    dwki_object_once *once = &object->caches->symbols_once;
-    return DWKI_OBJECT_ONCE(once, read_symbols(object, &once->outcome), error);
+    dwki_once *once = &object->caches->symbols_once;
+    return DWKI_ONCE(once, read_symbols(object, &once->outcome), error);
 }
 
 dwk_status dwk_object_symbol_by_index(const dwk_object *object, size_t index,
@@ -65,8 +65,8 @@ dwk_status dwk_object_symbol_by_name(const dwk_object *object, const char *name,
                                      const dwk_symbol **symbol, dwk_error *error)
 {
     dwki_object_caches *caches = object->caches;
-    dwki_object_once *once = &caches->by_name_once;
-    DWKI_TRY(DWKI_OBJECT_ONCE(once, index_names(object, &once->outcome), error));
+    dwki_once *once = &caches->by_name_once;
+    DWKI_TRY(DWKI_ONCE(once, index_names(object, &once->outcome), error));
     size_t low = 0;
     size_t high = caches->by_name.count;
     while (low < high) {
@@ -190,8 +190,8 @@ dwk_status dwk_object_symbol_at(const dwk_object *object, uint64_t address,
                                 const dwk_symbol **symbol, dwk_error *error)
 {
     dwki_object_caches *caches = object->caches;
-    dwki_object_once *once = &caches->spans_once;
-    DWKI_TRY(DWKI_OBJECT_ONCE(once, index_addresses(object, &once->outcome), error));
+    dwki_once *once = &caches->spans_once;
+    DWKI_TRY(DWKI_ONCE(once, index_addresses(object, &once->outcome), error));
     size_t count = dwki_count_up_to(caches->spans.items, caches->spans.count,
                                     sizeof(dwki_symbol_span), 0, address);
     if (count == 0 || !caches->spans.items[count - 1].symbol)

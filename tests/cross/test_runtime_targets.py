@@ -14,7 +14,7 @@ FLAGS = ["-O1", "-D_GNU_SOURCE", "-fasynchronous-unwind-tables", "-Wall", "-Wext
            ["lowlevel/include", "highlevel/include", "highlevel/src", "common/include"])]
 
 # All that capturing needs: neither the printer, the sections nor a decompressor.
-CAPTURE_SOURCES = ["lowlevel/src/**/*.c", "common/src/memory.c", "common/src/sort.c",
+CAPTURE_SOURCES = ["lowlevel/src/**/*.c", "common/src/**/*.c",
                    "highlevel/src/query/unwind_*.c", "highlevel/src/backtrace/*.c"]
 
 

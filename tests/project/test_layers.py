@@ -63,6 +63,11 @@ class Includes(unittest.TestCase):
         for folder in ("tools", "docs/examples"):
             self.assert_never(folder, r"dwki/|(sections|query|open|dump|verify|inspect)/|\.\./")
 
+    def test_one_module_starts_threads_for_the_libraries_and_one_for_the_tools(self):
+        starters = [str(path.relative_to(SOURCE)) for layer in ("common", "object", "highlevel", "tools")
+                    for path in sources(layer) if "pthread_create" in path.read_text()]
+        self.assertEqual(starters, ["common/src/host/workers.c", "tools/common/workers.c"])
+
     def test_every_public_header_compiles_alone_and_with_the_others(self):
         headers = [path for layer in ("lowlevel", "object", "highlevel")
                    for path in sources(f"{layer}/include")]

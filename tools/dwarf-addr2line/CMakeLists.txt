@@ -1,1 +1,1 @@
-dwarfkit_tool(dwarf-addr2line iberty jansson Threads::Threads)
+dwarfkit_tool(dwarf-addr2line iberty jansson)

@@ -1,6 +1,5 @@
 #include "batch.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -33,11 +32,10 @@ typedef struct task_queue {
 
 typedef struct worker {
     task_queue *queue;
-    pthread_t thread;
     frame_list frames;
 } worker;
 
-static void *work(void *argument)
+static void work(void *argument)
 {
     worker *self = argument;
     task_queue *queue = self->queue;
@@ -52,7 +50,6 @@ static void *work(void *argument)
         }
     }
     self->frames = frames;
-    return NULL;
 }
 
 static int compare_keys(const void *left, const void *right)
@@ -61,20 +58,13 @@ static int compare_keys(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* If a thread cannot be started, the others do its share. */
 static void run_workers(task_queue *queue, worker *workers, size_t count)
 {
     qsort(queue->order, queue->count, sizeof *queue->order, compare_keys);
     queue->slice = queue->count / (count * SLICES_PER_THREAD) + 1;
     for (size_t i = 0; i < count; i++)
         workers[i].queue = queue;
-    size_t started = 1;
-    while (started < count &&
-           pthread_create(&workers[started].thread, NULL, work, &workers[started]) == 0)
-        started++;
-    work(&workers[0]);
-    while (started-- > 1)
-        pthread_join(workers[started].thread, NULL);
+    tool_run_workers(count, work, workers, sizeof *workers);
 }
 
 static bool print_answer(const batch_settings *settings, const task *item, tool_warnings *warnings)
@@ -113,7 +103,7 @@ bool answer_batch(const batch_settings *settings, char **texts, size_t count,
     task *tasks = calloc(count, sizeof *tasks);
     task_queue queue = {
         .lookup = &settings->lookup, .order = calloc(count, sizeof(sort_key)), .count = count};
-    worker workers[MAX_JOBS] = {0};
+    worker workers[TOOL_MAX_WORKERS] = {0};
     size_t worker_count = count / MIN_QUERIES_PER_THREAD + 1;
     worker_count = worker_count < settings->jobs ? worker_count : settings->jobs;
 

@@ -3,17 +3,14 @@
 #ifndef ADDR2LINE_BATCH_H
 #define ADDR2LINE_BATCH_H
 
+#include "common/workers.h"
 #include "lookup.h"
-
-enum {
-    MAX_JOBS = 64,
-};
 
 typedef struct batch_settings {
     symbolizer lookup;
     output_style style;
     bool json;
-    unsigned jobs; /* from 1 to MAX_JOBS */
+    unsigned jobs; /* from 1 to TOOL_MAX_WORKERS */
 } batch_settings;
 
 /* Prints the answers in the order of `texts`, which are overwritten. False if out of memory. */

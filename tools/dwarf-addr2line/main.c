@@ -45,7 +45,7 @@ static const struct argp_option options[] = {
 
 static unsigned usable_jobs(long count)
 {
-    return count < 1 ? 1 : count > MAX_JOBS ? MAX_JOBS : (unsigned)count;
+    return count < 1 ? 1 : count > TOOL_MAX_WORKERS ? TOOL_MAX_WORKERS : (unsigned)count;
 }
 
 static unsigned parse_jobs(const char *text, const struct argp_state *state)
@@ -169,11 +169,11 @@ static int run(settings *chosen, const dwk_object *object)
     chosen->batch.lookup.object = object;
     chosen->batch.lookup.context = context;
     tool_warnings warnings = {0};
-    preload loading = {0};
+    tool_worker loading = {0};
     if (chosen->batch.jobs > 1)
         preload_begin(&loading, context);
     int code = answer_all(chosen, &warnings);
-    preload_end(&loading);
+    tool_worker_join(&loading);
     code = tool_worse(code, tool_warnings_finish(&warnings));
     dwk_context_close(context);
     return code;
@@ -183,7 +183,7 @@ int main(int argc, char **argv)
 {
     tool_begin("dwarf-addr2line");
     settings chosen = {.path = "a.out"};
-    chosen.batch.jobs = usable_jobs(sysconf(_SC_NPROCESSORS_ONLN));
+    chosen.batch.jobs = usable_jobs((long)tool_processor_count());
     static char output_buffer[1 << 16];
     setvbuf(stdout, output_buffer, _IOFBF, sizeof output_buffer);
     __fsetlocking(stdout, FSETLOCKING_BYCALLER);

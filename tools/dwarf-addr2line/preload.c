@@ -24,20 +24,13 @@ static void load_roots(const dwk_context *context)
     }
 }
 
-static void *load(void *context)
+static void load(void *context)
 {
     load_sections(context);
     load_roots(context);
-    return NULL;
 }
 
-void preload_begin(preload *loading, const dwk_context *context)
+void preload_begin(tool_worker *loader, const dwk_context *context)
 {
-    loading->started = pthread_create(&loading->thread, NULL, load, (void *)context) == 0;
-}
-
-void preload_end(preload *loading)
-{
-    if (loading->started)
-        pthread_join(loading->thread, NULL);
+    tool_worker_start(loader, load, (void *)context);
 }

@@ -2,20 +2,11 @@
 #ifndef ADDR2LINE_PRELOAD_H
 #define ADDR2LINE_PRELOAD_H
 
+#include "common/workers.h"
+
 #include <dwarf/highlevel/context.h>
 
-#include <pthread.h>
-
-/* Starts zeroed. */
-typedef struct preload {
-    pthread_t thread;
-    bool started;
-} preload;
-
-/* A failure is not reported: the look-up meets it again. */
-void preload_begin(preload *loading, const dwk_context *context);
-
-/* Waits for that, if it was begun. */
-void preload_end(preload *loading);
+/* The caller joins `loader`. A failure is not reported: the look-up meets it again. */
+void preload_begin(tool_worker *loader, const dwk_context *context);
 
 #endif

@@ -2,11 +2,11 @@
 
 #include "common/inputs.h"
 #include "common/tool.h"
+#include "common/workers.h"
 
 #include <argp.h>
 #include <ctype.h>
 #include <errno.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -280,9 +280,8 @@ void parse_request(int argc, char **argv, dump_request *request)
     drop_equals_signs(argc, argv);
     /* As in LLVM's tools, long options may have one dash. */
     argp_parse(&parser, argc, argv, ARGP_LONG_ONLY, NULL, request);
-    cpu_set_t processors;
-    if (request->dump.jobs == 0 && sched_getaffinity(0, sizeof processors, &processors) == 0)
-        request->dump.jobs = (uint32_t)CPU_COUNT(&processors);
+    if (request->dump.jobs == 0)
+        request->dump.jobs = tool_processor_count();
 }
 
 void release_request(dump_request *request)

@@ -1,11 +1,11 @@
 #include "options.h"
 
 #include "common/inputs.h"
+#include "common/workers.h"
 
 #include <argp.h>
 #include <ctype.h>
 #include <errno.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -118,13 +118,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     return 0;
 }
 
-static uint32_t processor_count(void)
-{
-    cpu_set_t processors;
-    bool known = sched_getaffinity(0, sizeof processors, &processors) == 0;
-    return known ? (uint32_t)CPU_COUNT(&processors) : 1;
-}
-
 void parse_options(int argc, char **argv, command_options *options)
 {
     static const struct argp parser = {
@@ -137,7 +130,7 @@ void parse_options(int argc, char **argv, command_options *options)
                "not be read or the usage is wrong."};
     *options = (command_options){.format = &text_format,
                                  .output = {.shown_per_check = DEFAULT_SHOWN},
-                                 .jobs = processor_count()};
+                                 .jobs = tool_processor_count()};
     argp_parse(&parser, argc, argv, 0, NULL, options);
 }
 

@@ -1,6 +1,6 @@
 #include "dump/parallel.h"
 
-#include <pthread.h>
+#include <dwki/host.h>
 
 enum {
     MAX_JOBS = 8,           /* more only wait for the sink, and their buffers add up */
@@ -11,8 +11,8 @@ enum {
 typedef struct team {
     dwki_dumper *output;
     const dwki_dump_work *work;
-    pthread_mutex_t lock;
-    pthread_cond_t turn_passed;
+    dwki_lock lock;
+    dwki_condition turn_passed;
     size_t unclaimed; /* the first item that no worker has */
     size_t turn;      /* the first item of the batch that may be written */
 } team;
@@ -25,16 +25,15 @@ struct dwki_dump_queue {
     size_t next;
     size_t end;
     dwki_dumper own_dumper;
-    pthread_t thread;
 };
 
 static void wait_for_turn(dwki_dump_queue *queue)
 {
     team *shared = queue->team;
-    pthread_mutex_lock(&shared->lock);
+    dwki_lock_acquire(&shared->lock);
     while (shared->turn != queue->begin)
-        pthread_cond_wait(&shared->turn_passed, &shared->lock);
-    pthread_mutex_unlock(&shared->lock);
+        dwki_condition_wait(&shared->turn_passed, &shared->lock);
+    dwki_lock_release(&shared->lock);
 }
 
 dwki_dumper *dwki_dump_await_turn(dwki_dumper *dumper)
@@ -77,16 +76,16 @@ static void change_batch(dwki_dump_queue *queue)
         dwki_text_flush(&queue->dumper->text);
         wait_for_turn(queue);
     }
-    pthread_mutex_lock(&shared->lock);
+    dwki_lock_acquire(&shared->lock);
     if (had_batch) {
         if (shared->output->text.failed)
             shared->unclaimed = shared->work->count;
         shared->turn = queue->end;
-        pthread_cond_broadcast(&shared->turn_passed);
+        dwki_condition_wake_all(&shared->turn_passed);
     }
     queue->begin = queue->next = shared->unclaimed;
     queue->end = shared->unclaimed = batch_end(shared->work, shared->unclaimed);
-    pthread_mutex_unlock(&shared->lock);
+    dwki_lock_release(&shared->lock);
 }
 
 bool dwki_dump_take(dwki_dump_queue *queue, size_t *index)
@@ -101,12 +100,11 @@ bool dwki_dump_take(dwki_dump_queue *queue, size_t *index)
     return true;
 }
 
-static void *run_worker(void *user)
+static void run_worker(void *user)
 {
     dwki_dump_queue *queue = user;
     const dwki_dump_work *work = queue->team->work;
     work->print(work->user, queue->dumper, queue);
-    return NULL;
 }
 
 static bool prepare_worker(dwki_dump_queue *queue, team *shared)
@@ -127,24 +125,19 @@ static bool prepare_worker(dwki_dump_queue *queue, team *shared)
 /* False if there is not the memory to start. A thread that cannot be had only costs time. */
 static bool run_team(dwki_dumper *dumper, const dwki_dump_work *work, size_t jobs)
 {
-    team shared = {dumper, work, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0, 0};
+    team shared = {dumper, work, DWKI_LOCK_INIT, DWKI_CONDITION_INIT, 0, 0};
     dwki_dump_queue workers[MAX_JOBS];
-    size_t prepared = 0, running = 1;
+    size_t prepared = 0;
     while (prepared < jobs && prepare_worker(&workers[prepared], &shared))
         prepared++;
     if (prepared == 0)
         return false;
     dwki_text_flush(&dumper->text);
-    while (running < prepared &&
-           pthread_create(&workers[running].thread, NULL, run_worker, &workers[running]) == 0)
-        running++;
-    run_worker(&workers[0]);
-    while (running > 1)
-        pthread_join(workers[--running].thread, NULL);
+    dwki_run_workers(prepared, run_worker, workers, sizeof *workers);
     while (prepared > 0)
         dwki_release(dwki_context_memory(dumper->context), workers[--prepared].dumper->text.buffer);
-    pthread_cond_destroy(&shared.turn_passed);
-    pthread_mutex_destroy(&shared.lock);
+    dwki_condition_destroy(&shared.turn_passed);
+    dwki_lock_destroy(&shared.lock);
     return true;
 }
 

@@ -10,7 +10,7 @@ static dwk_status open_once(dwki_file_source *file, const dwk_object *holder,
                             dwki_companion *companion, companion_opener *open, dwk_error *error)
 {
     if (!atomic_load_explicit(&companion->searched, memory_order_acquire)) {
-        pthread_mutex_lock(&file->search_lock);
+        dwki_lock_acquire(&file->search_lock);
         if (!atomic_load(&companion->searched)) {
             companion->status = open(file, holder, companion);
             atomic_store(&companion->searched, companion->status != DWK_E_NO_MEMORY);
@@ -18,7 +18,7 @@ static dwk_status open_once(dwki_file_source *file, const dwk_object *holder,
         bool out_of_memory = companion->status == DWK_E_NO_MEMORY;
         if (out_of_memory)
             dwki_fail_again(error, &companion->problem);
-        pthread_mutex_unlock(&file->search_lock);
+        dwki_lock_release(&file->search_lock);
         if (out_of_memory)
             return DWK_E_NO_MEMORY;
     }

@@ -25,9 +25,9 @@ static dwk_status section_holder(dwki_file_source *file, dwk_section_id id,
 static dwk_status keep_problem(dwki_file_source *file, const dwk_error *problem,
                                dwk_section *section, dwk_error *error)
 {
-    pthread_mutex_lock(&file->lock);
+    dwki_lock_acquire(&file->lock);
     dwk_error *kept = dwki_arena_allocate(&file->arena, 1, sizeof *kept, error);
-    pthread_mutex_unlock(&file->lock);
+    dwki_lock_release(&file->lock);
     if (!kept)
         return DWK_E_NO_MEMORY;
     *kept = *problem;
@@ -163,8 +163,8 @@ static void close_source(void *state)
     close_companion(&file->debug_file);
     dwk_object_close(file->owned_object);
     dwki_arena_release(&file->arena);
-    pthread_mutex_destroy(&file->search_lock);
-    pthread_mutex_destroy(&file->lock);
+    dwki_lock_destroy(&file->search_lock);
+    dwki_lock_destroy(&file->lock);
     dwki_release(&file->memory, file);
 }
 
@@ -251,8 +251,8 @@ static dwk_status open_file(const dwk_object *object, const char *path,
     file->arena.memory = &file->memory;
     file->object = object;
     file->flags = options.flags;
-    pthread_mutex_init(&file->lock, NULL);
-    pthread_mutex_init(&file->search_lock, NULL);
+    file->lock = DWKI_LOCK_INIT;
+    file->search_lock = DWKI_LOCK_INIT;
 
     dwk_status status = copy_search(file, options.search, error);
     if (status == DWK_OK && !object)
@@ -301,9 +301,9 @@ void dwki_file_context_own(dwk_context *context, dwk_object *object)
 
 dwk_status dwki_file_keep_child(dwki_file_source *parent, dwk_context *child, dwk_error *error)
 {
-    pthread_mutex_lock(&parent->lock);
+    dwki_lock_acquire(&parent->lock);
     dwk_status status = DWKI_PUSH(&parent->memory, &parent->children, error, child);
-    pthread_mutex_unlock(&parent->lock);
+    dwki_lock_release(&parent->lock);
     if (status != DWK_OK)
         dwk_context_close(child);
     return status;

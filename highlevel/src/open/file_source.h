@@ -6,8 +6,7 @@
 #include "sections/context/source.h"
 
 #include <dwarf/highlevel/open.h>
-
-#include <pthread.h>
+#include <dwki/host.h>
 
 /* A companion that is looked for once. */
 typedef struct dwki_companion {
@@ -26,12 +25,12 @@ typedef struct dwki_file_source {
     uint32_t flags;
     dwk_search_options search;
 
-    pthread_mutex_t lock; /* guards the next three */
+    dwki_lock lock; /* guards the next three */
     dwki_arena arena;
     DWKI_ARRAY(dwk_context *) children; /* of .dwo files and mapped objects */
     dwki_hash_set split_searches;
 
-    pthread_mutex_t search_lock; /* held while one of these is looked for */
+    dwki_lock search_lock; /* held while one of these is looked for */
     dwki_companion debug_file, embedded, supplement, package;
 
     _Atomic(void *) debug_map;

@@ -68,7 +68,7 @@ static const seen_file *find_seen(dwki_file_source *file, file_identity identity
     const seen_file *found = NULL;
     const dwki_hash_slot *slot;
     size_t probe = 0;
-    pthread_mutex_lock(&file->lock);
+    dwki_lock_acquire(&file->lock);
     while (identity.inode != 0 && !(found && found->context) &&
            (slot = dwki_hash_next(&file->split_searches, hash_identity(identity), &probe)) !=
                NULL) {
@@ -76,7 +76,7 @@ static const seen_file *find_seen(dwki_file_source *file, file_identity identity
         if (seen->identity.device == identity.device && seen->identity.inode == identity.inode)
             found = seen;
     }
-    pthread_mutex_unlock(&file->lock);
+    dwki_lock_release(&file->lock);
     return found;
 }
 
@@ -85,7 +85,7 @@ static const seen_file *add_seen(const split_search *search, const dwk_context *
                                  const id_array *ids, dwk_error *error)
 {
     dwki_file_source *file = search->file;
-    pthread_mutex_lock(&file->lock);
+    dwki_lock_acquire(&file->lock);
     seen_file *seen =
         dwki_arena_allocate(&file->arena, 1, sizeof *seen + ids->count * sizeof *seen->ids, error);
     if (seen) {
@@ -97,7 +97,7 @@ static const seen_file *add_seen(const split_search *search, const dwk_context *
                           error) != DWK_OK)
             seen = NULL;
     }
-    pthread_mutex_unlock(&file->lock);
+    dwki_lock_release(&file->lock);
     return seen;
 }
 
@@ -133,11 +133,11 @@ static dwk_status recall(const split_search *search, const dwk_context **result,
     dwk_status status = DWK_NOT_FOUND;
     const dwki_hash_slot *slot;
     size_t probe = 0;
-    pthread_mutex_lock(&file->lock);
+    dwki_lock_acquire(&file->lock);
     while (status == DWK_NOT_FOUND &&
            (slot = dwki_hash_next(&file->split_searches, search->hash, &probe)) != NULL)
         status = outcome_of(slot->item, search, result, error);
-    pthread_mutex_unlock(&file->lock);
+    dwki_lock_release(&file->lock);
     return status;
 }
 
@@ -151,7 +151,7 @@ static dwk_status remember(split_search *search, const dwk_error *problem, dwk_e
 {
     dwki_file_source *file = search->file;
     size_t count = problem ? search->refused.count : 0;
-    pthread_mutex_lock(&file->lock);
+    dwki_lock_acquire(&file->lock);
     dwk_status status = DWK_E_NO_MEMORY;
     past_search *past =
         dwki_arena_allocate(&file->arena, 1, sizeof *past + count * sizeof(void *), error);
@@ -166,7 +166,7 @@ static dwk_status remember(split_search *search, const dwk_error *problem, dwk_e
             past->refused[past->refused_count] = search->refused.items[past->refused_count];
         status = dwki_hash_add(&file->memory, &file->split_searches, search->hash, past, error);
     }
-    pthread_mutex_unlock(&file->lock);
+    dwki_lock_release(&file->lock);
     return status;
 }
 

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#define MAX_JOBS 256
-
 /* With this many findings held, a task that has another waits for its turn. */
 #define MAX_HELD_FINDINGS 16384
 
@@ -12,7 +10,7 @@ static void stop(dwki_run *run, dwk_status status)
 {
     if (run->status == DWK_OK)
         run->status = status;
-    pthread_cond_broadcast(&run->turn_changed);
+    dwki_condition_wake_all(&run->turn_changed);
 }
 
 static void emit(dwki_run *run, const dwk_finding *finding)
@@ -60,23 +58,23 @@ void dwki_run_deliver(dwki_verifier *v, const dwk_finding *finding)
     dwki_run *run = v->worker->run;
     size_t task = v->worker->task;
     v->finding_count++;
-    pthread_mutex_lock(&run->lock);
+    dwki_lock_acquire(&run->lock);
     while (run->status == DWK_OK && run->turn != task && run->held_count >= MAX_HELD_FINDINGS)
-        pthread_cond_wait(&run->turn_changed, &run->lock);
+        dwki_condition_wait(&run->turn_changed, &run->lock);
     if (run->turn == task)
         emit(run, finding);
     else if (run->status == DWK_OK)
         hold(run, &run->tasks.items[task], finding);
     v->stopped = run->status != DWK_OK;
-    pthread_mutex_unlock(&run->lock);
+    dwki_lock_release(&run->lock);
 }
 
 void dwki_verify_out_of_memory(dwki_verifier *v)
 {
     dwki_run *run = v->worker->run;
-    pthread_mutex_lock(&run->lock);
+    dwki_lock_acquire(&run->lock);
     stop(run, DWK_E_NO_MEMORY);
-    pthread_mutex_unlock(&run->lock);
+    dwki_lock_release(&run->lock);
     v->stopped = true;
 }
 
@@ -115,26 +113,26 @@ static void end_task(dwki_run *run, dwki_task *task, const dwk_verify_summary *s
         if (++run->turn < run->tasks.count)
             emit_held(run, &run->tasks.items[run->turn]);
     }
-    pthread_cond_broadcast(&run->turn_changed);
+    dwki_condition_wake_all(&run->turn_changed);
 
     run->done_weight += task->weight;
     if (run->options.progress && run->status == DWK_OK)
         run->options.progress(run->options.user, run->done_weight, run->total_weight);
 }
 
-static void *work(void *argument)
+static void work(void *argument)
 {
     dwki_run *run = argument;
     dwki_worker worker = {.run = run, .arena = {.memory = run->memory}};
-    pthread_mutex_lock(&run->lock);
+    dwki_lock_acquire(&run->lock);
     while (run->status == DWK_OK && run->next_task < run->tasks.count) {
         worker.task = run->next_task++;
         dwki_task *task = &run->tasks.items[worker.task];
         while (run->status == DWK_OK && task->after_the_rest && run->turn != worker.task)
-            pthread_cond_wait(&run->turn_changed, &run->lock);
+            dwki_condition_wait(&run->turn_changed, &run->lock);
         if (run->status != DWK_OK)
             break;
-        pthread_mutex_unlock(&run->lock);
+        dwki_lock_release(&run->lock);
 
         dwki_verifier v = {.context = task->file->context,
                            .memory = run->memory,
@@ -147,27 +145,12 @@ static void *work(void *argument)
             verify_units(&v, task);
         dwki_arena_release(&v.arena);
 
-        pthread_mutex_lock(&run->lock);
+        dwki_lock_acquire(&run->lock);
         end_task(run, task, &v.summary);
     }
-    pthread_mutex_unlock(&run->lock);
+    dwki_lock_release(&run->lock);
     dwki_release(run->memory, worker.plans.slots);
     dwki_arena_release(&worker.arena);
-    return NULL;
-}
-
-/* If a thread cannot be started, the others do its share. */
-static void work_in_parallel(dwki_run *run)
-{
-    pthread_t threads[MAX_JOBS];
-    size_t wanted = run->options.jobs < MAX_JOBS ? run->options.jobs : MAX_JOBS;
-    size_t count = 0;
-    while (count + 1 < wanted && count + 1 < run->tasks.count &&
-           pthread_create(&threads[count], NULL, work, run) == 0)
-        count++;
-    work(run);
-    while (count > 0)
-        pthread_join(threads[--count], NULL);
 }
 
 static dwk_status choose_checks(dwki_run *run, dwk_error *error)
@@ -197,8 +180,8 @@ dwk_status dwk_verify(const dwk_context *context, const dwk_verify_options *opti
                     .memory = memory,
                     .watch = dwki_watch_begin(memory),
                     .arena = {.memory = memory},
-                    .lock = PTHREAD_MUTEX_INITIALIZER,
-                    .turn_changed = PTHREAD_COND_INITIALIZER};
+                    .lock = DWKI_LOCK_INIT,
+                    .turn_changed = DWKI_CONDITION_INIT};
     dwki_options_copy(&run.options, sizeof run.options, options);
 
     dwk_error failure;
@@ -208,7 +191,8 @@ dwk_status dwk_verify(const dwk_context *context, const dwk_verify_options *opti
     if (run.status == DWK_OK)
         run.status = dwki_run_plan(&run, &failure);
     if (run.status == DWK_OK) {
-        work_in_parallel(&run);
+        size_t jobs = run.options.jobs < run.tasks.count ? run.options.jobs : run.tasks.count;
+        dwki_run_workers(jobs, work, &run, 0);
         dwki_fail(&failure, run.status, "out of memory");
         if (dwki_watch_saw_refusal(run.watch))
             run.status = dwki_watch_end(run.watch, DWK_OK, &failure);
@@ -219,8 +203,8 @@ dwk_status dwk_verify(const dwk_context *context, const dwk_verify_options *opti
         emit_held(&run, &run.tasks.items[i]);
     dwki_release(memory, run.tasks.items);
     dwki_arena_release(&run.arena);
-    pthread_cond_destroy(&run.turn_changed);
-    pthread_mutex_destroy(&run.lock);
+    dwki_condition_destroy(&run.turn_changed);
+    dwki_lock_destroy(&run.lock);
     if (summary)
         *summary = run.summary;
     return run.status < 0 ? dwki_fail_again(error, &failure) : run.status;

@@ -5,7 +5,7 @@
 #include "sections/context/hash_set.h"
 #include "verify/verifier.h"
 
-#include <pthread.h>
+#include <dwki/host.h>
 
 /* The file named, or one of its companions. */
 typedef struct dwki_verified_file {
@@ -48,8 +48,8 @@ typedef struct dwki_run {
     DWKI_ARRAY(dwki_task) tasks;
     uint64_t total_weight;
 
-    pthread_mutex_t lock; /* guards what follows, the tasks' findings, and the callbacks */
-    pthread_cond_t turn_changed;
+    dwki_lock lock; /* guards what follows, the tasks' findings, and the callbacks */
+    dwki_condition turn_changed;
     size_t next_task;
     size_t turn; /* the first task that has not ended, whose findings go straight out */
     size_t held_count;

@@ -76,12 +76,12 @@ static dwk_status open_mapped(const dwki_search *search, const dwki_origin *orig
                               dwk_object **companion, dwk_error *error)
 {
     dwki_object_caches *caches = search->request.object->caches;
-    pthread_mutex_lock(&caches->archive_lock);
+    dwki_lock_acquire(&caches->archive_lock);
     dwk_status status = list_archive(search->request.object, origin, error);
     status = status == DWK_OK ? DWK_NOT_FOUND : status;
     for (size_t i = 0; status == DWK_NOT_FOUND && i < caches->mapped_archive->members.count; i++)
         status = open_member(search, caches->mapped_archive, i, companion, error);
-    pthread_mutex_unlock(&caches->archive_lock);
+    dwki_lock_release(&caches->archive_lock);
     return status;
 }
 

@@ -210,15 +210,16 @@ static dwk_status read_with_libelf(dwk_object *object, Elf *elf, dwk_error *erro
                                                           : read_segments(object, elf, error);
 }
 
-static void start_libelf(void)
+static dwk_status start_libelf(void)
 {
     elf_version(EV_CURRENT);
+    return DWK_OK;
 }
 
 static dwk_status read_headers(dwk_object *object, dwk_error *error)
 {
-    static pthread_once_t started = PTHREAD_ONCE_INIT;
-    pthread_once(&started, start_libelf);
+    static dwki_once started = DWKI_ONCE_STATIC_INIT;
+    DWKI_TRY(DWKI_ONCE(&started, start_libelf(), error));
     errno = 0;
     /* libelf takes writable bytes, but reading headers does not write to them. */
     Elf *elf = elf_memory((char *)object->info.bytes.data, object->info.bytes.size);

@@ -79,9 +79,9 @@ dwk_status dwk_object_debug_map_by_index(const dwk_object *object, size_t index,
 {
     if (object->info.format != DWK_OBJECT_FORMAT_MACHO || object->info.kind == DWK_OBJECT_KIND_DSYM)
         return DWK_END;
-    dwki_object_once *once = &object->caches->map_once;
+    dwki_once *once = &object->caches->map_once;
     DWKI_TRY(dwki_in_file(object->info.name,
-                          DWKI_OBJECT_ONCE(once, read_map(object, &once->outcome), error), error));
+                          DWKI_ONCE(once, read_map(object, &once->outcome), error), error));
     if (index >= object->caches->map.count)
         return DWK_END;
     *entry = &object->caches->map.items[index];

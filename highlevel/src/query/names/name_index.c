@@ -5,7 +5,8 @@
 #include "sections/context/hash_set.h"
 #include "sections/context/sharing.h"
 
-#include <pthread.h>
+#include <dwki/host.h>
+
 #include <string.h>
 
 enum {
@@ -127,7 +128,7 @@ static dwk_status add_die(void *user, const dwk_die *die, dwk_error *error)
     return status < 0 ? note_unit_failure(w, error) : DWK_OK;
 }
 
-static void *work(void *user)
+static void work(void *user)
 {
     /* A copy, so that threads do not write to one cache line. */
     worker w = *(worker *)user;
@@ -140,20 +141,14 @@ static void *work(void *user)
             w.status = note_unit_failure(&w, &failure);
     }
     *(worker *)user = w;
-    return NULL;
 }
 
 static dwk_status index_units(builder *b)
 {
-    pthread_t threads[MAX_THREADS];
-    size_t count = 1;
-    while (count < b->worker_count && count < b->units.count &&
-           pthread_create(&threads[count], NULL, work, &b->workers[count]) == 0)
-        count++;
-    work(&b->workers[0]);
-    dwk_status status = b->workers[0].status;
-    for (size_t i = 1; i < count; i++) {
-        pthread_join(threads[i], NULL);
+    size_t count = b->worker_count < b->units.count ? b->worker_count : b->units.count;
+    dwki_run_workers(count, work, b->workers, sizeof *b->workers);
+    dwk_status status = DWK_OK;
+    for (size_t i = 0; i < count; i++) {
         if (b->workers[i].status != DWK_OK)
             status = b->workers[i].status;
     }

@@ -48,8 +48,8 @@ dwk_status dwki_context_open_source(const dwki_source *source, void *state,
         return DWK_E_NO_MEMORY;
     context->target = *target;
     context->arena.memory = context->abbrevs.arena.memory = &context->memory;
-    pthread_mutex_init(&context->lock, NULL);
-    pthread_mutex_init(&context->abbrevs.lock, NULL);
+    context->lock = DWKI_LOCK_INIT;
+    context->abbrevs.lock = DWKI_LOCK_INIT;
 
     dwk_status status = copy_code(context, options.code, options.code_count, error);
     if (status == DWK_OK && options.name) {
@@ -80,8 +80,8 @@ void dwk_context_close(dwk_context *context)
     dwki_release(memory, context->abbrevs.tables.slots);
     dwki_arena_release(&context->abbrevs.arena);
     dwki_arena_release(&context->arena);
-    pthread_mutex_destroy(&context->abbrevs.lock);
-    pthread_mutex_destroy(&context->lock);
+    dwki_lock_destroy(&context->abbrevs.lock);
+    dwki_lock_destroy(&context->lock);
     dwki_release(memory, context);
     if (source && source->close)
         source->close(state);
@@ -125,10 +125,10 @@ static const dwki_section *loaded_section(dwk_context *context, dwk_section_id i
 {
     if (instance == 0)
         return atomic_load_explicit(&context->first_sections[id], memory_order_acquire);
-    pthread_mutex_lock(&context->lock);
+    dwki_lock_acquire(&context->lock);
     const dwki_section *section =
         instance < context->sections[id].count ? context->sections[id].items[instance] : NULL;
-    pthread_mutex_unlock(&context->lock);
+    dwki_lock_release(&context->lock);
     return section;
 }
 
@@ -166,9 +166,9 @@ static dwk_status load_section(dwk_context *context, dwk_section_id id, uint32_t
     } else {
         DWKI_TRY(dwki_in_section(&section.public, from_source(context, status, error), error));
         section.strings_end = strings_end(section.public.bytes);
-        pthread_mutex_lock(&context->lock);
+        dwki_lock_acquire(&context->lock);
         status = keep_section(context, &section, result, error);
-        pthread_mutex_unlock(&context->lock);
+        dwki_lock_release(&context->lock);
         DWKI_TRY(status);
     }
     if (instance == 0)

@@ -5,7 +5,7 @@
 #include "sections/context/hash_set.h"
 #include "sections/context/source.h"
 
-#include <pthread.h>
+#include <dwki/host.h>
 
 #define DWKI_SECTION_ID_COUNT (DWK_SECTION_MACINFO_DWO + 1)
 
@@ -13,7 +13,7 @@ typedef _Atomic(struct dwki_cache_node *) dwki_cache_list;
 
 /* The compiled abbreviations that a context's units share. */
 typedef struct dwki_abbrev_store {
-    pthread_mutex_t lock;
+    dwki_lock lock;
     dwki_arena arena;
     dwki_hash_set abbrevs;
     dwki_hash_set tables;
@@ -32,7 +32,7 @@ struct dwk_context {
     size_t code_count;
 
     _Atomic(const dwki_section *) first_sections[DWKI_SECTION_ID_COUNT];
-    pthread_mutex_t lock; /* guards the next two */
+    dwki_lock lock; /* guards the next two */
     DWKI_ARRAY(const dwki_section *) sections[DWKI_SECTION_ID_COUNT];
     dwki_arena arena;
 
