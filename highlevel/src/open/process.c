@@ -1,11 +1,12 @@
 /* A core's memory and threads, joined to an unwinder. */
 #include "open/process.h"
 
+#include "query/unwind/unwind_arch.h"
+
 #include <dwki/mem.h>
 
 enum {
     REGISTER_NUMBERS = 128, /* a core holds none past these */
-    AARCH64_CONTROL_BLOCK_SIZE = 16,
 };
 
 struct dwki_process_thread {
@@ -181,10 +182,11 @@ static bool thread_local_address(void *user, const dwk_module *module, uint64_t 
         return false;
     uint64_t slack = block->alignment > 0 ? block->alignment - 1 : 0;
     *address = thread->thread_pointer + offset;
-    if (process->target.arch == DWK_ARCH_X86 || process->target.arch == DWK_ARCH_X86_64)
+    dwki_thread_storage_shape shape = dwki_unwind_arch_of(process->target.arch)->thread_storage;
+    if (shape.is_below)
         *address -= block->size + (-(block->address + block->size) & slack);
-    else if (process->target.arch == DWK_ARCH_AARCH64)
-        *address += (AARCH64_CONTROL_BLOCK_SIZE + slack) & ~slack;
+    else
+        *address += (shape.control_block_size + slack) & ~slack;
     return true;
 }
 

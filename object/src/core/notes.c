@@ -5,31 +5,29 @@
 enum {
     /* In `elf_prpsinfo`, from its end: the fields before these differ between targets. */
     PROCESS_ID_FROM_END = 112,
-    SVE_LENGTH_OFFSET = 8,
 };
 
-static dwk_reader note_reader(const dwk_core *core, dwk_bytes contents)
+/* 0 if the thread's notes lack it. */
+static uint64_t register_value(const dwk_core *core, const dwki_core_thread *thread,
+                               const dwki_register_run *run)
 {
-    return dwk_reader_begin(contents, core->object->info.big_endian);
+    dwk_reader r = dwki_core_reader(core, dwki_thread_register(thread, run, 0));
+    return dwk_read_unsigned(&r, run->size);
 }
 
 /* `elf_prstatus`. The notes that follow belong to this thread. */
 static dwk_status read_thread(dwk_core *core, dwk_bytes contents, dwk_error *error)
 {
-    static const uint8_t zero[8] = {0};
-    unsigned word = core->layout->address_size;
+    unsigned word = core->arch->address_size;
     dwki_core_thread thread = {0};
-    dwk_reader r = note_reader(core, contents);
+    dwk_reader r = dwki_core_reader(core, contents);
     dwk_reader_skip(&r, 12);
     thread.public.signal = dwk_read_u16(&r);
     dwk_reader_skip(&r, 2 + 2 * word); /* pending and held signals */
     thread.public.id = dwk_read_u32(&r);
     dwk_reader_skip(&r, 12 + 8 * word); /* other ids, and times */
-    thread.sets[DWKI_GENERAL_REGISTERS] = dwk_reader_rest(&r);
-    thread.sets[DWKI_ZERO_REGISTER] = (dwk_bytes){zero, sizeof zero};
-    dwk_reader_skip(&r, core->layout->pc.offset);
-    thread.public.pc = dwk_read_unsigned(&r, word);
-    if (!dwk_reader_ok(&r))
+    dwki_thread_keep_note(core, &thread, NT_PRSTATUS, dwk_reader_rest(&r));
+    if (dwki_thread_register(&thread, &core->arch->pc, 0).size == 0)
         return dwki_fail(error, DWK_E_TRUNCATED, "a thread's note is cut short");
     return DWKI_PUSH(core->object->memory, &core->threads, error, thread);
 }
@@ -38,7 +36,8 @@ static void read_process(dwk_core *core, dwk_bytes contents)
 {
     if (contents.size < PROCESS_ID_FROM_END)
         return;
-    dwk_reader r = note_reader(core, dwki_clip(contents, contents.size - PROCESS_ID_FROM_END, 4));
+    dwk_reader r =
+        dwki_core_reader(core, dwki_clip(contents, contents.size - PROCESS_ID_FROM_END, 4));
     core->info.process_id = dwk_read_u32(&r);
     memcpy(core->command, contents.data + contents.size - DWKI_COMMAND_SIZE, DWKI_COMMAND_SIZE);
     for (size_t size = strlen(core->command); size > 0 && core->command[size - 1] == ' '; size--)
@@ -48,8 +47,8 @@ static void read_process(dwk_core *core, dwk_bytes contents)
 /* NT_FILE has a count, the page size, a range and a page number for each file, and their paths. */
 static dwk_status read_mappings(dwk_core *core, dwk_bytes contents, dwk_error *error)
 {
-    unsigned word = core->layout->address_size;
-    dwk_reader paths = note_reader(core, contents);
+    unsigned word = core->arch->address_size;
+    dwk_reader paths = dwki_core_reader(core, contents);
     uint64_t count = dwk_read_unsigned(&paths, word);
     uint64_t page_size = dwk_read_unsigned(&paths, word);
     dwk_reader r = dwk_reader_split(&paths, count > contents.size ? UINT64_MAX : count * 3 * word);
@@ -66,37 +65,15 @@ static dwk_status read_mappings(dwk_core *core, dwk_bytes contents, dwk_error *e
     return DWK_OK;
 }
 
-/* The note gives the vector length in bytes, and VG counts 64-bit granules. */
-static dwk_status read_vector_length(dwk_core *core, dwki_core_thread *thread, dwk_bytes contents,
-                                     dwk_error *error)
-{
-    uint8_t *granules = dwki_arena_allocate(&core->arena, 8, 1, error);
-    if (!granules)
-        return DWK_E_NO_MEMORY;
-    dwk_reader r = note_reader(core, dwki_clip(contents, SVE_LENGTH_OFFSET, 2));
-    granules[core->object->info.big_endian ? 7 : 0] = (uint8_t)(dwk_read_u16(&r) / 8);
-    thread->sets[DWKI_VECTOR_GRANULES] = (dwk_bytes){granules, dwk_reader_ok(&r) ? 8 : 0};
-    return DWK_OK;
-}
-
 static dwk_status read_thread_note(dwk_core *core, const dwki_elf_note *note, dwk_error *error)
 {
     if (core->threads.count == 0)
         return DWK_OK;
     dwki_core_thread *thread = &core->threads.items[core->threads.count - 1];
-    switch (note->type) {
-    case NT_FPREGSET: thread->sets[DWKI_FLOAT_REGISTERS] = note->contents; break;
-    case NT_PRXFPREG:
-    case NT_X86_XSTATE: thread->sets[DWKI_FXSAVE_REGISTERS] = note->contents; break;
-    case NT_ARM_TLS: thread->sets[DWKI_TLS_REGISTERS] = note->contents; break;
-    case NT_ARM_SVE: return read_vector_length(core, thread, note->contents, error);
-    case NT_ARM_PAC_MASK: {
-        dwk_reader code_mask = note_reader(core, dwki_clip(note->contents, 8, 8));
-        core->info.signature_mask = dwk_read_u64(&code_mask);
-        break;
-    }
-    default: break;
-    }
+    dwk_bytes contents = note->contents;
+    if (core->arch->prepare_note)
+        DWKI_TRY(core->arch->prepare_note(core, note->type, &contents, error));
+    dwki_thread_keep_note(core, thread, note->type, contents);
     return DWK_OK;
 }
 
@@ -122,13 +99,12 @@ static int compare_mappings(const void *left, const void *right)
 static void summarize(dwk_core *core)
 {
     const dwk_object *object = core->object;
-    const dwki_register_run *pointer = &core->layout->thread_pointer;
     core->info.command = core->command;
     core->info.signal = core->threads.items[0].public.signal;
     for (size_t i = 0; i < core->threads.count; i++) {
         dwki_core_thread *thread = &core->threads.items[i];
-        dwk_reader r = note_reader(core, dwki_clip(thread->sets[pointer->set], pointer->offset, 8));
-        thread->public.thread_pointer = dwk_read_unsigned(&r, pointer->size);
+        thread->public.pc = register_value(core, thread, &core->arch->pc);
+        thread->public.thread_pointer = register_value(core, thread, &core->arch->thread_pointer);
     }
     for (size_t i = 0; i < object->segments.count; i++) {
         const dwk_segment *segment = &object->segments.items[i];
@@ -142,7 +118,7 @@ static dwk_status read_core(dwk_core *core, dwk_error *error)
 {
     const dwk_object *object = core->object;
     for (size_t i = 0; i < object->notes.count; i++) {
-        dwk_reader notes = note_reader(core, object->notes.items[i].bytes);
+        dwk_reader notes = dwki_core_reader(core, object->notes.items[i].bytes);
         dwki_elf_note note;
         while (dwki_elf_next_note(&notes, 4, &note))
             DWKI_TRY(read_note(core, &note, error));
@@ -160,14 +136,14 @@ static dwk_status open_core(const dwk_object *object, dwk_core **core, dwk_error
 {
     if (object->info.kind != DWK_OBJECT_KIND_CORE || object->info.format != DWK_OBJECT_FORMAT_ELF)
         return dwki_fail(error, DWK_E_NOT_OBJECT, "not an ELF core file");
-    const dwki_core_layout *layout = dwki_core_layout_of(&object->info);
-    if (!layout)
+    const dwki_core_arch *arch = dwki_core_arch_of(&object->info);
+    if (!arch)
         return dwki_fail(error, DWK_E_UNSUPPORTED,
                          "core files are read for x86-64, x86, AArch64 and RISC-V alone");
     *core = dwki_allocate(object->memory, 1, sizeof **core, error);
     if (!*core)
         return DWK_E_NO_MEMORY;
-    **core = (dwk_core){.object = object, .layout = layout, .arena = {.memory = object->memory}};
+    **core = (dwk_core){.object = object, .arch = arch, .arena = {.memory = object->memory}};
     return read_core(*core, error);
 }
 

@@ -17,20 +17,6 @@ const dwk_core_mapping *dwk_core_mapping_by_index(const dwk_core *core, size_t i
     return index < core->mappings.count ? &core->mappings.items[index] : NULL;
 }
 
-dwk_status dwk_core_register(const dwk_core *core, size_t index, uint32_t number, dwk_bytes *value)
-{
-    for (size_t i = 0; index < core->threads.count && i < core->layout->run_count; i++) {
-        const dwki_register_run *run = &core->layout->runs[i];
-        if (number - run->number >= run->count)
-            continue;
-        int offset = run->offset + (int)(number - run->number) * run->step;
-        *value = dwki_clip(core->threads.items[index].sets[run->set], (uint64_t)offset, run->size);
-        if (value->size == run->size)
-            return DWK_OK;
-    }
-    return DWK_NOT_FOUND;
-}
-
 dwk_status dwk_core_memory_at(const dwk_core *core, uint64_t address, dwk_bytes *bytes)
 {
     *bytes = dwki_segment_bytes_at(core->object, address);
@@ -60,7 +46,7 @@ dwk_status dwk_core_read(const dwk_core *core, uint64_t address, void *buffer, s
 dwk_status dwk_core_build_id_at(const dwk_core *core, uint64_t address, dwk_bytes *build_id)
 {
     bool big_endian = core->object->info.big_endian;
-    unsigned word = core->layout->address_size;
+    unsigned word = core->arch->address_size;
     bool wide = word == 8;
     dwk_bytes start = dwki_segment_bytes_at(core->object, address);
     if (!DWKI_BYTES_START(start, ELFMAG))
@@ -95,8 +81,8 @@ dwk_status dwk_core_auxv(const dwk_core *core, uint64_t type, uint64_t *value)
 {
     dwk_reader r = dwk_reader_begin(core->auxv, core->object->info.big_endian);
     for (;;) {
-        uint64_t found = dwk_read_unsigned(&r, core->layout->address_size);
-        uint64_t number = dwk_read_unsigned(&r, core->layout->address_size);
+        uint64_t found = dwk_read_unsigned(&r, core->arch->address_size);
+        uint64_t number = dwk_read_unsigned(&r, core->arch->address_size);
         if (found == AT_NULL || !dwk_reader_ok(&r))
             return DWK_NOT_FOUND;
         if (found == type) {

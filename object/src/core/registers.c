@@ -1,82 +1,66 @@
-#include "core/registers.h"
+/* A thread's registers, by its architecture's record. */
+#include "core/core.h"
 
-/* `count` general registers of `size` bytes, from that slot of the kernel's struct. */
-#define GENERAL(number, count, size, slot)                                                         \
-    {number, count, DWKI_GENERAL_REGISTERS, size, (slot) * (size), size}
-#define DOWNWARD(number, count, size, slot)                                                        \
-    {number, count, DWKI_GENERAL_REGISTERS, size, (slot) * (size), -(size)}
-
-static const dwki_register_run x86_64_runs[] = {
-    GENERAL(0, 1, 8, 10),                        /* rax */
-    DOWNWARD(1, 2, 8, 12),                       /* rdx, rcx */
-    GENERAL(3, 1, 8, 5),                         /* rbx */
-    GENERAL(4, 2, 8, 13),                        /* rsi, rdi */
-    GENERAL(6, 1, 8, 4),                         /* rbp */
-    GENERAL(7, 1, 8, 19),                        /* rsp */
-    DOWNWARD(8, 4, 8, 9),                        /* r8 to r11 */
-    DOWNWARD(12, 4, 8, 3),                       /* r12 to r15 */
-    GENERAL(16, 1, 8, 16),                       /* rip */
-    {17, 16, DWKI_FLOAT_REGISTERS, 16, 160, 16}, /* xmm */
-    {33, 8, DWKI_FLOAT_REGISTERS, 10, 32, 16},   /* st */
-    {17, 16, DWKI_FXSAVE_REGISTERS, 16, 160, 16},
-    {33, 8, DWKI_FXSAVE_REGISTERS, 10, 32, 16},
-    GENERAL(49, 1, 8, 18), /* rflags */
-    GENERAL(58, 2, 8, 21), /* fs.base, gs.base */
-};
-
-static const dwki_register_run x86_runs[] = {
-    GENERAL(0, 1, 4, 6),                         /* eax */
-    GENERAL(1, 2, 4, 1),                         /* ecx, edx */
-    GENERAL(3, 1, 4, 0),                         /* ebx */
-    GENERAL(4, 1, 4, 15),                        /* esp */
-    GENERAL(5, 1, 4, 5),                         /* ebp */
-    GENERAL(6, 2, 4, 3),                         /* esi, edi */
-    GENERAL(8, 1, 4, 12),                        /* eip */
-    GENERAL(9, 1, 4, 14),                        /* eflags */
-    {11, 8, DWKI_FLOAT_REGISTERS, 10, 28, 10},   /* st */
-    {11, 8, DWKI_FXSAVE_REGISTERS, 10, 32, 16},  /* st, where gdb writes only this set */
-    {21, 8, DWKI_FXSAVE_REGISTERS, 16, 160, 16}, /* xmm */
-};
-
-static const dwki_register_run aarch64_runs[] = {
-    GENERAL(0, 33, 8, 0),                      /* x0 to x30, sp, pc */
-    {36, 1, DWKI_TLS_REGISTERS, 8, 0, 0},      /* tpidr_el0 */
-    {46, 1, DWKI_VECTOR_GRANULES, 8, 0, 0},    /* vg */
-    {64, 32, DWKI_FLOAT_REGISTERS, 16, 0, 16}, /* v */
-};
-
-/* The program counter takes the slot of x0. */
-static const dwki_register_run riscv64_runs[] = {
-    {0, 1, DWKI_ZERO_REGISTER, 8, 0, 0},
-    GENERAL(1, 31, 8, 1),
-    {32, 32, DWKI_FLOAT_REGISTERS, 8, 0, 8},
-};
-
-static const dwki_register_run riscv32_runs[] = {
-    {0, 1, DWKI_ZERO_REGISTER, 4, 0, 0},
-    GENERAL(1, 31, 4, 1),
-    {32, 32, DWKI_FLOAT_REGISTERS, 8, 0, 8},
-};
-
-#define RUNS(array) array, DWKI_COUNT(array)
-
-static const dwki_core_layout layouts[] = {
-    {DWK_ARCH_X86_64, 8, RUNS(x86_64_runs), GENERAL(0, 1, 8, 16), GENERAL(0, 1, 8, 21)},
-    {DWK_ARCH_X86, 4, RUNS(x86_runs), GENERAL(0, 1, 4, 12), {0}},
-    {DWK_ARCH_AARCH64,
-     8,
-     RUNS(aarch64_runs),
-     GENERAL(0, 1, 8, 32),
-     {0, 1, DWKI_TLS_REGISTERS, 8, 0, 0}},
-    {DWK_ARCH_RISCV64, 8, RUNS(riscv64_runs), GENERAL(0, 1, 8, 0), GENERAL(0, 1, 8, 4)},
-    {DWK_ARCH_RISCV32, 4, RUNS(riscv32_runs), GENERAL(0, 1, 4, 0), GENERAL(0, 1, 4, 4)},
-};
-
-const dwki_core_layout *dwki_core_layout_of(const dwk_object_info *info)
+const dwki_core_arch *dwki_core_arch_of(const dwk_object_info *info)
 {
-    for (size_t i = 0; i < DWKI_COUNT(layouts); i++) {
-        if (layouts[i].arch == info->arch && layouts[i].address_size == info->address_size)
-            return &layouts[i];
+    static const dwki_core_arch *const records[] = {
+#define DWKI_CORE_ARCH(name) &dwki_core_##name,
+#include "core/arch/list.def"
+    };
+    for (size_t i = 0; i < DWKI_COUNT(records); i++) {
+        if (records[i]->arch == info->arch && records[i]->address_size == info->address_size)
+            return records[i];
     }
     return NULL;
+}
+
+static bool holds_registers(const dwki_core_arch *arch, uint32_t type)
+{
+    for (size_t i = 0; i < arch->run_count; i++) {
+        if (arch->runs[i].note == type)
+            return true;
+    }
+    return type == arch->thread_pointer.note;
+}
+
+void dwki_thread_keep_note(const dwk_core *core, dwki_core_thread *thread, uint32_t type,
+                           dwk_bytes contents)
+{
+    if (type == DWKI_NOTE_OF_ZEROS || !holds_registers(core->arch, type))
+        return;
+    for (size_t i = 0; i < DWKI_COUNT(thread->notes); i++) {
+        dwki_register_note *note = &thread->notes[i];
+        if (note->type == type || note->type == 0) {
+            *note = (dwki_register_note){type, contents};
+            return;
+        }
+    }
+}
+
+dwk_bytes dwki_thread_register(const dwki_core_thread *thread, const dwki_register_run *run,
+                               uint32_t index)
+{
+    static const uint8_t zeros[8] = {0};
+    if (run->note == DWKI_NOTE_OF_ZEROS)
+        return (dwk_bytes){zeros, run->size};
+    int offset = run->offset + (int)index * run->step;
+    for (size_t i = 0; i < DWKI_COUNT(thread->notes); i++) {
+        dwk_bytes value = dwki_clip(thread->notes[i].contents, (uint64_t)offset, run->size);
+        if (thread->notes[i].type == run->note && value.size == run->size)
+            return value;
+    }
+    return (dwk_bytes){0};
+}
+
+dwk_status dwk_core_register(const dwk_core *core, size_t index, uint32_t number, dwk_bytes *value)
+{
+    for (size_t i = 0; index < core->threads.count && i < core->arch->run_count; i++) {
+        const dwki_register_run *run = &core->arch->runs[i];
+        if (number - run->number >= run->count)
+            continue;
+        *value = dwki_thread_register(&core->threads.items[index], run, number - run->number);
+        if (value->size > 0)
+            return DWK_OK;
+    }
+    return DWK_NOT_FOUND;
 }

@@ -152,8 +152,7 @@ static dwk_status look_up_rules(dwk_unwinder *unwinder, uint64_t address, dwki_u
     return DWK_OK;
 }
 
-/* A signal trampoline is told by its code first: the kernel's own rules for it are incomplete on
- * AArch64 and RISC-V. */
+/* A signal trampoline is told by its code first, where the kernel's rules for it are incomplete. */
 static dwk_status find_rules(dwk_unwinder *unwinder, const dwk_unwind_frame *frame,
                              dwki_unwind_rules *rules, dwk_error *error)
 {
@@ -164,13 +163,14 @@ static dwk_status find_rules(dwk_unwinder *unwinder, const dwk_unwind_frame *fra
         return DWK_OK;
     }
     dwk_memory code = {read_code, unwinder};
-    bool x86_64 = unwinder->machine.target.arch == DWK_ARCH_X86_64;
-    if (!x86_64 && dwki_trampoline_rules(&unwinder->machine, code, frame, unwinder->storage, rules))
+    bool rules_first = unwinder->machine.arch->trusts_trampoline_rules;
+    if (!rules_first &&
+        dwki_trampoline_rules(&unwinder->machine, code, frame, unwinder->storage, rules))
         return DWK_OK;
     dwk_status status = look_up_rules(unwinder, address, rules, error);
     if (status != DWK_OK)
-        return x86_64 && dwki_trampoline_rules(&unwinder->machine, code, frame, unwinder->storage,
-                                               rules)
+        return rules_first && dwki_trampoline_rules(&unwinder->machine, code, frame,
+                                                    unwinder->storage, rules)
                    ? DWK_OK
                    : status;
 

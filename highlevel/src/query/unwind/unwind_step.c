@@ -6,7 +6,6 @@
 enum {
     EXPRESSION_STACK = 24,
     EXPRESSION_STEPS = 4096,
-    AARCH64_PC = 32,
 };
 
 typedef struct step {
@@ -30,23 +29,11 @@ static uint64_t wrap(const step *s, uint64_t address)
     return address & dwki_address_mask(s->machine->target.address_size);
 }
 
-/* The number by which rules read the program counter, if there is one. */
-static uint32_t pc_register(const dwki_unwind_machine *machine)
-{
-    if (machine->abi->return_address_offset != 0)
-        return machine->abi->return_column;
-    return machine->target.arch == DWK_ARCH_AARCH64 ? AARCH64_PC : DWK_NO_REGISTER;
-}
-
 /* How many bytes a register takes where it is saved. */
 static size_t saved_size(const dwki_unwind_machine *machine, uint32_t reg)
 {
-    dwk_arch arch = machine->target.arch;
-    if (arch == DWK_ARCH_X86_64 && reg >= 17 && reg <= 32) /* xmm0 to xmm15 */
-        return 16;
-    if (arch == DWK_ARCH_RISCV32 && reg >= 32 && reg <= 63) /* f0 to f31 */
-        return 8;
-    return machine->abi->address_size;
+    const dwki_unwind_arch *arch = machine->arch;
+    return dwki_span_holds(arch->wide, reg) ? arch->wide_size : machine->abi->address_size;
 }
 
 static bool read_register(const step *s, uint64_t reg, uint64_t *value)
@@ -54,7 +41,7 @@ static bool read_register(const step *s, uint64_t reg, uint64_t *value)
     if (reg >= DWK_NO_REGISTER)
         return false;
     *value = s->frame->pc;
-    return reg == pc_register(s->machine) ||
+    return reg == s->machine->arch->pc_register ||
            dwk_registers_get(&s->frame->registers, (uint32_t)reg, value);
 }
 
@@ -97,13 +84,13 @@ static dwk_status evaluate(const step *s, dwk_bytes expression, const uint64_t *
     return DWK_OK;
 }
 
-/* AArch64's frame pointer points at its own slot, wherever in the frame that is. This finds the
- * way back after a guess, which cannot tell the stack pointer. */
+/* A guess from a frame record that lies anywhere cannot tell the stack pointer. The frame pointer
+ * points at its own slot, so the caller's rule for it gives the caller's CFA. */
 static bool cfa_from_frame_record(const step *s, uint64_t *cfa)
 {
     const dwk_abi *abi = s->machine->abi;
     const dwk_cfi_rule *rule = dwk_cfi_row_rule(&s->rules->row, abi->frame_pointer);
-    if (s->machine->target.arch != DWK_ARCH_AARCH64 || !(s->frame->flags & DWK_UNWIND_GUESSED) ||
+    if (!s->machine->arch->frame_record.lies_anywhere || !(s->frame->flags & DWK_UNWIND_GUESSED) ||
         !rule || rule->kind != DWK_RULE_OFFSET || !read_register(s, abi->frame_pointer, cfa))
         return false;
     *cfa -= (uint64_t)rule->offset;
@@ -197,9 +184,10 @@ static dwk_status find_return_address(const step *s, uint64_t *pc, dwk_error *er
     dwk_reader reader = dwk_reader_begin(
         (dwk_bytes){value.bytes + (big_endian ? value.size - size : 0), size}, big_endian);
     *pc = wrap(s, dwk_read_unsigned(&reader, (unsigned)size));
-    /* Bit 55 tells the kernel's addresses, whose upper bits are ones. */
-    if (rules->row.ra_state != 0)
-        *pc = *pc >> 55 & 1 ? *pc | s->machine->signature_mask : *pc & ~s->machine->signature_mask;
+    const dwki_unwind_machine *machine = s->machine;
+    if (machine->arch->clean_return_address)
+        *pc =
+            machine->arch->clean_return_address(*pc, rules->row.ra_state, machine->signature_mask);
     /* Such a frame would be its own caller for ever, each time at another CFA. */
     bool is_copied = !rule || rule->kind == DWK_RULE_SAME_VALUE || rule->kind == DWK_RULE_REGISTER;
     if (is_copied && s->frame->depth > 0 && *pc == s->frame->pc)
@@ -222,10 +210,9 @@ static void keep_preserved(const step *s, dwk_registers *registers)
     }
 }
 
-/* AArch64's frame record may lie anywhere in its frame. */
 static bool cfa_is_exact(const step *s)
 {
-    return !s->rules->from_frame_pointer || s->machine->target.arch != DWK_ARCH_AARCH64;
+    return !s->rules->from_frame_pointer || !s->machine->arch->frame_record.lies_anywhere;
 }
 
 static void recover_registers(const step *s, uint64_t pc, dwk_registers *registers)
@@ -250,7 +237,7 @@ static void recover_registers(const step *s, uint64_t pc, dwk_registers *registe
         dwk_registers_set_bytes(registers, rule->reg, (dwk_bytes){value.bytes, value.size},
                                 s->machine->target.big_endian);
     }
-    dwk_registers_set(registers, pc_register(s->machine), pc);
+    dwk_registers_set(registers, s->machine->arch->pc_register, pc);
 }
 
 /* A stack may switch to another at any address, so only a frame that comes again proves a loop.

@@ -3,13 +3,13 @@
 #ifndef DWKI_QUERY_UNWIND_STEP_H
 #define DWKI_QUERY_UNWIND_STEP_H
 
+#include "query/unwind/unwind_arch.h"
+
 #include <dwarf/highlevel/unwind.h>
 #include <dwarf/lowlevel/cfi_row.h>
-#include <dwki/fail.h>
 
 /* A register below 128 is kept in the slot of its number. */
 enum {
-    DWKI_VLENB = 0x1000 + 0xc22, /* RISC-V's vector length */
     DWKI_VLENB_SLOT = 128,
     DWKI_REGISTER_SLOTS,
     DWKI_REGISTER_BYTES = 16,
@@ -19,6 +19,7 @@ enum {
 typedef struct dwki_unwind_machine {
     dwk_target target;
     const dwk_abi *abi;
+    const dwki_unwind_arch *arch;
     uint64_t signature_mask;
     bool callee_saved[DWKI_REGISTER_SLOTS];
     bool preserved[DWKI_REGISTER_SLOTS]; /* those, and the ones that no function changes */
@@ -55,7 +56,7 @@ bool dwki_unwind_peek(const dwki_unwind_machine *machine, dwk_memory memory,
 
 /* Rules for code that has none. Each needs at most this much storage. */
 enum {
-    DWKI_STAND_IN_RULES = 33
+    DWKI_STAND_IN_RULES = DWKI_TRAMPOLINE_REGISTERS
 };
 
 /* For a function that has only just been called. */

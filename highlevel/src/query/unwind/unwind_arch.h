@@ -1,0 +1,80 @@
+/* All that unwinding knows of an architecture, beyond lowlevel's dwk_abi and register tables.
+ *
+ * To add one, fill in a record in arch/NAME.c and name it in arch/list.def. A field that is left
+ * zero means that the architecture has no such thing. */
+#ifndef DWKI_QUERY_UNWIND_ARCH_H
+#define DWKI_QUERY_UNWIND_ARCH_H
+
+#include <dwarf/lowlevel/arch.h>
+#include <dwki/fail.h>
+
+enum {
+    DWKI_VLENB = 0x1000 + 0xc22, /* RISC-V's vector length */
+    DWKI_TRAMPOLINE_REGISTERS = 33,
+};
+
+/* Registers with consecutive DWARF numbers. */
+typedef struct dwki_register_span {
+    uint16_t first;
+    uint16_t count;
+} dwki_register_span;
+
+static inline bool dwki_span_holds(dwki_register_span span, uint32_t number)
+{
+    return number - span.first < span.count;
+}
+
+/* What a function that keeps a frame pointer has saved, for a guess where there are no rules. */
+typedef struct dwki_frame_record_shape {
+    int8_t cfa_offset;     /* from the frame pointer */
+    int8_t frame_pointer;  /* the caller's is saved at this distance from the CFA */
+    int8_t return_address; /* likewise */
+    bool lies_anywhere;    /* in its frame, so that it does not tell the true CFA */
+    bool may_be_signed;    /* the return address, with nothing to say so */
+} dwki_frame_record_shape;
+
+/* The two instructions that return from a Linux signal handler, and the registers restored. */
+typedef struct dwki_trampoline {
+    uint8_t code[9];
+    uint8_t code_size;
+    uint8_t first_size;        /* of the first instruction */
+    uint16_t registers_offset; /* from the stack pointer */
+    uint8_t pc_column;
+    uint8_t count;
+    uint8_t order[DWKI_TRAMPOLINE_REGISTERS];
+} dwki_trampoline;
+
+#define DWKI_FROM_1_TO_31                                                                          \
+    1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, \
+        27, 28, 29, 30, 31
+
+/* Where the executable's thread-local variables are, from the thread pointer. */
+typedef struct dwki_thread_storage_shape {
+    bool is_below;              /* they end at the thread pointer: the ELF TLS ABI's variant II */
+    uint8_t control_block_size; /* otherwise they follow this many bytes */
+} dwki_thread_storage_shape;
+
+typedef struct dwki_unwind_arch {
+    dwk_arch arch;
+    uint32_t pc_register;        /* by which rules read the program counter, or DWK_NO_REGISTER */
+    dwki_register_span fixed[3]; /* the thread's or the machine's, and so the same in every frame */
+    dwki_register_span wide;     /* saved in `wide_size` bytes, where others take an address's */
+    uint8_t wide_size;
+    dwki_frame_record_shape frame_record;
+    const dwki_trampoline *trampolines;
+    size_t trampoline_count;
+    /* A trampoline's own rules are complete, so its code is looked at only if it has none. */
+    bool trusts_trampoline_rules;
+    /* Makes a code address of a saved return address. `ra_state` is the row's. */
+    uint64_t (*clean_return_address)(uint64_t saved, uint32_t ra_state, uint64_t signature_mask);
+    dwki_thread_storage_shape thread_storage;
+} dwki_unwind_arch;
+
+#define DWKI_UNWIND_ARCH(name) extern const dwki_unwind_arch dwki_unwind_##name;
+#include "query/unwind/arch/list.def"
+#undef DWKI_UNWIND_ARCH
+
+/* NULL for an architecture that cannot be unwound. */
+const dwki_unwind_arch *dwki_unwind_arch_of(dwk_arch arch);
+
+#endif
