@@ -155,20 +155,6 @@ dwk_status dwki_image_open(const char **path, char *inner, const dwki_settings *
     return dwki_image_open_regular(inner, settings, image, error);
 }
 
-bool dwki_join_path(char *path, size_t size, const char *const *parts)
-{
-    size_t used = 0;
-    for (; *parts; parts++) {
-        size_t length = strnlen(*parts, size);
-        if (length >= size - used)
-            return false;
-        memcpy(path + used, *parts, length);
-        used += length;
-    }
-    path[used] = '\0';
-    return true;
-}
-
 bool dwki_bundle_file(const char *path, const char *preferred, char *file, size_t size)
 {
     const char *separator = *path && path[strlen(path) - 1] == '/' ? "" : "/";

@@ -5,6 +5,7 @@
 #include <dwarf/object/object.h>
 #include <dwki/host.h>
 #include <dwki/memory.h>
+#include <dwki/paths.h>
 
 typedef struct dwki_image {
     dwki_memory memory;
@@ -53,10 +54,5 @@ void dwki_image_release(dwki_image *image);
 /* Writes the path of a file in a `.dSYM` bundle: the one named `preferred`, or else the first.
  * False if `path` is no such bundle. */
 bool dwki_bundle_file(const char *path, const char *preferred, char *file, size_t size);
-
-/* Writes the strings of a NULL-terminated list, joined. False if they do not fit. */
-bool dwki_join_path(char *path, size_t size, const char *const *parts);
-
-#define DWKI_PARTS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 #endif

@@ -15,7 +15,7 @@ FLAGS = ["-O1", "-D_GNU_SOURCE", "-fasynchronous-unwind-tables", "-Wall", "-Wext
 
 # All that capturing needs: neither the printer, the sections nor a decompressor.
 CAPTURE_SOURCES = ["lowlevel/src/**/*.c", "common/src/**/*.c",
-                   "highlevel/src/query/unwind_*.c", "highlevel/src/backtrace/*.c"]
+                   "highlevel/src/query/unwind/unwind_*.c", "highlevel/src/backtrace/*.c"]
 
 
 @functools.cache

@@ -196,6 +196,9 @@ class CrashHandler(unittest.TestCase):
     def test_split_dwarf(self):
         program = build("split", "gcc", "-gsplit-dwarf", "-gdwarf-4")
         self.expect_whole_trace(program)
+        moved = Path(shutil.move(program.parent, program.parent.with_name("moved")))
+        self.expect_whole_trace(moved / "program")
+        shutil.move(moved, program.parent)
         run("llvm-dwp-22", "program.dwo", "-o", "program.dwp", cwd=program.parent)
         program.with_suffix(".dwo").unlink()
         self.expect_whole_trace(program)
@@ -204,10 +207,14 @@ class CrashHandler(unittest.TestCase):
 
     def test_supplementary_file(self):
         # dwz refuses Clang's DWARF 5, which the libraries may hold.
-        program = build("dwz", "gcc", library_debug_info=False)
-        shutil.copy(program, program.with_name("twin"))
-        run("dwz", "-m", "common", "program", "twin", cwd=program.parent)
-        self.expect_whole_trace(program)
+        for name, options in [("dwz", []), ("dwz5", ["-5"])]:
+            with self.subTest(name):
+                program = build(name, "gcc", library_debug_info=False)
+                shutil.copy(program, program.with_name("twin"))
+                run("dwz", *options, "-m", "common", "program", "twin", cwd=program.parent)
+                self.expect_whole_trace(program)
+                program.with_name("common").unlink()
+                self.assertIn("supplementary file is missing", crash(program)[1][0])
 
 
 class Profiling(unittest.TestCase):

@@ -5,7 +5,6 @@
  * that step needs a register that the quick walk dropped, the walk starts again with full steps. */
 #include "backtrace/internal.h"
 #include "backtrace/probe.h"
-#include "backtrace/registers.h"
 
 enum {
     WORD = sizeof(uintptr_t),

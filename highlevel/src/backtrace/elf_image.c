@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,19 +24,10 @@ dwk_status dwki_map_file(const char *path, dwk_bytes *file, dwk_error *error)
     if (descriptor < 0)
         return fail_in_file(error, DWK_E_IO, "cannot open the file", path, errno);
     struct stat status;
-    void *data = MAP_FAILED;
-    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
-        data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    bool mapped = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
+                  dwki_map_descriptor(descriptor, (size_t)status.st_size, file, NULL) == DWK_OK;
     close(descriptor);
-    if (data == MAP_FAILED)
-        return fail_in_file(error, DWK_E_IO, "cannot map the file", path, 0);
-    *file = (dwk_bytes){data, (size_t)status.st_size};
-    return DWK_OK;
-}
-
-void dwki_unmap_file(dwk_bytes file)
-{
-    munmap((void *)file.data, file.size);
+    return mapped ? DWK_OK : fail_in_file(error, DWK_E_IO, "cannot map the file", path, 0);
 }
 
 static dwk_bytes slice(dwk_bytes bytes, uint64_t offset, uint64_t size)

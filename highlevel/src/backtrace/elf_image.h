@@ -2,7 +2,7 @@
 #ifndef DWKI_BACKTRACE_ELF_IMAGE_H
 #define DWKI_BACKTRACE_ELF_IMAGE_H
 
-#include <dwki/fail.h>
+#include <dwki/host.h>
 
 #include <elf.h>
 
@@ -16,8 +16,6 @@ typedef struct dwki_elf_image {
 
 /* Maps a regular file, for the caller to unmap. */
 dwk_status dwki_map_file(const char *path, dwk_bytes *file, dwk_error *error);
-
-void dwki_unmap_file(dwk_bytes file);
 
 dwk_status dwki_elf_parse(dwk_bytes file, const char *path, dwki_elf_image *image,
                           dwk_error *error);

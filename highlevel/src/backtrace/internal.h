@@ -6,15 +6,14 @@
 #include "backtrace/rule_cache.h"
 
 #include <dwarf/highlevel/backtrace.h>
-
-#include <pthread.h>
+#include <dwki/host.h>
 
 struct dwk_backtrace {
     dwki_memory memory;
     dwki_rule_cache rules;
     dwki_unwind_machine machine;
     dwki_module_list modules;
-    pthread_mutex_t lock; /* between the calls that change the modules, and for what follows */
+    dwki_lock lock; /* between the calls that change the modules, and for what follows */
     /* Releases a module's `debug`. Set while a printer is open, so capturing links without it. */
     void (*close_debug)(struct dwki_module_debug *debug);
 };

@@ -1,38 +1,28 @@
-/* The machine that this code runs on. */
+/* The machine that this code runs on. Its record is a header of arch/, so that all of it is known
+ * when the capture loop is compiled. A new machine needs one that defines:
+ *
+ * - DWKI_ARCH and DWKI_ELF_MACHINE;
+ * - DWKI_GENERAL_REGISTERS, how many DWARF numbers from 0 are general registers, and the numbers
+ *   DWKI_STACK_POINTER, DWKI_FRAME_POINTER and DWKI_RETURN_COLUMN;
+ * - DWKI_INSTRUCTIONS_ARE_ALIGNED, if the low bits of return addresses vary little;
+ * - DWKI_RETURN_SLOT_BITS, the share of a cached rule's 25 bits that says where the return address
+ *   is saved. The others say how far above that the CFA is;
+ * - dwki_registers_here, which saves the stack pointer, the return address and the registers that
+ *   a call preserves, as they are in the function that it is inlined in;
+ * - dwki_registers_of_signal, which copies all general registers from a ucontext;
+ * - dwki_strip_signature, which gives a signed return address without its signature. */
 #ifndef DWKI_BACKTRACE_MACHINE_H
 #define DWKI_BACKTRACE_MACHINE_H
 
 #include <dwarf/highlevel/context.h>
 #include <dwarf/lowlevel/reader.h>
 
-/* Registers by DWARF number. The general ones are those below DWKI_GENERAL_REGISTERS. */
 #if defined(__x86_64__)
-#define DWKI_ELF_MACHINE EM_X86_64
-enum {
-    DWKI_ARCH = DWK_ARCH_X86_64,
-    DWKI_GENERAL_REGISTERS = 16,
-    DWKI_STACK_POINTER = 7,
-    DWKI_FRAME_POINTER = 6,
-    DWKI_RETURN_COLUMN = 16,
-};
+#include "backtrace/arch/x86_64.h"
 #elif defined(__aarch64__)
-#define DWKI_ELF_MACHINE EM_AARCH64
-enum {
-    DWKI_ARCH = DWK_ARCH_AARCH64,
-    DWKI_GENERAL_REGISTERS = 32,
-    DWKI_STACK_POINTER = 31,
-    DWKI_FRAME_POINTER = 29,
-    DWKI_RETURN_COLUMN = 30,
-};
+#include "backtrace/arch/aarch64.h"
 #elif defined(__riscv) && __riscv_xlen == 64
-#define DWKI_ELF_MACHINE EM_RISCV
-enum {
-    DWKI_ARCH = DWK_ARCH_RISCV64,
-    DWKI_GENERAL_REGISTERS = 32,
-    DWKI_STACK_POINTER = 2,
-    DWKI_FRAME_POINTER = 8,
-    DWKI_RETURN_COLUMN = 1,
-};
+#include "backtrace/arch/riscv64.h"
 #else
 #error "Backtraces need x86-64, AArch64 or 64-bit RISC-V."
 #endif

@@ -3,7 +3,6 @@
 #include "backtrace/internal.h"
 #include "backtrace/machine.h"
 #include "backtrace/probe.h"
-#include "backtrace/registers.h"
 
 #include <limits.h>
 #include <link.h>
@@ -101,7 +100,7 @@ static dwk_status map_if_same(const char *path, dwk_bytes header, dwk_bytes *fil
     if (header.size == 0 ||
         (file->size >= header.size && memcmp(file->data, header.data, header.size) == 0))
         return DWK_OK;
-    dwki_unmap_file(*file);
+    dwki_unmap(*file);
     return dwki_fail(error, DWK_E_MISSING, "the file has changed since it was loaded");
 }
 
@@ -172,7 +171,7 @@ static dwk_bytes eh_frame_by_section(const struct dl_phdr_info *info,
         bytes = loaded_from(info, info->dlpi_addr + section.sh_addr);
         bytes.size = bytes.size < section.sh_size ? bytes.size : section.sh_size;
     }
-    dwki_unmap_file(file);
+    dwki_unmap(file);
     return bytes;
 }
 
@@ -217,7 +216,7 @@ static const char *name_of(const struct dl_phdr_info *info, const loaded_layout 
     bool program = kind == DWKI_MODULE_PROGRAM;
     dwk_bytes file;
     if (program && map_if_same(program_path, layout->header, &file, NULL) == DWK_OK) {
-        dwki_unmap_file(file);
+        dwki_unmap(file);
         return realpath(program_path, buffer) ? buffer : program_path;
     }
     const char *name = program ? (const char *)getauxval(AT_EXECFN) : info->dlpi_name;
@@ -280,7 +279,7 @@ static int visit_loaded(struct dl_phdr_info *info, size_t size, void *user)
 
 dwk_status dwk_backtrace_refresh(dwk_backtrace *backtrace, dwk_error *error)
 {
-    pthread_mutex_lock(&backtrace->lock);
+    dwki_lock_acquire(&backtrace->lock);
     listing state = {backtrace, DWK_OK, error};
     dl_iterate_phdr(visit_loaded, &state);
     for (dwki_loaded_module *module = backtrace->modules.first[0]; module;
@@ -290,7 +289,7 @@ dwk_status dwk_backtrace_refresh(dwk_backtrace *backtrace, dwk_error *error)
         module->listed = false;
     }
     release_retired(backtrace);
-    pthread_mutex_unlock(&backtrace->lock);
+    dwki_lock_release(&backtrace->lock);
     return state.status;
 }
 
@@ -321,24 +320,24 @@ dwk_status dwk_backtrace_add_code(dwk_backtrace *backtrace, const char *name, co
                                   size_t code_size, dwk_bytes eh_frame, dwk_error *error)
 {
     dwk_range range = {(uintptr_t)code, (uintptr_t)code + code_size};
-    pthread_mutex_lock(&backtrace->lock);
+    dwki_lock_acquire(&backtrace->lock);
     dwk_status status =
         add_generated(backtrace, name ? name : "[generated]", range, eh_frame, error);
-    pthread_mutex_unlock(&backtrace->lock);
+    dwki_lock_release(&backtrace->lock);
     return status;
 }
 
 dwk_status dwk_backtrace_remove_code(dwk_backtrace *backtrace, const void *code, dwk_error *error)
 {
     (void)error;
-    pthread_mutex_lock(&backtrace->lock);
+    dwki_lock_acquire(&backtrace->lock);
     dwki_loaded_module *module = dwki_modules_at(&backtrace->modules, (uintptr_t)code);
     bool found =
         module && module->kind == DWKI_MODULE_GENERATED && module->code.begin == (uintptr_t)code;
     if (found)
         remove_module(backtrace, module);
     release_retired(backtrace);
-    pthread_mutex_unlock(&backtrace->lock);
+    dwki_lock_release(&backtrace->lock);
     return found ? DWK_OK : DWK_NOT_FOUND;
 }
 
@@ -352,7 +351,7 @@ dwk_status dwk_backtrace_open(const dwk_backtrace_options *options, dwk_backtrac
     dwk_backtrace *opened = dwki_allocate_owner(known.allocator, 0, sizeof *opened, error);
     if (!opened)
         return DWK_E_NO_MEMORY;
-    pthread_mutex_init(&opened->lock, NULL);
+    opened->lock = DWKI_LOCK_INIT;
     dwk_target target = dwki_native_target();
     uint64_t signature_mask = ~dwki_strip_signature(UINT64_MAX >> 9); /* all ones below bit 55 */
     dwki_unwind_machine_init(&opened->machine, &target, signature_mask);
@@ -373,6 +372,6 @@ void dwk_backtrace_close(dwk_backtrace *backtrace)
         dwki_modules_retire(&backtrace->modules, backtrace->modules.first[0]);
     backtrace->modules.readers = 0; /* a handler may have left a capture by a long jump */
     release_retired(backtrace);
-    pthread_mutex_destroy(&backtrace->lock);
+    dwki_lock_destroy(&backtrace->lock);
     dwki_release(&backtrace->memory, backtrace);
 }

@@ -32,8 +32,8 @@ enum {
     DWKI_RULE_WAYS = 2,
     DWKI_RULE_ADDRESS_BITS = 48,
 
-    /* A word's fields, from the lowest. AArch64 may save its return address far below the CFA. */
-    DWKI_RULE_ABOVE_SHIFT = (int)DWKI_ARCH == DWK_ARCH_AARCH64 ? 11 : 16,
+    /* A word's fields, from the lowest. */
+    DWKI_RULE_ABOVE_SHIFT = DWKI_RETURN_SLOT_BITS,
     DWKI_RULE_BELOW_SHIFT = 25,
     DWKI_RULE_BASE_SHIFT = 28,
     DWKI_RULE_TAG_SHIFT = 64 - (DWKI_RULE_ADDRESS_BITS - DWKI_RULE_INDEX_BITS),
@@ -55,8 +55,8 @@ static inline uint64_t dwki_rule_tag(uint64_t entry)
 /* Where instructions are aligned, the low bits alone would leave buckets unused. */
 static inline size_t dwki_rule_bucket(uint64_t entry)
 {
-    bool aligned = (int)DWKI_ARCH != DWK_ARCH_X86_64;
-    return (aligned ? entry ^ dwki_rule_tag(entry) : entry) % DWKI_RULE_BUCKETS;
+    return (DWKI_INSTRUCTIONS_ARE_ALIGNED ? entry ^ dwki_rule_tag(entry) : entry) %
+           DWKI_RULE_BUCKETS;
 }
 
 static inline uint64_t dwki_rule_field(uint64_t word, unsigned shift, unsigned next_shift)

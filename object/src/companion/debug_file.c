@@ -69,10 +69,10 @@ static dwk_status find_dsym(dwki_search *search, const dwk_search_options *optio
     search->open = open_dsym;
     if (dwki_search_begin(search, options) && object->path) {
         const char *name = dwki_base_name(object->path);
-        dwki_search_beside(search, name, ".dSYM");
-        dwki_search_beside(search, search->real_name, ".dSYM");
+        dwki_places_beside(&search->places, name, ".dSYM");
+        dwki_places_beside(&search->places, search->real_name, ".dSYM");
         search_enclosing_bundles(search);
-        dwki_search_directories(search, name, ".dSYM");
+        dwki_places_in_directories(&search->places, name, ".dSYM");
     }
     return dwki_search_end(search, false, companion, error);
 }
@@ -92,39 +92,14 @@ static dwk_status find_external_debug_info(dwki_search *search, dwk_reader link,
         if (path[0] == '/')
             dwki_search_try(search, DWKI_PARTS(path));
         else if (!strstr(path, "://"))
-            dwki_search_beside(search, path, "");
-        dwki_search_beside(search, dwki_base_name(path), "");
-        dwki_search_directories(search, dwki_base_name(path), "");
-        dwki_search_build_id(search);
+            dwki_places_beside(&search->places, path, "");
+        dwki_places_beside(&search->places, dwki_base_name(path), "");
+        dwki_places_in_directories(&search->places, dwki_base_name(path), "");
+        dwki_places_by_build_id(&search->places, search->request.build_id, ".debug");
     }
     dwk_status status = dwki_search_end(search, true, companion, error);
     search->request.name = NULL;
     return status;
-}
-
-static void search_debug_link(dwki_search *search, const char *name)
-{
-    char hidden[PATH_MAX];
-    dwki_search_beside(search, name, "");
-    if (dwki_join_path(hidden, sizeof hidden, DWKI_PARTS(".debug/", name)))
-        dwki_search_beside(search, hidden, "");
-    dwki_search_directories(search, name, "");
-    if (search->real_directory[0])
-        dwki_search_roots(search, search->real_directory, name);
-    if (search->directory[0] == '/')
-        dwki_search_roots(search, search->directory, name);
-}
-
-/* `.gnu_debuglink` holds a name, padding to four bytes, and the debug file's CRC. */
-static dwk_status read_debug_link(const dwk_object *object, const char **name, uint32_t *crc,
-                                  dwk_error *error)
-{
-    dwk_reader link;
-    DWKI_TRY(dwki_link_reader(object, ".gnu_debuglink", &link, error));
-    *name = dwk_read_string(&link);
-    dwk_reader_skip(&link, (0 - dwk_reader_offset(&link)) & 3);
-    *crc = dwk_read_u32(&link);
-    return dwki_link_status(object, ".gnu_debuglink", &link, error);
 }
 
 dwk_status dwk_companion_open_debug_file(const dwk_object *object, const dwk_search_options *search,
@@ -144,17 +119,16 @@ dwk_status dwk_companion_open_debug_file(const dwk_object *object, const dwk_sea
         dwki_link_reader(object, "external_debug_info", &link, error) == DWK_OK)
         return find_external_debug_info(&s, link, search, companion, error);
 
-    uint32_t crc = 0;
-    dwk_status status = read_debug_link(object, &s.request.name, &crc, error);
+    dwki_companion_link debug_link = {0};
+    dwk_status status =
+        dwki_read_link(object, ".gnu_debuglink", dwki_parse_gnu_debuglink, &debug_link, error);
     bool linked = status == DWK_OK;
     if (status < 0 || (!linked && object->info.build_id.size == 0))
         return status;
-    s.wanted = linked ? &crc : NULL;
-    if (dwki_search_begin(&s, search)) {
-        dwki_search_build_id(&s);
-        if (linked)
-            search_debug_link(&s, s.request.name);
-    }
+    s.request.name = debug_link.name;
+    s.wanted = linked ? &debug_link.crc : NULL;
+    if (dwki_search_begin(&s, search))
+        dwki_places_of_debug_file(&s.places, s.request.build_id, debug_link.name);
     return dwki_search_end(&s, linked, companion, error);
 }
 

@@ -113,11 +113,7 @@ dwk_status dwk_companion_open_mapped_object(const dwk_object *object, size_t ind
                      .messages = &messages,
                      .open = open_mapped,
                      .wanted = &wanted};
-    if (dwki_search_begin(&s, search) && fits) {
-        if (path[0] != '/')
-            dwki_search_beside(&s, path, "");
-        dwki_search_try(&s, DWKI_PARTS(path));
-        dwki_search_tails(&s, path);
-    }
+    if (dwki_search_begin(&s, search) && fits)
+        dwki_places_of_build_output(&s.places, NULL, path);
     return dwki_search_end(&s, true, companion, error);
 }

@@ -3,23 +3,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#define SYSTEM_ROOT "/usr/lib/debug"
-
-enum {
-    LONGEST_BUILD_ID = 64,
-    MOST_TAILS = 16,
-};
-
-const char *dwki_base_name(const char *path)
-{
-    const char *name = path;
-    for (; *path; path++) {
-        if (*path == '/' || *path == '\\')
-            name = path + 1;
-    }
-    return name;
-}
-
 dwk_status dwki_link_reader(const dwk_object *object, const char *name, dwk_reader *reader,
                             dwk_error *error)
 {
@@ -39,13 +22,21 @@ dwk_status dwki_link_status(const dwk_object *object, const char *name, const dw
                            dwki_check_reader(reader, "the link is cut short", error), error);
 }
 
-static void cut_to_directory(char *path)
+dwk_status dwki_read_link(const dwk_object *object, const char *name, dwki_link_parser *parse,
+                          dwki_companion_link *link, dwk_error *error)
 {
-    char *slash = strrchr(path, '/');
-    *(slash ? slash + 1 : path) = '\0';
+    dwk_reader reader;
+    DWKI_TRY(dwki_link_reader(object, name, &reader, error));
+    *link = parse(&reader);
+    return dwki_link_status(object, name, &reader, error);
 }
 
-static void find_directories(dwki_search *search, const char *path)
+static void visit_place(void *search, const char *const *parts)
+{
+    dwki_search_try(search, parts);
+}
+
+static void find_places(dwki_search *search, const char *path)
 {
     if (!path || !dwki_join_path(search->directory, PATH_MAX, DWKI_PARTS(path)))
         search->directory[0] = '\0';
@@ -53,8 +44,16 @@ static void find_directories(dwki_search *search, const char *path)
         search->real_directory[0] = '\0';
     dwki_join_path(search->real_name, sizeof search->real_name,
                    DWKI_PARTS(dwki_base_name(search->real_directory)));
-    cut_to_directory(search->directory);
-    cut_to_directory(search->real_directory);
+    dwki_cut_to_directory(search->directory);
+    dwki_cut_to_directory(search->real_directory);
+    search->places = (dwki_places){.visit = visit_place,
+                                   .user = search,
+                                   .directory = path ? search->directory : NULL,
+                                   .real_directory = search->real_directory,
+                                   .real_name = search->real_name,
+                                   .directories = search->options.directories,
+                                   .directory_count = search->options.directory_count,
+                                   .with_system = !(search->options.flags & DWK_SEARCH_NO_SYSTEM)};
 }
 
 bool dwki_search_begin(dwki_search *search, const dwk_search_options *options)
@@ -63,7 +62,7 @@ bool dwki_search_begin(dwki_search *search, const dwk_search_options *options)
     if (search->options.flags & DWK_SEARCH_OFF)
         return false;
     if (!search->options.find) {
-        find_directories(search, search->request.object->path);
+        find_places(search, search->request.object->path);
         return true;
     }
     char path[PATH_MAX] = "";
@@ -132,57 +131,6 @@ void dwki_search_try(dwki_search *search, const char *const *parts)
     bool bundle = search->request.object->info.format == DWK_OBJECT_FORMAT_MACHO &&
                   dwki_bundle_file(path, search->real_name, inner, sizeof inner);
     try_path(search, bundle ? inner : path);
-}
-
-void dwki_search_beside(dwki_search *search, const char *name, const char *suffix)
-{
-    if (search->request.object->path)
-        dwki_search_try(search, DWKI_PARTS(search->directory, name, suffix));
-    if (search->real_directory[0] && strcmp(search->directory, search->real_directory) != 0)
-        dwki_search_try(search, DWKI_PARTS(search->real_directory, name, suffix));
-}
-
-void dwki_search_directories(dwki_search *search, const char *name, const char *suffix)
-{
-    for (size_t i = 0; i < search->options.directory_count; i++)
-        dwki_search_try(search, DWKI_PARTS(search->options.directories[i], "/", name, suffix));
-}
-
-void dwki_search_tails(dwki_search *search, const char *path)
-{
-    const char *tail = path + strspn(path, "/");
-    for (unsigned tried = 0; tried < MOST_TAILS && strchr(tail, '/'); tried++) {
-        dwki_search_beside(search, tail, "");
-        dwki_search_directories(search, tail, "");
-        tail = strchr(tail, '/') + 1;
-    }
-    dwki_search_beside(search, dwki_base_name(path), "");
-    dwki_search_directories(search, dwki_base_name(path), "");
-}
-
-void dwki_search_roots(dwki_search *search, const char *prefix, const char *name)
-{
-    for (size_t i = 0; i < search->options.directory_count; i++)
-        dwki_search_try(search, DWKI_PARTS(search->options.directories[i], prefix, name));
-    if (!(search->options.flags & DWK_SEARCH_NO_SYSTEM))
-        dwki_search_try(search, DWKI_PARTS(SYSTEM_ROOT, prefix, name));
-}
-
-void dwki_search_build_id(dwki_search *search)
-{
-    dwk_bytes id = search->request.build_id;
-    if (id.size < 2 || id.size > LONGEST_BUILD_ID)
-        return;
-    char name[2 * LONGEST_BUILD_ID + sizeof "/.debug"];
-    char *end = name;
-    for (size_t i = 0; i < id.size; i++) {
-        *end++ = "0123456789abcdef"[id.data[i] >> 4];
-        *end++ = "0123456789abcdef"[id.data[i] & 15];
-        if (i == 0)
-            *end++ = '/';
-    }
-    memcpy(end, ".debug", sizeof ".debug");
-    dwki_search_roots(search, "/.build-id/", name);
 }
 
 dwk_status dwki_search_end(dwki_search *search, bool required, dwk_object **companion,

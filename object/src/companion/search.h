@@ -5,6 +5,8 @@
 #include "internal.h"
 
 #include <dwarf/object/companion.h>
+#include <dwki/companion_links.h>
+#include <dwki/companion_places.h>
 
 #include <limits.h>
 
@@ -33,9 +35,8 @@ struct dwki_search {
     /* The rest is the search's own. */
     dwk_search_options options;
     dwk_object *found;
-    dwk_error failure; /* a lack of memory, or why the first file to be refused was */
-    /* The object's directory as it was named, and with links resolved. Each ends in a slash or is
-     * empty, and the second is empty if it is unknown. */
+    dwk_error failure;  /* a lack of memory, or why the first file to be refused was */
+    dwki_places places; /* tries each path that it is given; its names are the next three */
     char directory[PATH_MAX];
     char real_directory[PATH_MAX];
     char real_name[NAME_MAX + 1];
@@ -44,30 +45,12 @@ struct dwki_search {
 /* True if the caller is to go on and try paths: the search is neither off nor replaced. */
 bool dwki_search_begin(dwki_search *search, const dwk_search_options *options);
 
-/* Each of these does nothing once the search is over. */
+/* Does nothing once the search is over. */
 void dwki_search_try(dwki_search *search, const char *const *parts);
-
-/* `name`, with `suffix`, in the object's directory. */
-void dwki_search_beside(dwki_search *search, const char *name, const char *suffix);
-
-/* `name`, with `suffix`, in the caller's directories. */
-void dwki_search_directories(dwki_search *search, const char *name, const char *suffix);
-
-/* A tree that was moved keeps some tail of each path. Tries them in both places, longest first. */
-void dwki_search_tails(dwki_search *search, const char *path);
-
-/* `prefix` and `name`, under the caller's directories and then the system's. */
-void dwki_search_roots(dwki_search *search, const char *prefix, const char *name);
-
-/* The request's build id, under the same. */
-void dwki_search_build_id(dwki_search *search);
 
 /* With `required` false, finding no file at all gives DWK_NOT_FOUND. */
 dwk_status dwki_search_end(dwki_search *search, bool required, dwk_object **companion,
                            dwk_error *error);
-
-/* What follows the last slash or backslash. */
-const char *dwki_base_name(const char *path);
 
 /* A reader of the object's section of that name, or DWK_NOT_FOUND. */
 dwk_status dwki_link_reader(const dwk_object *object, const char *name, dwk_reader *reader,
@@ -77,10 +60,8 @@ dwk_status dwki_link_reader(const dwk_object *object, const char *name, dwk_read
 dwk_status dwki_link_status(const dwk_object *object, const char *name, const dwk_reader *reader,
                             dwk_error *error);
 
-static inline bool dwki_same_bytes(dwk_bytes left, dwk_bytes right)
-{
-    return left.size == right.size &&
-           (left.size == 0 || memcmp(left.data, right.data, left.size) == 0);
-}
+/* Both of those, around a parser. */
+dwk_status dwki_read_link(const dwk_object *object, const char *name, dwki_link_parser *parse,
+                          dwki_companion_link *link, dwk_error *error);
 
 #endif

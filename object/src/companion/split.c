@@ -34,14 +34,8 @@ dwk_status dwk_companion_open_package(const dwk_object *object, const dwk_search
         .request = {.kind = DWK_COMPANION_PACKAGE, .object = object, .name = named ? name : NULL},
         .messages = &package_messages,
         .check = check_package};
-    if (dwki_search_begin(&s, search) && named) {
-        dwki_search_beside(&s, name, "");
-        if (s.real_name[0]) {
-            dwki_search_beside(&s, s.real_name, ".dwp");
-            dwki_search_roots(&s, s.real_directory, name);
-        }
-        dwki_search_directories(&s, name, "");
-    }
+    if (dwki_search_begin(&s, search) && named)
+        dwki_places_of_package(&s.places, dwki_base_name(object->path));
     return dwki_search_end(&s, false, companion, error);
 }
 
@@ -70,12 +64,8 @@ dwk_status dwk_companion_open_split_file(const dwk_object *object,
     bool fits = dwki_join_path(
         path, sizeof path,
         DWKI_PARTS(relative ? query->directory : "", relative ? "/" : "", query->name));
-    if (dwki_search_begin(&s, search) && fits) {
-        if (path[0] != '/')
-            dwki_search_beside(&s, path, "");
-        dwki_search_try(&s, DWKI_PARTS(path));
-        dwki_search_tails(&s, query->name);
-    }
+    if (dwki_search_begin(&s, search) && fits)
+        dwki_places_of_build_output(&s.places, query->directory, query->name);
     s.request.name = fits ? path : query->name;
     return dwki_search_end(&s, true, companion, error);
 }

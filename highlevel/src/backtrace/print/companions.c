@@ -1,116 +1,156 @@
 #include "backtrace/print/companions.h"
 
 #include "backtrace/machine.h"
-#include <dwki/text.h>
+#include <dwki/companion_links.h>
+#include <dwki/companion_places.h>
 
 #include <libdeflate.h>
-#include <string.h>
+#include <limits.h>
 
-enum {
-    LONGEST_BUILD_ID = 64
-};
+typedef struct image_search {
+    dwki_module_debug *debug;
+    dwki_places places;
+    dwki_image_check *accept;
+    void *user;
+    bool is_found;
+    dwki_elf_image found;
+    dwk_error refusal; /* a lack of memory, which ends the search */
+} image_search;
 
-static dwki_arena arena_of(dwki_module_debug *debug)
+static char *keep_path(image_search *search, const char *path)
 {
-    return (dwki_arena){.memory = dwki_heap_memory(debug->heap)};
+    size_t size = strlen(path) + 1;
+    char *copy = dwki_allocate(dwki_heap_memory(search->debug->heap), size, 1, &search->refusal);
+    return copy ? memcpy(copy, path, size) : NULL;
 }
 
-dwk_status dwki_open_image(dwki_module_debug *debug, const char *const *parts,
-                           dwki_elf_image *image, dwk_error *error)
+static void try_path(void *user, const char *const *parts)
 {
-    dwki_arena arena = arena_of(debug);
-    const char *path = dwki_arena_join(&arena, parts, error);
-    if (!path)
-        return DWK_E_NO_MEMORY;
+    image_search *search = user;
+    char path[PATH_MAX];
     dwk_bytes file;
-    DWKI_TRY(dwki_map_file(path, &file, error));
-    DWKI_TRY(dwki_heap_adopt_file(debug->heap, file, error));
-    return dwki_elf_parse(file, path, image, error);
+    if (search->is_found || search->refusal.status < 0 ||
+        !dwki_join_path(path, sizeof path, parts) || dwki_map_file(path, &file, NULL) != DWK_OK ||
+        dwki_heap_adopt_file(search->debug->heap, file, &search->refusal) != DWK_OK)
+        return;
+    const char *kept = keep_path(search, path);
+    search->is_found = kept && dwki_elf_parse(file, kept, &search->found, NULL) == DWK_OK &&
+                       search->accept(search->user, &search->found);
 }
 
-/* With its last slash. "" if there is none, or no memory. */
-static const char *directory_of(dwki_module_debug *debug, const char *path)
+static void begin_search(image_search *search, dwki_module_debug *debug,
+                         const dwki_elf_image *owner, dwki_image_check *accept, void *user)
 {
-    dwki_arena arena = arena_of(debug);
-    char *copy = dwki_arena_join(&arena, (const char *[]){path, NULL}, NULL);
-    char *slash = copy ? strrchr(copy, '/') : NULL;
-    if (!slash)
-        return "";
-    slash[1] = '\0';
-    return copy;
+    *search = (image_search){.debug = debug, .accept = accept, .user = user};
+    char *directory = keep_path(search, owner->path);
+    if (directory)
+        dwki_cut_to_directory(directory);
+    search->places = (dwki_places){.visit = try_path,
+                                   .user = search,
+                                   .directory = directory,
+                                   .real_directory = directory ? directory : "",
+                                   .real_name = dwki_base_name(owner->path),
+                                   .directories = &debug->settings->directory,
+                                   .directory_count = 1};
 }
 
-static bool has_build_id(const dwki_elf_image *image, dwk_bytes id)
+static dwk_status end_search(const image_search *search, const dwki_elf_image *owner,
+                             const char *what, const char *name, dwk_error *error)
 {
-    dwk_bytes own = dwki_elf_image_build_id(image);
-    return id.size > 0 && own.size == id.size && memcmp(own.data, id.data, id.size) == 0;
+    if (search->is_found)
+        return DWK_OK;
+    dwk_error missing = {
+        .status = DWK_E_MISSING, .what = what, .file = owner->path, .detail = name};
+    return dwki_fail_again(error, search->refusal.status < 0 ? &search->refusal : &missing);
 }
 
-static bool open_by_build_id(dwki_module_debug *debug, dwk_bytes id, dwki_elf_image *found)
+static bool read_link(const dwki_elf_image *image, const char *section, dwki_link_parser *parse,
+                      dwki_companion_link *link)
 {
-    if (id.size < 2 || id.size > LONGEST_BUILD_ID)
+    dwk_reader reader = dwki_native_reader(dwki_elf_named(image, section));
+    *link = parse(&reader);
+    if (!dwk_reader_ok(&reader))
+        *link = (dwki_companion_link){0};
+    return link->name != NULL;
+}
+
+/* The link may name the stripped file itself, whose build id matches. */
+static bool is_debug_file(void *user, const dwki_elf_image *candidate)
+{
+    const dwki_companion_link *link = user;
+    dwk_bytes id = dwki_elf_image_build_id(candidate);
+    Elf64_Shdr info;
+    if (!dwki_elf_find(candidate, ".debug_info", &info))
         return false;
-    char name[2 * LONGEST_BUILD_ID + 2] = "";
-    dwki_text text = dwki_fixed_text(name, sizeof name);
-    for (size_t i = 0; i < id.size; i++) {
-        dwki_put_hex_digits(&text, id.data[i], 2);
-        if (i == 0)
-            dwki_put_char(&text, '/');
-    }
-    const char *parts[] = {debug->settings->directory, "/.build-id/", name, ".debug", NULL};
-    return dwki_open_image(debug, parts, found, NULL) == DWK_OK && has_build_id(found, id);
-}
-
-static dwk_status fail_missing(const dwki_elf_image *image, const char *what, const char *name,
-                               dwk_error *error)
-{
-    if (error)
-        *error =
-            (dwk_error){.status = DWK_E_MISSING, .what = what, .file = image->path, .detail = name};
-    return DWK_E_MISSING;
+    if (link->id.size > 0 && id.size > 0)
+        return dwki_same_bytes(link->id, id);
+    return link->name &&
+           libdeflate_crc32(0, candidate->file.data, candidate->file.size) == link->crc;
 }
 
 dwk_status dwki_find_debug_image(dwki_module_debug *debug, const dwki_elf_image *stripped,
                                  dwki_elf_image *found, dwk_error *error)
 {
-    dwk_bytes id = dwki_elf_image_build_id(stripped);
-    if (open_by_build_id(debug, id, found))
-        return DWK_OK;
+    dwki_companion_link link;
+    bool linked = read_link(stripped, ".gnu_debuglink", dwki_parse_gnu_debuglink, &link);
+    link.id = dwki_elf_image_build_id(stripped);
+    image_search search;
+    begin_search(&search, debug, stripped, is_debug_file, &link);
+    dwki_places_of_debug_file(&search.places, link.id, link.name);
+    *found = search.found;
+    return end_search(&search, stripped,
+                      linked ? "the debug file is missing or stale" : "no debug information",
+                      link.name, error);
+}
 
-    dwk_reader link = dwki_native_reader(dwki_elf_named(stripped, ".gnu_debuglink"));
-    const char *name = dwk_read_string(&link);
-    dwk_reader_seek(&link, (dwk_reader_offset(&link) + 3) / 4 * 4);
-    uint32_t checksum = dwk_read_u32(&link);
-    if (!dwk_reader_ok(&link))
-        return fail_missing(stripped, "no debug information", NULL, error);
-
-    const char *directory = directory_of(debug, stripped->path);
-    const char *places[][4] = {{directory, name},
-                               {directory, ".debug/", name},
-                               {debug->settings->directory, directory, name}};
-    for (size_t i = 0; i < DWKI_COUNT(places); i++) {
-        /* The link may name the stripped file itself, whose build id matches. */
-        Elf64_Shdr info;
-        if (dwki_open_image(debug, places[i], found, NULL) == DWK_OK &&
-            dwki_elf_find(found, ".debug_info", &info) &&
-            (has_build_id(found, id) ||
-             libdeflate_crc32(0, found->file.data, found->file.size) == checksum))
-            return DWK_OK;
-    }
-    return fail_missing(stripped, "the debug file is missing or stale", name, error);
+static bool is_supplement(void *user, const dwki_elf_image *candidate)
+{
+    const dwki_companion_link *link = user;
+    dwki_companion_link own;
+    return dwki_same_bytes(link->id, dwki_elf_image_build_id(candidate)) ||
+           (read_link(candidate, ".debug_sup", dwki_parse_debug_sup, &own) && own.is_supplement &&
+            dwki_same_bytes(link->id, own.id));
 }
 
 dwk_status dwki_find_supplement_image(dwki_module_debug *debug, const dwki_elf_image *image,
                                       dwki_elf_image *found, dwk_error *error)
 {
-    dwk_reader link = dwki_native_reader(dwki_elf_named(image, ".gnu_debugaltlink"));
-    const char *name = dwk_read_string(&link);
-    dwk_bytes id = dwk_reader_rest(&link);
-    if (!dwk_reader_ok(&link))
+    dwki_companion_link link;
+    if (!(read_link(image, ".gnu_debugaltlink", dwki_parse_gnu_debugaltlink, &link) ||
+          read_link(image, ".debug_sup", dwki_parse_debug_sup, &link)) ||
+        link.is_supplement)
         return DWK_NOT_FOUND;
-    const char *parts[] = {name[0] == '/' ? "" : directory_of(debug, image->path), name, NULL};
-    if ((dwki_open_image(debug, parts, found, NULL) == DWK_OK && has_build_id(found, id)) ||
-        open_by_build_id(debug, id, found))
-        return DWK_OK;
-    return fail_missing(image, "the supplementary file is missing or stale", name, error);
+    image_search search;
+    begin_search(&search, debug, image, is_supplement, &link);
+    dwki_places_of_supplement(&search.places, link.name, link.id);
+    *found = search.found;
+    return end_search(&search, image, "the supplementary file is missing or stale", link.name,
+                      error);
+}
+
+static bool is_package(void *user, const dwki_elf_image *candidate)
+{
+    (void)user;
+    Elf64_Shdr index;
+    return dwki_elf_find(candidate, ".debug_cu_index", &index);
+}
+
+dwk_status dwki_find_package_image(dwki_module_debug *debug, const dwki_elf_image *program,
+                                   dwki_elf_image *found)
+{
+    image_search search;
+    begin_search(&search, debug, program, is_package, NULL);
+    dwki_places_of_package(&search.places, dwki_base_name(program->path));
+    *found = search.found;
+    return search.is_found ? DWK_OK : DWK_NOT_FOUND;
+}
+
+dwk_status dwki_find_split_image(dwki_module_debug *debug, const dwki_elf_image *program,
+                                 const char *directory, const char *name, dwki_image_check *accept,
+                                 void *user, dwk_error *error)
+{
+    image_search search;
+    begin_search(&search, debug, program, accept, user);
+    dwki_places_of_build_output(&search.places, directory, name);
+    return end_search(&search, program, "the .dwo file is missing or stale", name, error);
 }

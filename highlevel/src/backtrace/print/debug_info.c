@@ -5,7 +5,7 @@
 #include "backtrace/machine.h"
 #include "backtrace/print/companions.h"
 #include "backtrace/print/symbols.h"
-#include "sections/context/source.h"
+#include "sections/context/layout.h"
 
 #include <string.h>
 
@@ -115,8 +115,7 @@ static dwk_status find_supplement(const image_source *source, dwki_elf_image *im
 static dwk_status find_package(const image_source *source, dwki_elf_image *image, dwk_error *error)
 {
     (void)error;
-    const char *parts[] = {source->program.path, ".dwp", NULL};
-    return dwki_open_image(source->debug, parts, image, NULL) == DWK_OK ? DWK_OK : DWK_NOT_FOUND;
+    return dwki_find_package_image(source->debug, &source->program, image);
 }
 
 static dwk_status open_supplement(void *state, const dwk_context **supplement, dwk_error *error)
@@ -131,17 +130,29 @@ static dwk_status open_package(void *state, const dwk_context **package, dwk_err
     return open_companion(source, &source->package, find_package, package, error);
 }
 
-/* The context looks for the unit with that id, and so finds out if the file is stale. */
+typedef struct split_search {
+    dwki_module_debug *debug;
+    uint64_t id;
+    const dwk_context *context;
+} split_search;
+
+static bool has_split_unit(void *user, const dwki_elf_image *candidate)
+{
+    split_search *search = user;
+    const dwk_unit *unit;
+    return open_context(search->debug, NULL, candidate, NULL, &search->context, NULL) == DWK_OK &&
+           dwki_context_split_unit(search->context, search->id, &unit, NULL) == DWK_OK;
+}
+
 static dwk_status open_split_file(void *state, const char *directory, const char *name, uint64_t id,
                                   const dwk_context **file, dwk_error *error)
 {
-    (void)id;
     image_source *source = state;
-    const char *parts[] = {directory, "/", name, NULL};
-    bool alone = name[0] == '/' || !directory || !*directory;
-    dwki_elf_image image;
-    DWKI_TRY(dwki_open_image(source->debug, alone ? parts + 2 : parts, &image, error));
-    return open_context(source->debug, NULL, &image, NULL, file, error);
+    split_search search = {source->debug, id, NULL};
+    DWKI_TRY(dwki_find_split_image(source->debug, &source->program, directory, name, has_split_unit,
+                                   &search, error));
+    *file = search.context;
+    return DWK_OK;
 }
 
 /* `program` and `code` are NULL for a companion, which opens no others, so none form a cycle. */

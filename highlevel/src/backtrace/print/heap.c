@@ -1,9 +1,8 @@
 #include "backtrace/print/heap.h"
 
-#include "backtrace/elf_image.h"
+#include <dwki/host.h>
 
 #include <stdalign.h>
-#include <sys/mman.h>
 
 /* Blocks have sizes that are powers of two. The unused end of a large one is never touched, so it
  * costs only addresses. */
@@ -33,12 +32,6 @@ struct dwki_heap {
     free_block *free_blocks[ORDERS];
 };
 
-static void *map_pages(size_t size)
-{
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return pages == MAP_FAILED ? NULL : pages;
-}
-
 static void remember(dwki_heap *heap, mapping *record, dwk_bytes bytes)
 {
     record->bytes = bytes;
@@ -49,7 +42,7 @@ static void remember(dwki_heap *heap, mapping *record, dwk_bytes bytes)
 
 static void *map_block(dwki_heap *heap, size_t size)
 {
-    mapping *record = map_pages(sizeof *record + size);
+    mapping *record = dwki_map_pages(sizeof *record + size);
     if (!record)
         return NULL;
     remember(heap, record, (dwk_bytes){(const uint8_t *)record, sizeof *record + size});
@@ -111,7 +104,7 @@ static void release(void *user, void *memory, size_t size)
 
 dwki_heap *dwki_heap_open(void)
 {
-    dwki_heap *heap = map_pages(sizeof *heap);
+    dwki_heap *heap = dwki_map_pages(sizeof *heap);
     if (heap)
         dwki_memory_init(&heap->memory, &(dwk_allocator){allocate, release, heap}, 0);
     return heap;
@@ -123,10 +116,10 @@ void dwki_heap_close(dwki_heap *heap)
         return;
     for (mapping *record = heap->mappings; record;) {
         mapping *older = record->older;
-        dwki_unmap_file(record->bytes);
+        dwki_unmap(record->bytes);
         record = older;
     }
-    munmap(heap, sizeof *heap);
+    dwki_unmap((dwk_bytes){(const uint8_t *)heap, sizeof *heap});
 }
 
 dwki_memory *dwki_heap_memory(dwki_heap *heap)
@@ -138,7 +131,7 @@ dwk_status dwki_heap_adopt_file(dwki_heap *heap, dwk_bytes file, dwk_error *erro
 {
     mapping *record = dwki_allocate(&heap->memory, 1, sizeof *record, error);
     if (!record) {
-        dwki_unmap_file(file);
+        dwki_unmap(file);
         return DWK_E_NO_MEMORY;
     }
     remember(heap, record, file);

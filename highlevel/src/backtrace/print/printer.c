@@ -1,5 +1,6 @@
 /* Writes a trace as text. Each line is written as soon as it is whole. */
 #include "backtrace/print/debug_info.h"
+#include <dwki/companion_places.h>
 #include <dwki/text.h>
 
 #include <dwarf/highlevel/address.h>
@@ -29,10 +30,10 @@ static void release_printer(dwk_backtrace_printer *printer)
 
 static dwk_status attach(dwk_backtrace *backtrace, dwk_error *error)
 {
-    pthread_mutex_lock(&backtrace->lock);
+    dwki_lock_acquire(&backtrace->lock);
     bool taken = backtrace->close_debug != NULL;
     backtrace->close_debug = dwki_module_debug_close;
-    pthread_mutex_unlock(&backtrace->lock);
+    dwki_lock_release(&backtrace->lock);
     return taken ? dwki_fail(error, DWK_E_ARGUMENT, "the backtrace has a printer already") : DWK_OK;
 }
 
@@ -48,7 +49,8 @@ dwk_status dwk_backtrace_printer_open(dwk_backtrace *backtrace,
     dwk_backtrace_printer *opened = dwki_arena_allocate(&arena, 1, sizeof *opened, error);
     if (!opened)
         return DWK_E_NO_MEMORY;
-    const char *parts[] = {known.debug_directory ? known.debug_directory : "/usr/lib/debug", NULL};
+    const char *parts[] = {known.debug_directory ? known.debug_directory : DWKI_SYSTEM_DEBUG_ROOT,
+                           NULL};
     opened->backtrace = backtrace;
     opened->settings.directory = dwki_arena_join(&arena, parts, error);
     opened->settings.memory_limit = known.memory_limit;
@@ -78,14 +80,14 @@ void dwk_backtrace_printer_close(dwk_backtrace_printer *printer)
     if (!printer)
         return;
     dwk_backtrace *backtrace = printer->backtrace;
-    pthread_mutex_lock(&backtrace->lock);
+    dwki_lock_acquire(&backtrace->lock);
     for (dwki_loaded_module *module = backtrace->modules.first[0]; module; module = module->next[0])
         close_debug_of(module);
     for (dwki_loaded_module *module = backtrace->modules.retired; module;
          module = module->next_retired)
         close_debug_of(module);
     backtrace->close_debug = NULL;
-    pthread_mutex_unlock(&backtrace->lock);
+    dwki_lock_release(&backtrace->lock);
     release_printer(printer);
 }
 

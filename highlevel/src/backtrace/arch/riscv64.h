@@ -1,0 +1,45 @@
+/* All that backtraces know of 64-bit RISC-V. backtrace/machine.h says what each name means. */
+#ifndef DWKI_BACKTRACE_ARCH_RISCV64_H
+#define DWKI_BACKTRACE_ARCH_RISCV64_H
+
+#include "backtrace/arch/start_registers.h"
+
+enum {
+    DWKI_ARCH = DWK_ARCH_RISCV64,
+    DWKI_ELF_MACHINE = EM_RISCV,
+    DWKI_GENERAL_REGISTERS = 32,
+    DWKI_STACK_POINTER = 2,
+    DWKI_FRAME_POINTER = 8,
+    DWKI_RETURN_COLUMN = 1,
+    DWKI_INSTRUCTIONS_ARE_ALIGNED = 1,
+    DWKI_RETURN_SLOT_BITS = 16,
+};
+
+DWKI_ALWAYS_INLINE void dwki_registers_here(dwki_start_registers *registers)
+{
+    __asm__ volatile(".irp n, 1, 2, 8, 9, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27\n"
+                     "sd x\\n, \\n*8(%0)\n"
+                     ".endr\n"
+                     "auipc t0, 0\n"
+                     "sd t0, 32*8(%0)\n"
+                     :
+                     : "r"(registers)
+                     : "t0", "memory");
+}
+
+/* The program counter is saved in the place of the zero register. */
+static inline void dwki_registers_of_signal(dwki_start_registers *registers,
+                                            const ucontext_t *context)
+{
+    for (size_t i = 1; i < DWKI_GENERAL_REGISTERS; i++)
+        registers->general[i] = context->uc_mcontext.__gregs[i];
+    registers->general[0] = 0;
+    registers->pc = context->uc_mcontext.__gregs[0];
+}
+
+static inline uintptr_t dwki_strip_signature(uintptr_t address)
+{
+    return address;
+}
+
+#endif
