@@ -7,13 +7,15 @@ endif()
 # sections and query know nothing of object, so that backtrace can hold them without libelf.
 dwarfkit_objects(query FOLDERS src/sections src/query LAYERS lowlevel highlevel)
 dwarfkit_objects(jobs FOLDERS src/open src/dump src/verify LAYERS lowlevel object highlevel)
-dwarfkit_library(highlevel OBJECTS query jobs common USES inspect object LINKS Threads::Threads)
+dwarfkit_objects(runner FOLDERS src/runner LAYERS lowlevel highlevel)
+dwarfkit_library(highlevel OBJECTS query jobs runner common USES inspect object LINKS Threads::Threads)
 
 # Debian has no Zydis for big-endian hosts, so there verify_code is built only on request.
 if(DWARFKIT_VERIFY_CODE OR
    ((DWARFKIT_TOOLS OR DWARFKIT_TESTS) AND NOT CMAKE_C_BYTE_ORDER STREQUAL "BIG_ENDIAN"))
-  dwarfkit_objects(verify_code FOLDERS src/verify_code LAYERS lowlevel object highlevel)
-  dwarfkit_library(verify_code OBJECTS verify_code common USES highlevel LINKS Zydis)
+  dwarfkit_objects(verify_code FOLDERS src/code src/verify_code LAYERS lowlevel object highlevel)
+  dwarfkit_library(verify_code OBJECTS verify_code runner common USES highlevel
+    LINKS Zydis Threads::Threads)
 endif()
 
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SIZEOF_VOID_P EQUAL 8 AND

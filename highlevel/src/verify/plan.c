@@ -33,30 +33,49 @@ static dwk_status new_file(dwki_run *run, const dwk_context *context, dwki_verif
     return dwki_list_bytes_begin(*file, &run->arena, error);
 }
 
-static dwk_status add_task(dwki_run *run, dwki_task task, dwk_error *error)
+static void verify_units(dwki_verifier *v)
 {
-    run->total_weight += task.weight;
-    return DWKI_PUSH(run->memory, &run->tasks, error, task);
+    dwki_verified_file *file = dwki_verifier_file(v);
+    for (size_t i = v->task->first; i < v->task->end && !v->stopped; i++) {
+        const dwk_unit *unit = file->split_units ? file->split_units[i] : NULL;
+        dwk_error error;
+        v->unit = NULL;
+        v->die_offset = 0;
+        if (unit || dwk_unit_by_index(v->context, i, &unit, &error) == DWK_OK) {
+            dwki_verify_unit(v, unit);
+        } else {
+            file->lists_unknown = true;
+            dwki_report_error(v, DWKI_CHECK_UNIT_HEADER, NULL, 0, &error);
+        }
+    }
+}
+
+static dwk_status add_task(dwki_run *run, dwki_verified_file *file, dwki_task task,
+                           dwk_error *error)
+{
+    task.context = file->context;
+    task.subject = file;
+    return dwki_run_add_task(run, task, error);
 }
 
 static dwk_status add_tasks(dwki_run *run, dwki_verified_file *file, dwk_error *error)
 {
     for (size_t i = 0; i < DWKI_COUNT(areas); i++)
-        DWKI_TRY(add_task(run, (dwki_task){.file = file, .area = areas[i], .weight = 1}, error));
+        DWKI_TRY(add_task(run, file, (dwki_task){.work = areas[i], .weight = 1}, error));
 
-    dwki_task units = {.file = file};
-    while (units.end_unit < file->unit_count) {
+    dwki_task units = {.work = verify_units};
+    while (units.end < file->unit_count) {
         const dwk_unit *unit;
-        if (dwk_unit_by_index(file->context, units.end_unit++, &unit, NULL) == DWK_OK)
+        if (dwk_unit_by_index(file->context, units.end++, &unit, NULL) == DWK_OK)
             units.weight += dwk_unit_get_info(unit)->length;
-        if (units.weight >= TASK_BYTES || units.end_unit == file->unit_count) {
-            DWKI_TRY(add_task(run, units, error));
-            units.first_unit = units.end_unit;
+        if (units.weight >= TASK_BYTES || units.end == file->unit_count) {
+            DWKI_TRY(add_task(run, file, units, error));
+            units.first = units.end;
             units.weight = 0;
         }
     }
-    dwki_task last = {.file = file, .area = dwki_verify_list_bytes, .after_the_rest = true};
-    return add_task(run, last, error);
+    dwki_task last = {.work = dwki_verify_list_bytes, .after_the_rest = true};
+    return add_task(run, file, last, error);
 }
 
 static const dwk_context *context_of(const split_link *link)
@@ -77,12 +96,12 @@ static int compare_orders(const void *left, const void *right)
 /* Brings the links into each file together, with the files in the order of their skeletons. */
 static dwk_status group_links(dwki_run *run, split_link *links, size_t count, dwk_error *error)
 {
-    DWKI_TRY(dwki_sort(run->memory, links, count, sizeof *links, compare_contexts, error));
+    DWKI_TRY(dwki_sort(run->job.memory, links, count, sizeof *links, compare_contexts, error));
     for (size_t i = 1; i < count; i++) {
         if (context_of(&links[i]) == context_of(&links[i - 1]))
             links[i].order = links[i - 1].order;
     }
-    return dwki_sort(run->memory, links, count, sizeof *links, compare_orders, error);
+    return dwki_sort(run->job.memory, links, count, sizeof *links, compare_orders, error);
 }
 
 static dwk_status add_split_files(dwki_run *run, dwki_verified_file *parent, dwk_error *error)
@@ -132,7 +151,7 @@ static dwk_status add_with_split_files(dwki_run *run, const dwk_context *context
     dwki_verified_file *file;
     DWKI_TRY(new_file(run, context, &file, error));
     file->is_supplement = is_supplement;
-    run->summary.companions += context != run->context;
+    run->summary.companions += context != run->job.context;
     DWKI_TRY(add_tasks(run, file, error));
     return add_split_files(run, file, error);
 }
@@ -140,15 +159,15 @@ static dwk_status add_with_split_files(dwki_run *run, const dwk_context *context
 /* A companion that cannot be opened is a finding of the files area, so here it is passed over. */
 dwk_status dwki_run_plan(dwki_run *run, dwk_error *error)
 {
-    DWKI_TRY(add_with_split_files(run, run->context, false, error));
+    DWKI_TRY(add_with_split_files(run, run->job.context, false, error));
 
     const dwk_context *companion;
-    dwk_status status = dwk_context_supplement(run->context, &companion, error);
+    dwk_status status = dwk_context_supplement(run->job.context, &companion, error);
     if (status == DWK_OK)
         DWKI_TRY(add_with_split_files(run, companion, true, error));
 
     for (size_t i = 0; status != DWK_E_NO_MEMORY; i++) {
-        status = dwk_context_mapped_object_by_index(run->context, i, &companion, error);
+        status = dwk_context_mapped_object_by_index(run->job.context, i, &companion, error);
         if (status == DWK_OK)
             DWKI_TRY(add_with_split_files(run, companion, false, error));
         else if (status != DWK_E_MISSING && status != DWK_E_NO_MEMORY)

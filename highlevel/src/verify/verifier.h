@@ -33,6 +33,8 @@ typedef struct dwki_verifier {
     uint64_t finding_count;
     bool stopped; /* findings are no longer wanted, so long loops should end */
     const bool *enabled;
+    struct dwki_run *run;
+    const struct dwki_task *task;
     struct dwki_worker *worker;
 } dwki_verifier;
 
@@ -65,6 +67,10 @@ static inline bool dwki_verify_wants(const dwki_verifier *v, dwki_check check)
  * message starts in lower case and has no full stop; a long one is cut. */
 void dwki_report(dwki_verifier *v, dwki_check check, const dwk_section *section, uint64_t offset,
                  const char *format, ...) DWKI_FORMAT(5);
+
+/* The same with a message that is already written, and is not cut. */
+void dwki_report_message(dwki_verifier *v, dwki_check check, const dwk_section *section,
+                         uint64_t offset, const char *whole_message);
 
 /* Reports a reader's failure, at the place that it names or else at `section` and `offset`.
  * Want of memory stops the run instead, and DWK_E_LIMIT is reported as `limit-reached`. */

@@ -1,4 +1,5 @@
-#include "verify_code/report.h"
+/* Puts findings about unwind rows into words. */
+#include "verify_code/checks.h"
 
 #include <dwarf/highlevel/frames.h>
 #include <dwarf/highlevel/open.h>
@@ -21,29 +22,13 @@ static dwki_text *begin_message(message *m)
     return &m->text;
 }
 
-static bool is_wanted(const dwk_verify_options *options, const dwk_check *check)
+static void deliver(dwki_verifier *v, dwki_check check, const dwk_section *section, uint64_t offset,
+                    uint64_t address, message *m)
 {
-    for (size_t i = 0; i < options->disabled_count; i++)
-        if (strcmp(options->disabled[i], check->id) == 0)
-            return false;
-    return check->severity != DWK_SEVERITY_NOTE || (options->flags & DWK_VERIFY_NOTES);
-}
-
-static dwk_status deliver(dwki_code_reporter *reporter, const char *id, message *m,
-                          dwk_finding finding)
-{
-    finding.check = dwk_check_find(id);
-    if (!is_wanted(&reporter->options, finding.check))
-        return DWK_OK;
     m->buffer[m->text.used] = '\0';
-    finding.message = m->buffer;
-    finding.flags = DWK_FINDING_HAS_ADDRESS;
-    if (finding.check->severity == DWK_SEVERITY_NOTE)
-        reporter->summary.notes++;
-    else
-        reporter->summary.warnings++;
-    const dwk_verify_options *options = &reporter->options;
-    return !options->report || options->report(options->user, &finding) ? DWK_OK : DWK_END;
+    v->address = address;
+    v->has_address = true;
+    dwki_report_message(v, check, section, offset, m->buffer);
 }
 
 static void put_name(dwki_text *text, const char *name)
@@ -143,39 +128,33 @@ static void put_register_mismatch(dwki_text *text, const dwki_machine *machine,
     put_place(text, machine, mismatch->reg, mismatch->actual);
 }
 
-static const char *check_for(const dwki_machine *machine, const dwki_mismatch *mismatch)
+static dwki_check check_for(const dwki_machine *machine, const dwki_mismatch *mismatch)
 {
     if (mismatch->reg == DWKI_THE_CFA)
-        return "code-cfa";
+        return DWKI_CHECK_CODE_CFA;
     if (mismatch->reg == machine->return_address)
-        return "code-return-address";
-    return mismatch->said.kind == DWKI_NO_RULE ? "code-unsaved-register" : "code-saved-register";
+        return DWKI_CHECK_CODE_RETURN_ADDRESS;
+    return mismatch->said.kind == DWKI_NO_RULE ? DWKI_CHECK_CODE_UNSAVED_REGISTER
+                                               : DWKI_CHECK_CODE_SAVED_REGISTER;
 }
 
-dwk_status dwki_report_mismatch(dwki_code_reporter *reporter, const dwki_mismatch *mismatch,
-                                bool habit)
+void dwki_report_mismatch(dwki_verifier *v, const dwki_machine *machine,
+                          const dwki_mismatch *mismatch, bool habit)
 {
     message m;
     dwki_text *text = begin_message(&m);
-    put_location(text, reporter->context, mismatch->address);
+    put_location(text, v->context, mismatch->address);
     DWKI_PUT(text, ": ");
     if (mismatch->reg == DWKI_THE_CFA)
-        put_cfa_mismatch(text, reporter->machine, mismatch);
+        put_cfa_mismatch(text, machine, mismatch);
     else
-        put_register_mismatch(text, reporter->machine, mismatch);
+        put_register_mismatch(text, machine, mismatch);
 
-    dwk_finding finding = {.file = dwk_context_name(reporter->context),
-                           .address = mismatch->address};
     dwk_frame_record record;
-    if (dwk_frames_find(reporter->context, mismatch->address, &record, NULL) == DWK_OK) {
-        finding.file = record.section->file;
-        finding.section = record.section->name;
-        finding.section_instance = record.section->instance;
-        finding.offset = record.entry.offset;
-    }
-    return deliver(reporter,
-                   habit ? "code-call-sites-only" : check_for(reporter->machine, mismatch), &m,
-                   finding);
+    if (dwk_frames_find(v->context, mismatch->address, &record, NULL) != DWK_OK)
+        record = (dwk_frame_record){0};
+    deliver(v, habit ? DWKI_CHECK_CODE_CALL_SITES_ONLY : check_for(machine, mismatch),
+            record.section, record.entry.offset, mismatch->address, &m);
 }
 
 static bool is_startup_stub(const char *name)
@@ -198,23 +177,37 @@ static bool is_startup_stub(const char *name)
     return false;
 }
 
-dwk_status dwki_report_missing_fde(dwki_code_reporter *reporter, const char *name, uint64_t address)
+static void report_missing_fde(dwki_verifier *v, const char *name, uint64_t address)
 {
     message m;
     dwki_text *text = begin_message(&m);
     put_name(text, name);
     DWKI_PUT(text, " moves the stack pointer at ");
-    put_address(text, reporter->context, address);
+    put_address(text, v->context, address);
     DWKI_PUT(text, ", and has no FDE");
 
-    dwk_finding finding = {.file = dwk_context_name(reporter->context), .address = address};
-    const dwk_object_section *section =
-        dwk_object_section_at(dwk_context_object(reporter->context), address);
-    if (section) {
-        finding.section = section->name;
-        finding.section_instance = section->instance;
-        finding.offset = address - section->address;
+    const dwk_object_section *holder =
+        dwk_object_section_at(dwk_context_object(v->context), address);
+    dwk_section section = {.file = dwk_context_name(v->context)};
+    if (holder) {
+        section.name = holder->name;
+        section.instance = holder->instance;
     }
-    return deliver(reporter, is_startup_stub(name) ? "code-startup-stub" : "code-no-fde", &m,
-                   finding);
+    deliver(v, is_startup_stub(name) ? DWKI_CHECK_CODE_STARTUP_STUB : DWKI_CHECK_CODE_NO_FDE,
+            &section, holder ? address - holder->address : 0, address, &m);
+}
+
+/* Looks as far as the function's first exit or, if its size is known and it has no data, on. */
+void dwki_check_missing_fde(dwki_verifier *v, const dwki_code_function *f)
+{
+    const dwk_symbol *symbol = f->extent->symbol;
+    for (size_t i = 0; i < f->steps.count; i++) {
+        const dwki_instruction *insn = &f->steps.items[i].insn;
+        if (dwki_writes_register(insn, f->convention.machine->stack_pointer)) {
+            report_missing_fde(v, symbol->name, insn->address);
+            return;
+        }
+        if (insn->flow > DWKI_BRANCH && (symbol->size == 0 || f->has_data))
+            return;
+    }
 }

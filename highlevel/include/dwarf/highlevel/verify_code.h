@@ -9,7 +9,7 @@ DWK_BEGIN_DECLS
 
 typedef struct dwk_verify_code_options {
     size_t struct_size;
-    const dwk_verify_options *verify; /* as for dwk_verify, but all work is on the calling thread */
+    const dwk_verify_options *verify; /* as for dwk_verify */
     const dwk_allocator *allocator;   /* for the analysis; by default, malloc */
     uint64_t memory_limit;            /* in bytes; by default, none */
 } dwk_verify_code_options;

@@ -1,11 +1,9 @@
 /* One function's instructions and rows, and what following its control flow finds. */
-#ifndef DWKI_VERIFY_CODE_FUNCTION_H
-#define DWKI_VERIFY_CODE_FUNCTION_H
+#ifndef DWKI_CODE_FUNCTION_H
+#define DWKI_CODE_FUNCTION_H
 
-#include "verify_code/rules.h"
-
-#include <dwarf/highlevel/frames.h>
-#include <dwki/memory.h>
+#include "code/program.h"
+#include "code/rules.h"
 
 enum {
     DWKI_CODE_RULE_LIMIT = 1024,
@@ -31,11 +29,12 @@ typedef struct dwki_block {
 
 /* Its arrays are reused from one function to the next. */
 typedef struct dwki_code_function {
-    const dwk_context *context;
+    const dwki_code_program *program;
     dwki_memory *memory;
     dwk_cfi_rule *storage;
     uint64_t lookup_budget; /* bytes of other FDEs that may still be run, to check jumps to them */
 
+    const dwki_code_extent *extent;
     dwki_convention convention;
     dwk_range range;
     DWKI_ARRAY(dwki_step) steps;
@@ -46,30 +45,20 @@ typedef struct dwki_code_function {
     bool has_data;                /* some of its bytes are not instructions */
     bool has_hidden_entries;      /* it may be entered where no direct branch leads */
     bool unconventional;          /* it calls into itself, as retpolines do, or is too long */
+    bool settled;                 /* the blocks have their states */
 } dwki_code_function;
 
-typedef struct dwki_verdict {
-    uint64_t checked;
-    uint64_t mismatched;                          /* a bit for each of `mismatches` */
-    dwki_mismatch mismatches[DWKI_MAX_REGISTERS]; /* the first for each register, and the CFA */
-    uint32_t wrong_cfa_steps; /* how many directives it would take to mend the CFA */
-    bool wrong_at_checkpoint; /* at a call, or just where a row starts: never a habit */
-    bool has_late_directive;
-    dwki_mismatch late_directive; /* a habit, which is not among `mismatches` */
-    bool describes_prologue;
-    bool describes_epilogue;
-} dwki_verdict;
+/* Release it after a failure too. */
+dwk_status dwki_function_init(dwki_code_function *f, const dwki_code_program *program,
+                              dwk_error *error);
 
-/* Decodes `code`, which is at `address`, from first byte to last. */
-dwk_status dwki_function_decode(dwki_code_function *f, uint64_t address, dwk_bytes code,
+/* Decodes a function from first byte to last. DWK_NOT_FOUND if the file does not hold its code. */
+dwk_status dwki_function_decode(dwki_code_function *f, const dwki_code_extent *extent,
                                 dwk_error *error);
 
-/* Adds an FDE's rows to the decoded function, and divides it into blocks. DWK_NOT_FOUND if the
+/* Adds its FDE's rows to the decoded function, and divides it into blocks. DWK_NOT_FOUND if the
  * rows cannot be read. */
-dwk_status dwki_function_prepare(dwki_code_function *f, const dwk_frame_record *record,
-                                 dwk_error *error);
-
-dwk_status dwki_function_check(dwki_code_function *f, dwki_verdict *verdict, dwk_error *error);
+dwk_status dwki_function_prepare(dwki_code_function *f, dwk_error *error);
 
 void dwki_function_release(dwki_code_function *f);
 

@@ -1,4 +1,4 @@
-#include "verify_code/state.h"
+#include "code/state.h"
 
 static const dwki_value unknown = {DWKI_UNKNOWN, 0}, other = {DWKI_OTHER, 0};
 

@@ -1,6 +1,6 @@
 /* Instructions of any target, reduced to their control flow and their effects on registers. */
-#ifndef DWKI_VERIFY_CODE_MACHINE_H
-#define DWKI_VERIFY_CODE_MACHINE_H
+#ifndef DWKI_CODE_MACHINE_H
+#define DWKI_CODE_MACHINE_H
 
 #include <dwarf/lowlevel/arch.h>
 #include <dwki/fail.h>
@@ -60,11 +60,15 @@ typedef struct dwki_instruction {
 
 typedef struct dwki_machine {
     dwk_arch arch;
+    uint8_t word_size;
     uint8_t register_count;
     uint8_t stack_pointer;
     uint8_t frame_pointer;
     uint8_t return_address; /* the link register, or on x86-64 the column that stands for it */
     uint8_t red_zone;       /* how far below the stack pointer memory is safe from signals */
+    /* The largest steps down and up that one instruction moves the stack pointer by, if clang
+     * follows such a step with another and describes only their sum. */
+    int16_t split_steps[2];
     uint8_t first_float;
     const uint8_t *float_columns; /* the DWARF numbers of the registers from `first_float` on */
     /* Fills in a zeroed instruction whose address is set. `code` is not empty. */
@@ -72,6 +76,9 @@ typedef struct dwki_machine {
 } dwki_machine;
 
 extern const dwki_machine dwki_x86_64, dwki_aarch64, dwki_riscv64;
+
+/* NULL if the target has no decoder. */
+const dwki_machine *dwki_machine_for(dwk_arch arch, unsigned address_size);
 
 static inline uint64_t dwki_register_bit(unsigned reg)
 {
@@ -91,6 +98,14 @@ static inline uint8_t dwki_column_register(const dwki_machine *machine, uint64_t
         if (dwki_register_column(machine, reg) == column)
             return reg;
     return DWKI_UNTRACKED;
+}
+
+static inline bool dwki_writes_register(const dwki_instruction *insn, unsigned reg)
+{
+    for (unsigned i = 0; i < insn->effect_count; i++)
+        if (insn->effects[i].target == reg)
+            return true;
+    return insn->overwritten & dwki_register_bit(reg);
 }
 
 /* What the decoders build instructions with. */

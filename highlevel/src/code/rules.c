@@ -1,4 +1,4 @@
-#include "verify_code/rules.h"
+#include "code/rules.h"
 
 #include <dwki/mem.h>
 

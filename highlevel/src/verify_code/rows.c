@@ -1,52 +1,14 @@
-/* Follows a function's control flow until every block's state is settled, then compares each
- * instruction, and each way into a block, with the table. */
-#include "verify_code/function.h"
-
-/* Settling may run each instruction this many times, on average. */
-enum {
-    PASS_LIMIT = 200
-};
+/* Compares each instruction, and each way into a block, with the function's unwind rows. */
+#include "verify_code/checks.h"
 
 typedef struct analysis {
     dwki_code_function *f;
     const dwki_machine *machine;
-    dwki_verdict *verdict; /* NULL while states are settling */
-    uint64_t budget;
+    dwki_verdict *verdict;
     bool switches_stacks;
     const dwki_step *step; /* being compared, or NULL in another function */
     dwki_mismatch last_wrong_cfa;
 } analysis;
-
-/* Blocks run in order of address, so a loop settles before the code after it runs. */
-static void schedule(dwki_code_function *f, uint32_t block)
-{
-    if (f->blocks.items[block].pending)
-        return;
-    f->blocks.items[block].pending = true;
-    uint32_t *heap = f->pending.items;
-    size_t at = f->pending.count++;
-    for (; at > 0 && heap[(at - 1) / 2] > block; at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = block;
-}
-
-static dwki_block *take_scheduled(dwki_code_function *f)
-{
-    uint32_t *heap = f->pending.items;
-    dwki_block *first = &f->blocks.items[heap[0]];
-    uint32_t last = heap[--f->pending.count];
-    size_t at = 0;
-    for (size_t child = 1; child < f->pending.count; child = 2 * at + 1) {
-        child += child + 1 < f->pending.count && heap[child + 1] < heap[child];
-        if (heap[child] >= last)
-            break;
-        heap[at] = heap[child];
-        at = child;
-    }
-    heap[at] = last;
-    first->pending = false;
-    return first;
-}
 
 static int32_t stack_adjustment(const analysis *a, const dwki_instruction *insn)
 {
@@ -68,7 +30,7 @@ static bool is_late(const analysis *a, const dwki_mismatch *mismatch)
     if (mismatch->reg != DWKI_THE_CFA)
         return mismatch->released;
     int32_t before = stack_adjustment(a, &step[-1].insn);
-    return a->machine->arch == DWK_ARCH_RISCV64 && (before == -2048 || before == 2032) &&
+    return before != 0 && before == a->machine->split_steps[before > 0] &&
            stack_adjustment(a, &step->insn) != 0;
 }
 
@@ -103,40 +65,31 @@ static void compare_register(analysis *a, const dwki_state *state, const dwki_co
         record(a, mismatch, address, checkpoint);
 }
 
-/* Lets the state learn from the rules and, in the last pass, compares the two. True if the CFA
- * could be compared. */
-static bool arrive(analysis *a, dwki_state *state, const dwki_code_rules *rules, uint64_t address,
-                   bool checkpoint)
+static void compare(analysis *a, const dwki_state *state, dwki_trust trust,
+                    const dwki_code_rules *rules, uint64_t address, bool checkpoint)
 {
-    dwki_trust trust = dwki_state_trust(state, a->machine, rules, address);
-    if (!a->verdict)
-        return false;
     a->switches_stacks |= trust == DWKI_STACK_SWITCH;
     dwki_mismatch mismatch;
     if (trust == DWKI_COMPARABLE && !dwki_cfa_agrees(state, a->machine, rules->cfa, &mismatch))
         record(a, mismatch, address, checkpoint);
     for (uint64_t bits = a->f->convention.preserved; bits != 0; bits &= bits - 1)
         compare_register(a, state, rules, (unsigned)__builtin_ctzll(bits), address, checkpoint);
-    return trust == DWKI_COMPARABLE;
 }
 
-/* Takes a state to the block that starts at `step`. */
+/* Compares the state on one way into `address` with the rules there. */
+static void arrive(analysis *a, const dwki_state *state, const dwki_code_rules *rules,
+                   uint64_t address, bool checkpoint)
+{
+    dwki_state copy = *state;
+    dwki_trust trust = dwki_state_trust(&copy, a->machine, rules, address);
+    compare(a, &copy, trust, rules, address, checkpoint);
+}
+
 static void enter(analysis *a, const dwki_state *state, const dwki_step *step, bool falling)
 {
-    dwki_code_function *f = a->f;
-    dwki_block *block = &f->blocks.items[step->block];
-    if (a->verdict) {
-        const dwki_code_rules *rules = &f->rules.items[step->rules];
-        dwki_state copy = *state;
-        a->step = step;
-        arrive(a, &copy, rules, step->insn.address, falling && rules->begin == step->insn.address);
-    } else if (!block->reached) {
-        block->reached = true;
-        block->state = *state;
-        schedule(f, step->block);
-    } else if (dwki_state_merge(&block->state, state)) {
-        schedule(f, step->block);
-    }
+    const dwki_code_rules *rules = &a->f->rules.items[step->rules];
+    a->step = step;
+    arrive(a, state, rules, step->insn.address, falling && rules->begin == step->insn.address);
 }
 
 /* A tail call, or a jump between the hot and cold parts of a function. A jump to just past the
@@ -146,7 +99,8 @@ static void leave(analysis *a, const dwki_state *state, uint64_t target)
     dwki_code_function *f = a->f;
     dwk_frame_record record;
     dwk_cfi_row row;
-    if (dwk_frames_find(f->context, target, &record, NULL) != DWK_OK || !record.cie->initial_row)
+    if (dwk_frames_find(f->program->context, target, &record, NULL) != DWK_OK ||
+        !record.cie->initial_row)
         return;
     uint64_t cost = target == record.fde.range.begin ? 0 : record.fde.instructions.size;
     if (cost > f->lookup_budget)
@@ -157,9 +111,8 @@ static void leave(analysis *a, const dwki_state *state, uint64_t target)
         return;
     dwki_code_rules rules;
     dwki_rules_from_row(&rules, a->machine, record.cie, &row);
-    dwki_state copy = *state;
     a->step = NULL;
-    arrive(a, &copy, &rules, target, true);
+    arrive(a, state, &rules, target, true);
 }
 
 /* Rules that were wrong from the function's start agree with its code, but not with returning. */
@@ -191,63 +144,33 @@ static bool leaves_for_another_frame(const analysis *a, const dwki_state *state,
            state->registers[a->machine->stack_pointer].kind != DWKI_STACK;
 }
 
-static void run_block(analysis *a, const dwki_block *block)
+static void visit(void *user, const dwki_visit *at)
 {
-    dwki_code_function *f = a->f;
-    dwki_state state = block->state;
-    const dwki_step *first = &f->steps.items[block->first];
-    for (const dwki_step *step = first;; step++) {
-        const dwki_instruction *insn = &step->insn;
-        const dwki_code_rules *rules = &f->rules.items[step->rules];
-        bool checkpoint =
-            insn->flow == DWKI_CALL || (step != first && rules->begin == insn->address);
-        a->step = step;
-        if (arrive(a, &state, rules, insn->address, checkpoint) && insn->flow != DWKI_PADDING)
-            a->verdict->checked++;
-        a->budget -= a->budget > 0;
-        dwki_state_execute(&state, &f->convention, insn);
-        a->switches_stacks |= a->verdict && leaves_for_another_frame(a, &state, step);
+    analysis *a = user;
+    const dwki_code_function *f = a->f;
+    const dwki_step *step = at->step;
+    const dwki_instruction *insn = &step->insn;
+    const dwki_code_rules *rules = &f->rules.items[step->rules];
+    bool checkpoint =
+        insn->flow == DWKI_CALL || (step->block == DWKI_NO_INDEX && rules->begin == insn->address);
+    a->step = step;
+    compare(a, at->before, at->trust, rules, insn->address, checkpoint);
+    a->verdict->checked += at->trust == DWKI_COMPARABLE && insn->flow != DWKI_PADDING;
+    a->switches_stacks |= leaves_for_another_frame(a, at->after, step);
 
-        /* While the callee runs, the call's own row applies, and the link register is lost. */
-        if (a->verdict && insn->flow == DWKI_CALL)
-            compare_register(a, &state, rules, a->machine->return_address, insn->address, true);
-        else if (a->verdict && insn->flow == DWKI_RETURN)
-            check_return(a, &state, step);
-        else if (step->target != DWKI_NO_INDEX)
-            enter(a, &state, &f->steps.items[step->target], false);
-        else if (a->verdict && insn->has_target && insn->flow != DWKI_HELPER_CALL &&
-                 (insn->target < f->range.begin || insn->target > f->range.end))
-            leave(a, &state, insn->target);
+    /* While the callee runs, the call's own row applies, and the link register is lost. */
+    if (insn->flow == DWKI_CALL)
+        compare_register(a, at->after, rules, a->machine->return_address, insn->address, true);
+    else if (insn->flow == DWKI_RETURN)
+        check_return(a, at->after, step);
+    else if (step->target != DWKI_NO_INDEX)
+        enter(a, at->after, &f->steps.items[step->target], false);
+    else if (insn->has_target && insn->flow != DWKI_HELPER_CALL &&
+             (insn->target < f->range.begin || insn->target > f->range.end))
+        leave(a, at->after, insn->target);
 
-        if (!step->continues)
-            return;
-        if (step[1].block != DWKI_NO_INDEX) {
-            enter(a, &state, &step[1], true);
-            return;
-        }
-    }
-}
-
-/* Starts at the entry, and then at each block that is still unreached, such as a jump table's
- * cases. Those start in the state that the table gives. False if that takes too long. */
-static bool settle(analysis *a)
-{
-    dwki_code_function *f = a->f;
-    size_t entries = f->has_hidden_entries && !f->has_data ? f->blocks.count : 1;
-    for (size_t i = 0; i < entries; i++) {
-        const dwki_step *step = &f->steps.items[f->blocks.items[i].first];
-        if (f->blocks.items[i].reached)
-            continue;
-        dwki_state state;
-        dwki_state_from_rules(&state, &f->convention, &f->rules.items[step->rules]);
-        enter(a, &state, step, false);
-        while (f->pending.count > 0) {
-            if (a->budget == 0)
-                return false;
-            run_block(a, take_scheduled(f));
-        }
-    }
-    return true;
+    if (step->continues && step[1].block != DWKI_NO_INDEX)
+        enter(a, at->after, &step[1], true);
 }
 
 static void describe_table(const dwki_code_function *f, dwki_verdict *verdict)
@@ -268,22 +191,13 @@ static void describe_table(const dwki_code_function *f, dwki_verdict *verdict)
     }
 }
 
-dwk_status dwki_function_check(dwki_code_function *f, dwki_verdict *verdict, dwk_error *error)
+void dwki_compare_rows(dwki_code_function *f, dwki_verdict *verdict)
 {
     *verdict = (dwki_verdict){0};
-    f->pending.count = 0;
-    DWKI_TRY(DWKI_RESERVE(f->memory, &f->pending, f->blocks.count, error));
-    analysis a = {
-        .f = f, .machine = f->convention.machine, .budget = (uint64_t)PASS_LIMIT * f->steps.count};
-    if (f->unconventional || !settle(&a))
-        return DWK_OK;
-    a.verdict = verdict;
-    for (size_t i = 0; i < f->blocks.count; i++)
-        if (f->blocks.items[i].reached)
-            run_block(&a, &f->blocks.items[i]);
+    analysis a = {.f = f, .machine = f->convention.machine, .verdict = verdict};
+    dwki_flow_walk(f, visit, &a);
     if (a.switches_stacks)
         *verdict = (dwki_verdict){0};
     else
         describe_table(f, verdict);
-    return DWK_OK;
 }

@@ -1,5 +1,5 @@
 /* AArch64 instructions, by the encoding groups of the Arm Architecture Reference Manual, C4.1. */
-#include "verify_code/machine.h"
+#include "code/machine.h"
 
 #include <dwarf/lowlevel/reader.h>
 
@@ -267,6 +267,7 @@ static void decode(dwk_bytes code, dwki_instruction *insn)
 static const uint8_t float_columns[] = {72, 73, 74, 75, 76, 77, 78, 79};
 
 const dwki_machine dwki_aarch64 = {.arch = DWK_ARCH_AARCH64,
+                                   .word_size = 8,
                                    .register_count = D8 + DWKI_COUNT(float_columns),
                                    .stack_pointer = SP,
                                    .frame_pointer = FP,

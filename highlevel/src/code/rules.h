@@ -1,8 +1,8 @@
 /* An unwind row in terms of the tracked registers, and how it compares with a state. */
-#ifndef DWKI_VERIFY_CODE_RULES_H
-#define DWKI_VERIFY_CODE_RULES_H
+#ifndef DWKI_CODE_RULES_H
+#define DWKI_CODE_RULES_H
 
-#include "verify_code/state.h"
+#include "code/state.h"
 
 #include <dwarf/lowlevel/cfi_row.h>
 

@@ -1,5 +1,5 @@
 /* RV64GC instructions (The RISC-V Instruction Set Manual, volume I). */
-#include "verify_code/machine.h"
+#include "code/machine.h"
 
 #include <dwarf/lowlevel/reader.h>
 
@@ -356,10 +356,12 @@ static void decode(dwk_bytes code, dwki_instruction *insn)
 static const uint8_t float_columns[] = {40, 41, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59};
 
 const dwki_machine dwki_riscv64 = {.arch = DWK_ARCH_RISCV64,
+                                   .word_size = 8,
                                    .register_count = FS0 + DWKI_COUNT(float_columns),
                                    .stack_pointer = SP,
                                    .frame_pointer = S0,
                                    .return_address = RA,
+                                   .split_steps = {-2048, 2032},
                                    .first_float = FS0,
                                    .float_columns = float_columns,
                                    .decode = decode};

@@ -1,5 +1,5 @@
 /* Turns what a check has to say into a finding. */
-#include "verify/run.h"
+#include "runner/runner.h"
 
 #include <dwki/text.h>
 
@@ -116,6 +116,16 @@ void dwki_report(dwki_verifier *v, dwki_check check, const dwk_section *section,
     va_start(arguments, format);
     deliver(v, finding_at(v, check, section, offset), format, &arguments);
     va_end(arguments);
+}
+
+void dwki_report_message(dwki_verifier *v, dwki_check check, const dwk_section *section,
+                         uint64_t offset, const char *whole_message)
+{
+    if (!v->enabled[check] || v->stopped)
+        return;
+    dwk_finding finding = finding_at(v, check, section, offset);
+    finding.message = whole_message;
+    dwki_run_deliver(v, &finding);
 }
 
 DWKI_FORMAT(3)

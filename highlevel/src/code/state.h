@@ -1,8 +1,8 @@
 /* What is known of the registers and the stack at one instruction. */
-#ifndef DWKI_VERIFY_CODE_STATE_H
-#define DWKI_VERIFY_CODE_STATE_H
+#ifndef DWKI_CODE_STATE_H
+#define DWKI_CODE_STATE_H
 
-#include "verify_code/machine.h"
+#include "code/machine.h"
 
 typedef enum dwki_value_kind {
     DWKI_UNKNOWN,  /* could be anything, so it contradicts no rule */

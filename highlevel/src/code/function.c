@@ -1,9 +1,13 @@
 /* Turns a function's bytes and FDE into steps, rules and blocks. */
-#include "verify_code/function.h"
+#include "code/function.h"
 
 /* Stands for a block that is not numbered yet. */
 enum {
     STARTS_BLOCK = 0
+};
+
+enum {
+    LOOKUP_BYTES_PER_CODE_BYTE = 64
 };
 
 static bool is_within(const dwki_code_function *f, uint64_t address)
@@ -11,13 +15,29 @@ static bool is_within(const dwki_code_function *f, uint64_t address)
     return address >= f->range.begin && address < f->range.end;
 }
 
-dwk_status dwki_function_decode(dwki_code_function *f, uint64_t address, dwk_bytes code,
+dwk_status dwki_function_init(dwki_code_function *f, const dwki_code_program *program,
+                              dwk_error *error)
+{
+    *f = (dwki_code_function){
+        .program = program, .memory = program->memory, .convention.machine = program->machine};
+    f->storage = dwki_allocate_raw(f->memory, DWKI_CODE_RULE_LIMIT, sizeof(dwk_cfi_rule), error);
+    return f->storage ? DWK_OK : DWK_E_NO_MEMORY;
+}
+
+dwk_status dwki_function_decode(dwki_code_function *f, const dwki_code_extent *extent,
                                 dwk_error *error)
 {
+    dwk_bytes code;
+    DWKI_TRY(dwki_program_code(f->program, extent->range, &code, error));
+    uint64_t address = extent->range.begin;
+    f->extent = extent;
+    f->convention.preserved = dwki_program_preserved(f->program, extent);
+    f->lookup_budget += (uint64_t)LOOKUP_BYTES_PER_CODE_BYTE * code.size;
     f->range = (dwk_range){address, address + code.size};
     f->steps.count = f->rules.count = f->blocks.count = 0;
     f->instruction_count = 0;
-    f->has_data = f->has_hidden_entries = f->unconventional = false;
+    f->has_data = dwki_program_has_data(f->program, extent->range);
+    f->has_hidden_entries = f->unconventional = f->settled = false;
     for (size_t at = 0; at < code.size;) {
         dwki_step step = {
             .insn.address = address + at, .target = DWKI_NO_INDEX, .block = DWKI_NO_INDEX};
@@ -109,9 +129,9 @@ static void link_steps(dwki_code_function *f)
     f->steps.items[0].block = STARTS_BLOCK;
 }
 
-dwk_status dwki_function_prepare(dwki_code_function *f, const dwk_frame_record *record,
-                                 dwk_error *error)
+dwk_status dwki_function_prepare(dwki_code_function *f, dwk_error *error)
 {
+    const dwk_frame_record *record = f->extent->record;
     DWKI_TRY(read_rules(f, record, error));
     link_steps(f);
     /* Landing pads, and the cold part of a function, are entered from elsewhere. */
@@ -129,6 +149,7 @@ dwk_status dwki_function_prepare(dwki_code_function *f, const dwk_frame_record *
 
 void dwki_function_release(dwki_code_function *f)
 {
+    dwki_release(f->memory, f->storage);
     dwki_release(f->memory, f->steps.items);
     dwki_release(f->memory, f->rules.items);
     dwki_release(f->memory, f->blocks.items);

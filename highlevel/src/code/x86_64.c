@@ -1,5 +1,5 @@
 /* x86-64 instructions, through Zydis. */
-#include "verify_code/machine.h"
+#include "code/machine.h"
 
 #include <Zydis/Zydis.h>
 
@@ -212,6 +212,7 @@ static void decode(dwk_bytes code, dwki_instruction *insn)
 }
 
 const dwki_machine dwki_x86_64 = {.arch = DWK_ARCH_X86_64,
+                                  .word_size = 8,
                                   .register_count = RETURN_COLUMN + 1,
                                   .stack_pointer = RSP,
                                   .frame_pointer = RBP,
