@@ -10,7 +10,7 @@ from support import BUILD, SOURCE, run
 INCLUDES = [f"-I{SOURCE}/{layer}/include" for layer in ("lowlevel", "object", "highlevel")]
 INSPECT = r"dwarf/highlevel/((expr|cfi)_(print|verify)|formula|severity)\.h"
 FREESTANDING = r"dwarf/lowlevel/|dwki/(fail|mem|text)\.h|(stdbool|stddef|stdint|stdalign|limits|float)\.h"
-JOBS = r"dwarf/highlevel/(open|dump|verify|verify_code|backtrace)\.h|(open|dump|verify|verify_code|backtrace)/"
+JOBS = r"dwarf/highlevel/(open|dump|verify|verify_code|backtrace)\.h|(open|dump|verify|verify_code|code|runner|backtrace)/"
 MEMORY_FUNCTIONS = {"memcpy", "memmove", "memset", "memcmp"}
 
 
@@ -59,9 +59,12 @@ class Includes(unittest.TestCase):
         self.assert_never("highlevel/src/sections", f"dwarf/object/|query/|{JOBS}")
         self.assert_never("highlevel/src/query", f"dwarf/object/|{JOBS}")
 
+    def test_code_analysis_knows_no_checks(self):
+        self.assert_never("highlevel/src/code", r"(verify|verify_code|runner)/")
+
     def test_tools_and_examples_use_public_headers(self):
         for folder in ("tools", "docs/examples"):
-            self.assert_never(folder, r"dwki/|(sections|query|open|dump|verify|inspect)/|\.\./")
+            self.assert_never(folder, r"dwki/|(sections|query|open|dump|verify|code|runner|inspect)/|\.\./")
 
     def test_one_module_starts_threads_for_the_libraries_and_one_for_the_tools(self):
         starters = [str(path.relative_to(SOURCE)) for layer in ("common", "object", "highlevel", "tools")
