@@ -178,6 +178,48 @@ START_TEST(a_type_made_from_itself_hits_the_limit)
 }
 END_TEST
 
+static uint32_t language_of(dwk_die die)
+{
+    uint32_t language;
+    assert_ok(dwk_unit_language(die.unit, &language, NULL));
+    return language;
+}
+
+static const char *const shared_fortran_files[] = {"before", "first", "second"};
+
+START_TEST(a_partial_unit_takes_its_importers_language)
+{
+    open_input("inputs/partial-units", shared_fortran_files[_i]);
+    dwk_die grid = type_of("grid"), root;
+    assert_ok(dwk_unit_root(grid.unit, &root, NULL));
+    ck_assert_uint_eq(root.tag, _i == 0 ? DWK_TAG_compile_unit : DWK_TAG_partial_unit);
+    ck_assert_uint_eq(language_of(grid), DWK_LNAME_Fortran);
+    ck_assert_uint_eq(size_of(grid), 240);
+}
+END_TEST
+
+/* A partial unit, one that imports it, and a unit that imports the second after another child. */
+START_TEST(a_language_name_reaches_through_late_and_nested_imports)
+{
+    dwk_section_bytes sections[] = {
+        {.id = DWK_SECTION_ABBREV,
+         .bytes =
+             BYTES(1, DWK_TAG_partial_unit, 1, 0, 0, 2, DWK_TAG_imported_unit, 0, DWK_AT_import,
+                   DWK_FORM_ref_addr, 0, 0, 3, DWK_TAG_compile_unit, 1, DWK_AT_language_name, 1,
+                   DWK_FORM_data1, 0, 0, 4, DWK_TAG_base_type, 0, 0, 0, 0)},
+        {.id = DWK_SECTION_INFO,
+         .bytes = BYTES(9, 0, 0, 0, 4, 0, 0, 0, 0, 0, 8, 1, 0,                  //
+                        14, 0, 0, 0, 4, 0, 0, 0, 0, 0, 8, 1, 2, 11, 0, 0, 0, 0, //
+                        16, 0, 0, 0, 4, 0, 0, 0, 0, 0, 8, 3, DWK_LNAME_Ada, 4, 2, 24, 0, 0, 0, 0)},
+    };
+    dwk_target target = {.address_size = 8};
+    assert_ok(dwk_context_open_sections(sections, COUNT(sections), &target, NULL, &context, NULL));
+    dwk_die innermost;
+    assert_ok(dwk_die_at(context, 11, &innermost, NULL));
+    ck_assert_uint_eq(language_of(innermost), DWK_LNAME_Ada);
+}
+END_TEST
+
 int main(void)
 {
     TCase *tests = tcase_create("types");
@@ -189,5 +231,8 @@ int main(void)
     tcase_add_loop_test(tests, arrays_have_bounds, 0, COUNT(layout_files));
     tcase_add_loop_test(tests, peeling_reaches_the_scalar, 0, COUNT(layout_files));
     tcase_add_loop_test(tests, a_type_made_from_itself_hits_the_limit, 0, 2);
+    tcase_add_loop_test(tests, a_partial_unit_takes_its_importers_language, 0,
+                        COUNT(shared_fortran_files));
+    tcase_add_test(tests, a_language_name_reaches_through_late_and_nested_imports);
     return run_tests(tests);
 }

@@ -106,15 +106,8 @@ static void append(frame_list *frames, const dwk_source_frame *frame)
 
 static bool is_c_plus_plus(const dwk_unit *unit)
 {
-    dwk_die root;
-    uint64_t language;
-    if (dwk_unit_root(unit, &root, NULL) != DWK_OK ||
-        dwk_die_unsigned(&root, DWK_AT_language, &language, NULL) != DWK_OK)
-        return false;
-    return language == DWK_LANG_C_plus_plus || language == DWK_LANG_C_plus_plus_03 ||
-           language == DWK_LANG_C_plus_plus_11 || language == DWK_LANG_C_plus_plus_14 ||
-           language == DWK_LANG_C_plus_plus_17 || language == DWK_LANG_C_plus_plus_20 ||
-           language == DWK_LANG_C_plus_plus_23;
+    uint32_t language;
+    return dwk_unit_language(unit, &language, NULL) == DWK_OK && language == DWK_LNAME_C_plus_plus;
 }
 
 /* GCC writes no linkage name for a C++ function that is local to its file, but its symbol has it.

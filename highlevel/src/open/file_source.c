@@ -291,7 +291,9 @@ dwk_status dwki_file_context_open_child(dwki_file_source *parent, const dwk_obje
                                    .flags = DWK_CONTEXT_OWN_SECTIONS | DWK_CONTEXT_NO_COMPANIONS,
                                    .allocator = &allocator,
                                    .memory_limit = parent->memory.limit};
-    return open_file(object, NULL, &options, context, error);
+    DWKI_TRY(open_file(object, NULL, &options, context, error));
+    dwki_context_set_program(*context, parent->context);
+    return DWK_OK;
 }
 
 void dwki_file_context_own(dwk_context *context, dwk_object *object)

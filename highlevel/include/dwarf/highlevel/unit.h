@@ -66,6 +66,11 @@ DWK_API const dwk_unit *dwk_unit_skeleton(const dwk_unit *unit);
 /* The id that pairs a skeleton with its split unit, in any version. DWK_NOT_FOUND if none. */
 DWK_API dwk_status dwk_unit_dwo_id(const dwk_unit *unit, uint64_t *id, dwk_error *error);
 
+/* The unit's language as a DWK_LNAME_*, which is the same for all its editions, whether
+ * DW_AT_language or DW_AT_language_name states it. A partial unit has that of the first unit that
+ * imports it, directly or not. DWK_NOT_FOUND if there is none, or no such constant for it. */
+DWK_API dwk_status dwk_unit_language(const dwk_unit *unit, uint32_t *language, dwk_error *error);
+
 /* The address that the unit's lists start from: its, or its skeleton's, DW_AT_low_pc, or else
  * DW_AT_entry_pc, or else 0. */
 DWK_API dwk_status dwk_unit_base_address(const dwk_unit *unit, uint64_t *address, dwk_error *error);

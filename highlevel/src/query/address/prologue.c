@@ -2,6 +2,7 @@
 #include "query/address/address_index.h"
 #include "query/types/types_internal.h"
 #include "sections/context/services.h"
+#include "sections/info/language.h"
 
 #include <dwarf/highlevel/lists.h>
 
@@ -35,11 +36,7 @@ static dwk_status entry_range(const dwk_die *function, dwk_range *range, dwk_err
 /* An assembler gives each instruction a row, and the first is no prologue. */
 static bool is_assembly(const dwk_unit *unit)
 {
-    dwk_die root;
-    uint64_t language;
-    return dwk_unit_root(unit, &root, NULL) == DWK_OK &&
-           dwk_die_unsigned(&root, DWK_AT_language, &language, NULL) == DWK_OK &&
-           (language == DWK_LANG_Mips_Assembler || language == DWK_LANG_Assembly);
+    return dwki_unit_language(unit).traits & DWKI_LANGUAGE_IS_ASSEMBLY;
 }
 
 /* The first row of `code`, and the one that ends the prologue: the row that is marked so or, as GCC

@@ -4,6 +4,7 @@
 
 #include "query/types/speller.h"
 #include "sections/context/services.h"
+#include "sections/info/language.h"
 
 #include <string.h>
 
@@ -334,16 +335,17 @@ static void spell_pointer_authentication(dwki_speller *speller, const dwk_die *t
 
 /* Arrays. */
 
-/* The first index in the unit's language (DWARF 5, table 7.17). */
-static bool default_lower_bound(dwki_speller *speller, const dwk_unit *unit, uint64_t *bound)
+/* The first index in the unit's language. LLVM knows it only from the unit's own DW_AT_language. */
+static bool default_lower_bound(const dwki_speller *speller, const dwk_unit *unit, uint64_t *bound)
 {
     dwk_die root;
-    uint64_t language = dwk_unit_root(unit, &root, NULL) == DWK_OK
-                            ? number_or_zero(speller, &root, DWK_AT_language)
-                            : 0;
-    *bound = dwk_language_lower_bound(language);
-    return !speller->as_llvm ||
-           (dwk_constant_name(DWK_FAMILY_LANG, language) && language != DWK_LANG_Mips_Assembler);
+    if (speller->as_llvm &&
+        (dwk_unit_root(unit, &root, NULL) != DWK_OK || !dwk_die_has_attr(&root, DWK_AT_language)))
+        return false;
+    dwki_language language = dwki_unit_language(unit);
+    *bound = language.lower_bound;
+    return !speller->as_llvm || (dwk_constant_name(DWK_FAMILY_LANG, language.code) &&
+                                 language.code != DWK_LANG_Mips_Assembler);
 }
 
 /* `[3]`, or the half-open `[[1, 4)]` where the first index is not the language's. */

@@ -1,5 +1,6 @@
 #include "query/types/types_internal.h"
 #include "sections/context/services.h"
+#include "sections/info/language.h"
 
 #include <dwarf/highlevel/names.h>
 #include <dwarf/highlevel/type_name.h>
@@ -155,12 +156,8 @@ static dwk_status read_lower_bound(const dwk_die *subrange, const dwki_bounds *b
 {
     if (dwk_die_has_attr(subrange, DWK_AT_lower_bound))
         return read_number(subrange, DWK_AT_lower_bound, bounds, lower, error);
-    dwk_die root;
-    uint64_t language = 0;
-    DWKI_TRY(dwk_unit_root(subrange->unit, &root, error));
-    dwk_status status = dwk_die_unsigned(&root, DWK_AT_language, &language, error);
-    *lower = dwk_language_lower_bound(language);
-    return status < 0 ? status : DWK_OK;
+    *lower = dwki_unit_language(subrange->unit).lower_bound;
+    return DWK_OK;
 }
 
 static dwk_status read_subrange(const dwki_bounds *bounds, dwk_dimension *dimension,
@@ -203,11 +200,12 @@ dwk_status dwki_dimension_next(dwk_type_iter *iter, const dwki_bounds *bounds,
     while (die.tag != DWK_TAG_subrange_type && die.tag != DWK_TAG_enumeration_type &&
            die.tag != DWK_TAG_generic_subrange);
     *dimension = (dwk_dimension){.die = die};
+    dwki_memory_watch watch = dwki_die_watch(&die);
     dwk_status status = die.tag == DWK_TAG_subrange_type ? read_subrange(bounds, dimension, error)
                         : die.tag == DWK_TAG_enumeration_type ? count_enumerators(dimension, error)
                                                               : DWK_NOT_FOUND;
     dimension->is_known = status == DWK_OK;
-    return status < 0 ? status : DWK_OK;
+    return dwki_watch_end(watch, status < 0 ? status : DWK_OK, error);
 }
 
 dwk_status dwk_dimension_next(dwk_type_iter *iter, dwk_dimension *dimension, dwk_error *error)

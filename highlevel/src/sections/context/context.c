@@ -107,6 +107,16 @@ dwki_memory *dwki_context_memory(const dwk_context *context)
     return &dwki_mutable_context(context)->memory;
 }
 
+const dwk_context *dwki_context_program(const dwk_context *context)
+{
+    return context->program ? context->program : context;
+}
+
+void dwki_context_set_program(dwk_context *companion, const dwk_context *program)
+{
+    companion->program = program;
+}
+
 /* Passes on what a source gave, which allocates within the context's limit. */
 static dwk_status from_source(const dwk_context *context, dwk_status status, dwk_error *error)
 {

@@ -26,6 +26,7 @@ struct dwk_context {
     dwki_memory memory;
     const dwki_source *source;
     void *state;
+    const dwk_context *program; /* of a companion, the context that opened it */
     dwk_target target;
     const char *name;
     dwk_range *code;

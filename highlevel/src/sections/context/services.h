@@ -8,6 +8,9 @@
 
 dwki_memory *dwki_context_memory(const dwk_context *context);
 
+/* The context that opened a companion file's, and for any other, itself. */
+const dwk_context *dwki_context_program(const dwk_context *context);
+
 static inline dwki_memory_watch dwki_context_watch(const dwk_context *context)
 {
     return dwki_watch_begin(dwki_context_memory(context));

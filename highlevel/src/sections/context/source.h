@@ -49,6 +49,9 @@ dwk_status dwki_context_open_source(const dwki_source *source, void *state,
                                     const dwk_target *target, const dwk_sections_options *given,
                                     dwk_context **result, dwk_error *error);
 
+/* Makes a context that was just opened a companion of `program`. */
+void dwki_context_set_program(dwk_context *companion, const dwk_context *program);
+
 /* The state given with `source`, or NULL if the context has another source. */
 void *dwki_context_source_state(const dwk_context *context, const dwki_source *source);
 

@@ -57,11 +57,16 @@ static uint64_t dimension_length(const dwki_unit_state *s, const dwk_die *subran
         return DWKI_UNKNOWN_SIZE;
     if (own_constant(subrange, DWK_AT_count, &value))
         return value < UINT32_MAX ? value : DWKI_UNKNOWN_SIZE;
+    /* A supplementary file that is read alone has no importers to tell its first index. */
+    dwk_die root;
+    if (s->language.code == 0 && dwk_unit_root(subrange->unit, &root, NULL) == DWK_OK &&
+        root.tag == DWK_TAG_partial_unit)
+        return DWKI_UNKNOWN_SIZE;
     /* All ones is -1, the bound of an empty array. */
     if (dwk_die_has_attr(subrange, DWK_AT_lower_bound) ||
         !own_constant(subrange, DWK_AT_upper_bound, &value) || value >= UINT32_MAX)
         return DWKI_UNKNOWN_SIZE;
-    return value + 1 - dwk_language_lower_bound(s->language);
+    return value + 1 - s->language.lower_bound;
 }
 
 static uint64_t element_count(const dwki_unit_state *s, const dwk_die *array)
@@ -155,20 +160,6 @@ uint64_t dwki_referenced_size(dwki_unit_state *s, const dwk_attr *type)
     return known ? known->size : DWKI_UNKNOWN_SIZE;
 }
 
-bool dwki_language_is_c(uint64_t language)
-{
-    return language == DWK_LANG_C89 || language == DWK_LANG_C || language == DWK_LANG_C99 ||
-           language == DWK_LANG_C11 || language == DWK_LANG_C17 || language == DWK_LANG_C23;
-}
-
-static bool is_c_or_cxx(uint64_t language)
-{
-    return dwki_language_is_c(language) || language == DWK_LANG_C_plus_plus ||
-           language == DWK_LANG_C_plus_plus_03 || language == DWK_LANG_C_plus_plus_11 ||
-           language == DWK_LANG_C_plus_plus_14 || language == DWK_LANG_C_plus_plus_17 ||
-           language == DWK_LANG_C_plus_plus_20 || language == DWK_LANG_C_plus_plus_23;
-}
-
 void dwki_check_type_cycle(dwki_unit_state *s, const dwki_entry *entry)
 {
     const dwk_die *start = entry->die;
@@ -186,7 +177,7 @@ void dwki_check_type_cycle(dwki_unit_state *s, const dwki_entry *entry)
         is_named = is_named || dwk_die_has_attr(&type, DWK_AT_name);
         is_indirect = is_indirect || kind == DWKI_POINTER || kind == DWKI_FUNCTION_TYPE;
         if (kind == DWKI_RECORD || !(kind & DWKI_TYPE) ||
-            (is_named && is_indirect && !is_c_or_cxx(s->language)))
+            (is_named && is_indirect && !(s->language.traits & DWKI_LANGUAGE_NO_POINTER_CYCLES)))
             return;
         if (type.offset == start->offset && type.unit == start->unit) {
             DWKI_UNIT_REPORT(s, TYPE_CYCLE, start->offset,
@@ -242,7 +233,8 @@ DWKI_ALWAYS_INLINE void check_member_at(dwki_unit_state *s, const dwk_die *die,
     }
     uint64_t size = is_whole && type && type->size != DWKI_UNKNOWN_SIZE ? type->size : 0;
     check_extent(s, die, parent->byte_size, offset, size, "bytes");
-    if (size == 0 || parent->tag != DWK_TAG_structure_type || !s->is_c)
+    if (size == 0 || parent->tag != DWK_TAG_structure_type ||
+        !(s->language.traits & DWKI_LANGUAGE_DISJOINT_MEMBERS))
         return;
     if (offset < parent->last_member.end && offset + size > parent->last_member.begin)
         DWKI_UNIT_REPORT(s, MEMBER_OVERLAP, die->offset,

@@ -72,9 +72,7 @@ static void check_root(dwki_unit_state *s, const dwk_die *root)
     if (info->type == DWK_UT_type || info->type == DWK_UT_split_type)
         check_type_offset(s);
     check_split_unit(s, root);
-    if (dwk_die_unsigned(root, DWK_AT_language, &s->language, NULL) != DWK_OK)
-        s->language = 0;
-    s->is_c = dwki_language_is_c(s->language);
+    s->language = dwki_unit_language(root->unit);
     dwk_attr attr;
     const char *producer;
     s->is_from_gcc = dwk_die_attr(root, DWK_AT_producer, &attr, NULL) == DWK_OK &&

@@ -2,6 +2,7 @@
 #ifndef DWKI_VERIFY_UNIT_STATE_H
 #define DWKI_VERIFY_UNIT_STATE_H
 
+#include "sections/info/language.h"
 #include "verify/info/die_plan.h"
 #include "verify/info/die_starts.h"
 #include "verify/info/tags.h"
@@ -76,8 +77,7 @@ typedef struct dwki_unit_state {
     const dwk_context *program; /* whose code the addresses are in */
     bool lacks_skeleton;        /* a split unit on its own, which has no addresses or lines */
     dwk_arch arch;
-    uint64_t language;
-    bool is_c;
+    dwki_language language;
     bool is_from_gcc;
     bool has_dropped_code;
     bool chain_refused;   /* a chain of types was too long, which is said once */
@@ -226,7 +226,6 @@ void dwki_check_unit_lines(dwki_unit_state *s, const dwk_die *root);
 
 /* types.c */
 void dwki_check_type_cycle(dwki_unit_state *s, const dwki_entry *entry);
-bool dwki_language_is_c(uint64_t language);
 void dwki_check_member(dwki_unit_state *s, const dwki_entry *entry, dwki_die_scope *parent);
 
 /* The same for a DW_TAG_member that is no bit field, whose type starts `type` bytes into the unit.

@@ -101,7 +101,7 @@ static bool is_shared_by_design(const dwki_unit_state *s, const dwki_owned_range
                                 const dwki_owned_range *later)
 {
     return (earlier->range.begin == later->range.begin && earlier->range.end == later->range.end) ||
-           s->language == DWK_LANG_Mips_Assembler || s->has_dropped_code;
+           (s->language.traits & DWKI_LANGUAGE_IS_ASSEMBLY) || s->has_dropped_code;
 }
 
 static void report_own_overlap(dwki_unit_state *s, const dwki_owned_range *earlier,
@@ -213,7 +213,8 @@ void dwki_check_functions(dwki_unit_state *s)
     find_overlaps(s, s->functions.items, s->functions.count, report_function_overlap);
 
     const dwki_line_facts *lines = &s->lines;
-    if (!lines->sequences_known || !lines->section || s->language == DWK_LANG_Mips_Assembler)
+    if (!lines->sequences_known || !lines->section ||
+        (s->language.traits & DWKI_LANGUAGE_IS_ASSEMBLY))
         return;
     for (size_t i = 0; i < s->functions.count; i++) {
         const dwki_owned_range *function = &s->functions.items[i];
