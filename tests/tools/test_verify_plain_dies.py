@@ -1,25 +1,23 @@
-"""The verifier passes most DIEs without decoding them, but with --notes it decodes every one.
-Both ways must find the same faults."""
-import json
+"""The verifier passes most DIEs without decoding them, and takes other shortcuts.
+With them switched off it must find the same faults."""
 import tempfile
 import unittest
 from pathlib import Path
 
 from planted import elf_sections
-from support import fixture, run, tool
+from support import driver, fixture, run
 
 PROGRAMS = ("gcc-c-v5-O2", "gcc-c-v4-O0", "gcc-cxx-v5-O0", "clang-c-v5-O0", "clang-cxx-v5-O2")
 COPIES = 300
 CHANGES = (lambda byte: 0, lambda byte: byte ^ 4, lambda byte: byte ^ 0x40)
 
 
-def findings(paths, *options):
-    output = run(tool("dwarf-verify"), "--format=json", *options, *paths, status=1).stdout
-    return [found for found in map(json.loads, output.splitlines()) if found["severity"] != "note"]
+def findings(way, paths):
+    return run(driver("verify_findings"), way, *paths).stdout.splitlines()
 
 
 def damaged_copies(program):
-    """Copies with one byte of DIEs changed, at even steps, and one whose strings are all empty."""
+    """Copies with one byte of DIEs changed, at even steps, and some whose strings are all alike."""
     sections = elf_sections(program)
     image = program.read_bytes()
     start, size = sections[".debug_info"]
@@ -27,7 +25,8 @@ def damaged_copies(program):
         place = start + index * size // COPIES
         yield image[:place] + bytes([CHANGES[index % len(CHANGES)](image[place])]) + image[place + 1:]
     start, size = sections[".debug_str"]
-    yield image[:start] + bytes(size) + image[start + size:]
+    for letter in (b"\0", "é".encode()):
+        yield image[:start] + (letter * size)[:size - 1] + b"\0" + image[start + size:]
 
 
 class PlainDies(unittest.TestCase):
@@ -39,9 +38,9 @@ class PlainDies(unittest.TestCase):
                 for index, copy in enumerate(damaged_copies(fixture("inputs/matrix") / program)):
                     paths.append(Path(folder, str(index)))
                     paths[-1].write_bytes(copy)
-                quick = findings(paths)
-                self.assertEqual(quick, findings(paths, "--notes"))
-                checks |= {found["check"] for found in quick}
+                quick = findings("fast", paths)
+                self.assertEqual(quick, findings("full", paths))
+                checks |= {found.split()[0] for found in quick}
         self.assertLessEqual({"file-index", "member-outside-type", "member-overlap", "name-empty",
                               "reference-invalid", "reference-tag", "sibling-wrong", "string-garbled",
                               "string-unreadable", "tag-misplaced"}, checks)

@@ -1,14 +1,12 @@
 /* Works out from a unit's first DIE with an abbreviation what must be checked in each such DIE. */
-#include "verify/info/unit_state.h"
-
-#include "sections/info/compiled_abbrev.h"
+#include "verify/info/rules.h"
+#include "verify/info/shapes.h"
 
 enum {
     MAX_SHARED_PLANS = 8192
 };
 
-/* Units declare much the same abbreviations, so a thread keeps the plans of those that are sound.
- */
+/* Units declare much the same abbreviations, so a thread keeps the plans of the faultless ones. */
 typedef struct shared_plan {
     uint16_t version; /* the abbreviation implies the rest of the encoding */
     dwki_die_plan plan;
@@ -44,86 +42,127 @@ static bool is_string_index(uint32_t form)
     return form >= DWK_FORM_strx1 && form <= DWK_FORM_strx4;
 }
 
-/* The field that stands for an attribute in a plain DIE, or NULL if none can. */
-static dwki_field *field_for(dwki_plain_die *plain, const dwk_attr *attr, dwk_attr_kind kind)
+/* The field through which a fast test reads an attribute, or NULL if it cannot read that form. */
+static dwki_field *tested_field(dwki_plain_die *plain, dwki_fast_test test, uint32_t form)
 {
-    if (attr->form == DWK_FORM_strp || is_string_index(attr->form)) {
-        dwki_field *field = &plain->strings[plain->strings[0].present];
-        field->is_index = attr->form != DWK_FORM_strp;
-        return field;
+    switch (test) {
+    case DWKI_FAST_STRING:
+        return form == DWK_FORM_strp || is_string_index(form)
+                   ? &plain->strings[plain->strings[0].present]
+                   : NULL;
+    case DWKI_FAST_FILE: return &plain->file;
+    case DWKI_FAST_TYPE: return form == DWK_FORM_ref4 ? &plain->type : NULL;
+    case DWKI_FAST_SIBLING: return form == DWK_FORM_ref4 ? &plain->sibling : NULL;
+    default: return NULL;
     }
-    if (attr->form == DWK_FORM_ref4)
-        return attr->name == DWK_AT_type      ? &plain->type
-               : attr->name == DWK_AT_sibling ? &plain->sibling
-                                              : NULL;
-    if (kind != DWK_ATTR_CONSTANT)
-        return NULL;
-    return attr->name == DWK_AT_decl_file              ? &plain->file
-           : attr->name == DWK_AT_data_member_location ? &plain->member_location
-           : attr->name == DWK_AT_byte_size            ? &plain->byte_size
-                                                       : NULL;
 }
 
-/* Finds the fields, and says whether they are all that the DIE's checks look at. */
-static bool find_fields(dwki_die_plan *plan, const dwki_entry *entry)
+/* Points `field`, which may be NULL, at one of the DIE's values, if that has a fixed place. */
+static bool place_field(dwki_field *field, const dwki_plain_die *plain, const dwki_spec *specs,
+                        size_t index)
 {
-    const dwki_spec *specs = entry->die->abbrev_->specs;
-    dwki_plain_die *plain = &plan->plain;
-    plain->starts_with_name =
-        entry->attr_count > 0 && specs[0].form == DWK_FORM_string && specs[0].name == DWK_AT_name;
     size_t position = 0;
-    for (size_t i = plain->starts_with_name; i < entry->attr_count; i++) {
-        const dwki_spec *spec = &specs[i];
-        const dwk_attr *attr = &entry->attrs[i];
-        dwk_attr_kind kind = dwk_attr_kind_of(attr);
-        bool is_fixed = spec->layout.kind == DWKI_LAYOUT_FIXED;
-        if (key_of(attr->name) != DWKI_KEY_NONE || dwki_value_needs_check(spec, attr, kind)) {
-            dwki_field *field = field_for(plain, attr, kind);
-            if (!field || field->present || !is_fixed || position > DWKI_PLAIN_MAX_POSITION ||
-                (spec->mask | spec->constant) > UINT32_MAX ||
-                (kind == DWK_ATTR_STRING && key_of(attr->name) != DWKI_KEY_NONE))
-                return false;
-            field->mask = (uint32_t)spec->mask;
-            field->constant = (uint32_t)spec->constant;
-            field->position = (uint8_t)position;
-            field->present = true;
-        }
-        position += is_fixed ? spec->layout.size : DWKI_PLAIN_MAX_POSITION + 1;
+    for (size_t i = plain->starts_with_name; i <= index; i++) {
+        if (specs[i].layout.kind != DWKI_LAYOUT_FIXED)
+            return false;
+        position += i < index ? specs[i].layout.size : 0;
+    }
+    const dwki_spec *spec = &specs[index];
+    if (!field || field->present || position > DWKI_PLAIN_MAX_POSITION ||
+        (spec->mask | spec->constant) > UINT32_MAX)
+        return false;
+    *field = (dwki_field){(uint32_t)spec->mask, (uint32_t)spec->constant, (uint8_t)position, true,
+                          is_string_index(spec->form)};
+    return true;
+}
+
+/* Whether the fast path has a test for each of the plan's steps. */
+static bool place_steps(dwki_die_plan *plan, const dwki_spec *specs)
+{
+    dwki_plain_die *plain = &plan->plain;
+    for (size_t i = 0; i < plan->step_count; i++) {
+        size_t index = plan->steps[i].position;
+        dwki_fast_test test = dwki_attribute_rules[plan->steps[i].rule].fast;
+        if (index == 0 && test == DWKI_FAST_STRING && specs[0].form == DWK_FORM_string &&
+            specs[0].name == DWK_AT_name)
+            plain->starts_with_name = true;
+        else if (!place_field(tested_field(plain, test, specs[index].form), plain, specs, index))
+            return false;
+    }
+    return true;
+}
+
+/* Whether the fast path can read each attribute that the checks of the whole DIE ask for. */
+static bool place_keys(dwki_die_plan *plan, const dwki_entry *entry, const dwki_spec *specs)
+{
+    dwki_plain_die *plain = &plan->plain;
+    for (dwki_key key = DWKI_KEY_NONE + 1; key < DWKI_KEY_COUNT; key++) {
+        const dwk_attr *attr = dwki_keyed(entry, key);
+        if (!attr || (key == DWKI_KEY_TYPE && plain->type.present))
+            continue;
+        dwki_field *field = key == DWKI_KEY_MEMBER_LOCATION ? &plain->member_location
+                            : key == DWKI_KEY_BYTE_SIZE     ? &plain->byte_size
+                                                            : NULL;
+        if (!dwki_is_constant(attr) || !place_field(field, plain, specs, plan->keys[key] - 1u))
+            return false;
     }
     return true;
 }
 
 static bool is_plain(const dwki_unit_state *s, dwki_die_plan *plan, const dwki_entry *entry)
 {
-    if (s->info->encoding.big_endian || dwki_verify_wants(s->v, DWKI_CHECK_STRING_TAIL) ||
-        plan->kind == DWKI_UNIT || plan->kind == DWKI_CALL || plan->locations.low != 0 ||
-        entry->attr_count > 64 || !find_fields(plan, entry))
+    const dwki_spec *specs = entry->die->abbrev_->specs;
+    for (size_t i = 0; dwki_die_rules[i].check; i++) {
+        if ((plan->die_rules >> i & 1) && !dwki_die_rules[i].has_fast_test)
+            return false;
+    }
+    if (s->info->encoding.big_endian || plan->kind == DWKI_UNIT || plan->end_location != 0 ||
+        !plan->has_steps || !place_steps(plan, specs) || !place_keys(plan, entry, specs))
         return false;
     return plan->kind != DWKI_MEMBER ||
            (entry->die->tag == DWK_TAG_member && plan->plain.type.present &&
             !plan->plain.byte_size.present && !dwk_die_has_attr(entry->die, DWK_AT_declaration));
 }
 
-/* Returns whether the plan holds for every DIE with that abbreviation. */
+static void plan_attribute(const dwki_unit_state *s, const dwki_entry *entry, uint16_t position,
+                           dwki_die_plan *plan)
+{
+    const dwki_spec *spec = &entry->die->abbrev_->specs[position];
+    const dwk_attr *attr = &entry->attrs[position];
+    dwk_attr_kind kind = dwk_attr_kind_of(attr);
+    plan->keys[key_of(attr->name)] = (uint16_t)(position + 1);
+    if (holds_locations(attr, kind)) {
+        if (plan->end_location == 0)
+            plan->first_location = position;
+        plan->end_location = (uint16_t)(position + 1);
+    }
+    for (const dwki_attribute_rule *rule = NULL; (rule = dwki_next_rule(rule, attr, kind));) {
+        if (rule->is_settled && rule->is_settled(s, spec, attr))
+            continue;
+        plan->has_steps &= plan->step_count < DWKI_MAX_STEPS;
+        if (plan->has_steps)
+            plan->steps[plan->step_count++] =
+                (dwki_plan_step){position, (uint16_t)(rule - dwki_attribute_rules)};
+    }
+}
+
+/* Fills `plan`, which is the entry's. Returns whether it holds for all DIEs of that abbreviation.
+ */
 static bool make_plan(const dwki_unit_state *s, const dwki_entry *entry, dwki_die_plan *plan)
 {
-    const dwki_spec *specs = entry->die->abbrev_->specs;
     *plan = (dwki_die_plan){.abbrev = entry->die->abbrev_,
                             .tag = entry->die->tag,
                             .has_children = dwk_die_has_children(entry->die),
                             .kind = entry->kind,
-                            .parent_kinds = dwki_parent_kinds(entry->kind)};
+                            .parent_kinds = dwki_parent_kinds(entry->kind),
+                            .has_steps = s->takes_shortcuts};
     bool forms_are_fixed = true;
     for (size_t i = 0; i < entry->attr_count; i++) {
-        const dwk_attr *attr = &entry->attrs[i];
-        dwk_attr_kind attr_kind = dwk_attr_kind_of(attr);
-        forms_are_fixed &= specs[i].form != DWK_FORM_indirect;
-        plan->keys[key_of(attr->name)] = (uint16_t)(i + 1);
-        if (dwki_value_needs_check(&specs[i], attr, attr_kind))
-            dwki_attr_set_add(&plan->values, i);
-        if (holds_locations(attr, attr_kind))
-            dwki_attr_set_add(&plan->locations, i);
+        forms_are_fixed &= plan->abbrev->specs[i].form != DWK_FORM_indirect;
+        plan_attribute(s, entry, (uint16_t)i, plan);
     }
+    for (size_t i = 0; dwki_die_rules[i].check; i++)
+        plan->die_rules |= (uint32_t)dwki_die_rules[i].applies(entry) << i;
     plan->is_plain = forms_are_fixed && is_plain(s, plan, entry);
     return forms_are_fixed;
 }
@@ -161,9 +200,9 @@ dwk_status dwki_plan_first_die(dwki_unit_state *s, dwki_entry *entry, uint64_t c
     entry->kind = dwki_tag_kind(entry->die->tag);
     entry->plan = find_shared(s, entry->die, hash);
     if (!entry->plan) {
+        entry->plan = own;
         bool holds_for_others = make_plan(s, entry, own);
         uint64_t findings = s->v->finding_count;
-        entry->plan = own;
         dwki_check_shape(s, entry);
         if (!holds_for_others || code >= s->plan_count)
             return DWK_OK;

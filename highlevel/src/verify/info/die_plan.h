@@ -20,28 +20,13 @@ typedef enum dwki_key {
     DWKI_KEY_COUNT,
 } dwki_key;
 
-/* Positions among a DIE's attributes. It holds all that are past 63, once it holds one of them. */
-typedef struct dwki_attr_set {
-    uint64_t low;
-    bool high;
-} dwki_attr_set;
+#define DWKI_MAX_STEPS 16
 
-static inline void dwki_attr_set_add(dwki_attr_set *set, size_t position)
-{
-    if (position < 64)
-        set->low |= (uint64_t)1 << position;
-    else
-        set->high = true;
-}
-
-/* The set's first position from `position` up, or else SIZE_MAX. */
-static inline size_t dwki_attr_set_next(const dwki_attr_set *set, size_t position)
-{
-    uint64_t rest = position < 64 ? set->low >> position : 0;
-    if (rest != 0)
-        return position + (size_t)__builtin_ctzll(rest);
-    return !set->high ? SIZE_MAX : position < 64 ? 64 : position;
-}
+/* A rule to run on one attribute. */
+typedef struct dwki_plan_step {
+    uint16_t position; /* among the DIE's attributes */
+    uint16_t rule;     /* its row in the table of rules */
+} dwki_plan_step;
 
 #define DWKI_PLAIN_MAX_POSITION 120
 
@@ -54,7 +39,7 @@ typedef struct dwki_field {
     bool is_index; /* of a string, and not its offset */
 } dwki_field;
 
-/* Most DIEs are types, members and declarations, in which nothing but these can be at fault. */
+/* A DIE is plain if its rules look at these fields alone, as in most types and members. */
 typedef struct dwki_plain_die {
     bool starts_with_name; /* as DW_FORM_string */
     dwki_field strings[2];
@@ -74,8 +59,12 @@ typedef struct dwki_die_plan {
     bool is_plain;
     dwki_plain_die plain;
     uint16_t keys[DWKI_KEY_COUNT]; /* positions among the attributes from 1, or 0 */
-    dwki_attr_set values;          /* those that dwki_check_attributes can find fault with */
-    dwki_attr_set locations;       /* expressions, and lists of them */
+    uint16_t first_location; /* the positions between which all expressions and their lists lie */
+    uint16_t end_location;
+    uint32_t die_rules; /* a bit for each rule on the whole DIE that applies */
+    bool has_steps;     /* if not, every rule is tried on every attribute */
+    uint8_t step_count;
+    dwki_plan_step steps[DWKI_MAX_STEPS];
 } dwki_die_plan;
 
 #endif

@@ -1,5 +1,11 @@
 /* The pass over a unit's DIEs, which keeps their scopes and hands each DIE to its checks. */
 #include "verify/info/plain_die.h"
+#include "verify/info/rules.h"
+#include "verify/info/shapes.h"
+#include "verify/info/types.h"
+#include "verify/line/lines.h"
+#include "verify/lists/locations.h"
+#include "verify/lists/ranges.h"
 
 enum {
     BATCH_WORDS = 32, /* of the bits that mark entries */
@@ -48,6 +54,23 @@ DWKI_ALWAYS_INLINE void open_scope(dwki_die_scope *scope, const dwki_die_scope *
     scope->last_member = (dwk_range){0, 0};
 }
 
+static void check_attributes(dwki_unit_state *s, const dwki_entry *entry)
+{
+    const dwki_die_plan *plan = entry->plan;
+    if (DWKI_LIKELY(plan->has_steps)) {
+        for (const dwki_plan_step *step = plan->steps, *end = step + plan->step_count; step < end;
+             step++)
+            dwki_attribute_rules[step->rule].check(s, entry, &entry->attrs[step->position]);
+        return;
+    }
+    for (size_t i = 0; i < entry->attr_count; i++) {
+        const dwk_attr *attr = &entry->attrs[i];
+        dwk_attr_kind kind = dwk_attr_kind_of(attr);
+        for (const dwki_attribute_rule *rule = NULL; (rule = dwki_next_rule(rule, attr, kind));)
+            rule->check(s, entry, attr);
+    }
+}
+
 static void check_entry(dwki_unit_state *s, const dwki_entry *entry)
 {
     static const dwki_die_scope outside = {.kind = DWKI_ANY_KIND};
@@ -56,13 +79,13 @@ static void check_entry(dwki_unit_state *s, const dwki_entry *entry)
     const dwki_die_scope *parent = die->depth > 0 ? scope - 1 : &outside;
     open_scope(scope, parent, die, entry->kind);
 
-    dwki_check_attributes(s, entry, scope);
+    check_attributes(s, entry);
     scope->has_frame_base |= dwki_keyed(entry, DWKI_KEY_FRAME_BASE) != NULL;
     if (dwki_keyed(entry, DWKI_KEY_HIGH_PC) || dwki_keyed(entry, DWKI_KEY_RANGES) ||
         die->depth == 0)
         dwki_check_ranges(s, entry, scope);
     scope->first_child_range = s->child_ranges.count;
-    if (dwki_attr_set_next(&entry->plan->locations, 0) != SIZE_MAX)
+    if (entry->plan->end_location != 0)
         dwki_check_locations(s, entry, scope);
     if (die->depth == 0) {
         dwki_check_unit_lines(s, die);
@@ -71,14 +94,8 @@ static void check_entry(dwki_unit_state *s, const dwki_entry *entry)
 
     scope[-1].has_child = true;
     dwki_check_placement(s, entry, parent);
-    if (entry->kind == DWKI_MEMBER)
-        dwki_check_member(s, entry, scope - 1);
-    else if (entry->kind == DWKI_CALL)
-        dwki_check_call_site(s, entry, scope);
-    else if (entry->kind == DWKI_RECORD && dwki_is_constant(dwki_keyed(entry, DWKI_KEY_BYTE_SIZE)))
-        scope->byte_size = dwki_keyed(entry, DWKI_KEY_BYTE_SIZE)->raw;
-    else if ((entry->kind & DWKI_TYPE) && dwki_keyed(entry, DWKI_KEY_TYPE))
-        dwki_check_type_cycle(s, entry);
+    for (uint32_t rules = entry->plan->die_rules; rules != 0; rules &= rules - 1)
+        dwki_die_rules[__builtin_ctz(rules)].check(s, entry);
 }
 
 /* Does what check_entry would, with no decoding. False, with nothing done, if that takes more. */

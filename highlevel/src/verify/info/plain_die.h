@@ -1,5 +1,5 @@
-/* Tells that the attributes of a plain DIE are sound, straight from its bytes. It makes no finding:
- * a DIE that is in doubt is decoded, and goes through dwki_check_attributes. */
+/* The fast path: tests the fields of a plain DIE straight from its bytes. It makes no finding: a
+ * DIE that does not pass here is decoded, and goes through the rules. */
 #ifndef DWKI_VERIFY_PLAIN_DIE_H
 #define DWKI_VERIFY_PLAIN_DIE_H
 
@@ -19,7 +19,7 @@ DWKI_ALWAYS_INLINE uint32_t dwki_field_value(const dwki_field *field, const uint
 /* Neither empty nor, by its start, a simplified template name. */
 DWKI_ALWAYS_INLINE bool dwki_is_plain_name(const char *name)
 {
-    return name[0] != 0 && (name[0] << 8 ^ name[1]) != ('_' << 8 ^ 'S');
+    return name[0] != 0 && ((uint8_t)name[0] << 8 | (uint8_t)name[1]) != ('_' << 8 | 'S');
 }
 
 DWKI_ALWAYS_INLINE bool dwki_is_plain_string(const dwki_unit_state *s, const dwki_field *field,

@@ -1,5 +1,5 @@
 /* Checks that a reference leads to a DIE, and to one of the right kind. */
-#include "verify/info/unit_state.h"
+#include "verify/info/attributes.h"
 
 /* Compilers chain three at most: an instance, its abstract origin, and a declaration. */
 #define MAX_ORIGINS 16

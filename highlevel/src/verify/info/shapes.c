@@ -1,6 +1,6 @@
 /* What a DIE's tag, attribute names and forms must be, whatever their values. As these follow
  * from the abbreviation, they are checked on the first DIE of a unit that uses it. */
-#include "verify/info/unit_state.h"
+#include "verify/info/shapes.h"
 
 #define LOCATED (DWKI_UNIT | DWKI_NAMESPACE | DWKI_CODE)
 

@@ -1,5 +1,5 @@
 /* Checks of types: cycles, members against their structure, and simplified template names. */
-#include "verify/info/unit_state.h"
+#include "verify/info/types.h"
 
 #include <dwarf/highlevel/type_name.h>
 
@@ -249,8 +249,9 @@ void dwki_check_whole_member(dwki_unit_state *s, const dwk_die *die, dwki_die_sc
     check_member_at(s, die, parent, offset, find_own_size(s, s->info->offset + type), true);
 }
 
-void dwki_check_member(dwki_unit_state *s, const dwki_entry *entry, dwki_die_scope *parent)
+void dwki_check_member(dwki_unit_state *s, const dwki_entry *entry)
 {
+    dwki_die_scope *parent = dwki_scope_of(s, entry) - 1;
     const dwk_die *die = entry->die;
     const dwk_attr *location = dwki_keyed(entry, DWKI_KEY_MEMBER_LOCATION);
     const dwk_attr *bits = dwki_keyed(entry, DWKI_KEY_BIT_SIZE);

@@ -1,6 +1,9 @@
 /* Checks one unit: its header against its root, then each DIE in a single pass. A quicker pass
  * comes first to learn where DIEs start, so that no reference has to be remembered. */
 #include "verify/info/unit_state.h"
+#include "verify/lists/list_walk.h"
+#include "verify/lists/ranges.h"
+#include "verify/shortcuts.h"
 
 #include <string.h>
 
@@ -183,6 +186,7 @@ void dwki_verify_unit(dwki_verifier *v, const dwk_unit *unit)
                          .section = info->section,
                          .program = dwk_unit_get_info(skeleton ? skeleton : unit)->context,
                          .lacks_skeleton = info->is_split && !skeleton};
+    s.takes_shortcuts = !(v->run->options.flags & DWKI_VERIFY_NO_SHORTCUTS);
     s.arch = dwk_context_target(s.program)->arch;
     v->unit = unit;
     v->summary.units++;

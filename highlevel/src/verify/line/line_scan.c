@@ -1,6 +1,9 @@
 /* Checks of one line table: its header, its files and its program (DWARF 5, 6.2). */
 #include "verify/line/line_scan.h"
 
+#include "verify/info/constant_names.h"
+#include "verify/tables/strings.h"
+
 #include "sections/line/line_internal.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef DWKI_VERIFY_LINE_SCAN_H
 #define DWKI_VERIFY_LINE_SCAN_H
 
-#include "verify/info/unit_state.h"
+#include "verify/line/line_facts.h"
 
 #include <dwarf/highlevel/line.h>
 

@@ -1,5 +1,6 @@
 /* Decides which task checks each line table: the first unit with code that uses it, or else the
  * first unit that does, or else the area for tables that no unit claims. */
+#include "verify/line/lines.h"
 #include "verify/line/line_scan.h"
 
 #include <string.h>

@@ -1,6 +1,7 @@
 /* What range lists and location lists share: reading them, the headers of their tables, and the
  * bytes that no list covers. */
-#include "verify/info/unit_state.h"
+#include "verify/info/attributes.h"
+#include "verify/lists/list_walk.h"
 
 #define MAX_PADDING 16
 

@@ -1,5 +1,9 @@
 /* Checks of a DIE's expressions in their context, and of its location lists. */
-#include "verify/info/unit_state.h"
+#include "verify/lists/locations.h"
+#include "verify/info/attributes.h"
+#include "verify/info/types.h"
+#include "verify/lists/list_walk.h"
+#include "verify/lists/ranges.h"
 
 #include "sections/info/value.h"
 
@@ -227,7 +231,7 @@ static void check_expression(expression_site *site, dwk_bytes bytes, const dwk_s
     site->options.base_offset = offset;
     dwk_expr_verify(bytes, site->s->info->encoding, &site->options,
                     (dwk_bytecode_reporter){report_finding, site});
-    if (is_short && !site->is_particular)
+    if (is_short && !site->is_particular && site->s->takes_shortcuts)
         *sound = key;
 }
 
@@ -305,8 +309,7 @@ static void check_list(dwki_unit_state *s, const dwki_entry *entry, const dwki_d
 
 void dwki_check_locations(dwki_unit_state *s, const dwki_entry *entry, const dwki_die_scope *scope)
 {
-    const dwki_attr_set *locations = &entry->plan->locations;
-    for (size_t i = 0; (i = dwki_attr_set_next(locations, i)) < entry->attr_count; i++) {
+    for (size_t i = entry->plan->first_location; i < entry->plan->end_location; i++) {
         const dwk_attr *attr = &entry->attrs[i];
         dwk_attr_kind kind = dwk_attr_kind_of(attr);
         dwk_bytes bytes;

@@ -1,5 +1,5 @@
 /* Sets of address ranges. */
-#include "verify/info/unit_state.h"
+#include "verify/lists/range_sets.h"
 
 #include <dwarf/highlevel/open.h>
 

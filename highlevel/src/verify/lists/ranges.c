@@ -1,5 +1,6 @@
 /* Checks of the addresses of units, functions, blocks and call sites (DWARF 5, 2.17). */
-#include "verify/info/unit_state.h"
+#include "verify/lists/ranges.h"
+#include "verify/lists/list_walk.h"
 
 #define RANGE "[" DWKI_HEX ", " DWKI_HEX ")"
 
@@ -248,9 +249,9 @@ static void check_call_announced(dwki_unit_state *s, const dwki_die_scope *funct
                      function->offset);
 }
 
-void dwki_check_call_site(dwki_unit_state *s, const dwki_entry *entry, const dwki_die_scope *scope)
+void dwki_check_call_site(dwki_unit_state *s, const dwki_entry *entry)
 {
-    const dwki_die_scope *parent = scope - 1;
+    const dwki_die_scope *scope = dwki_scope_of(s, entry), *parent = scope - 1;
     if (scope->function == 0) {
         DWKI_UNIT_REPORT(s, CALL_SITE_OUTSIDE_FUNCTION, scope->offset,
                          "the call site is a child of %s", dwki_tag_name(parent->tag));

@@ -1,5 +1,8 @@
 /* Checks that no two units claim the same code. */
-#include "verify/info/unit_state.h"
+#include "verify/lists/range_sets.h"
+#include "verify/run.h"
+
+#include <dwarf/highlevel/lists.h>
 
 /* Takes the entries of the root's list from the budget, and says whether it held enough. */
 static bool afford_list(const dwk_die *root, uint64_t *budget)

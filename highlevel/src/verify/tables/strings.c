@@ -1,5 +1,5 @@
 /* Checks of the string sections, and of text wherever it is stored. */
-#include "verify/info/unit_state.h"
+#include "verify/tables/strings.h"
 
 #include <string.h>
 

@@ -4,6 +4,8 @@
 
 #include "verify/info/unit_state.h"
 
+#include <dwarf/highlevel/lists.h>
+
 /* Zeroed items that last until the task ends. NULL stops the run. */
 void *dwki_tables_allocate(dwki_verifier *v, uint64_t count, size_t size);
 
