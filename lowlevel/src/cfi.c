@@ -1,5 +1,6 @@
 #include <dwarf/lowlevel/cfi.h>
 
+#include "arch/record.h"
 #include "byte_writer.h"
 
 /* How an operand is stored, as tables/cfa.def names it. */
@@ -57,14 +58,21 @@ static const uint8_t meanings[] = {
     [BLOCK] = DWK_CFI_OPERAND_EXPRESSION,
 };
 
+/* The name of an opcode that only some targets have. */
+static const char *extension_name(uint32_t opcode, dwki_cfi_extension extension)
+{
+    if (opcode == DWK_CFA_GNU_window_save && extension == DWKI_CFI_REGISTER_WINDOWS)
+        return opcodes[opcode].name;
+    if (extension != DWKI_CFI_SIGNED_RETURNS)
+        return NULL;
+    return opcode == DWK_CFA_AARCH64_negate_ra_state ? "DW_CFA_AARCH64_negate_ra_state"
+                                                     : opcodes[opcode].name;
+}
+
 const char *dwk_cfi_opcode_name(uint32_t opcode, dwk_arch arch)
 {
-    if (opcode == DWK_CFA_AARCH64_negate_ra_state && arch == DWK_ARCH_AARCH64)
-        return "DW_CFA_AARCH64_negate_ra_state";
-    if (opcode == DWK_CFA_GNU_window_save && arch != DWK_ARCH_SPARC && arch != DWK_ARCH_SPARC64)
-        return NULL;
-    if (opcode == DWK_CFA_AARCH64_negate_ra_state_with_pc && arch != DWK_ARCH_AARCH64)
-        return NULL;
+    if (opcode == DWK_CFA_GNU_window_save || opcode == DWK_CFA_AARCH64_negate_ra_state_with_pc)
+        return extension_name(opcode, dwki_arch_of(arch)->cfi_extension);
     return opcode < DWKI_COUNT(opcodes) ? opcodes[opcode].name : NULL;
 }
 

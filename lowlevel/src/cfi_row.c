@@ -2,6 +2,7 @@
  * then for each remembered state its rules and a saved_state, then the current rules. */
 #include <dwarf/lowlevel/cfi_row.h>
 
+#include "arch/record.h"
 #include "frame_instructions.h"
 
 #include <dwki/fail.h>
@@ -243,8 +244,7 @@ static bool apply_to_row(dwk_cfi_state *state, const dwk_cfi_insn *insn)
     case DWK_CFA_AARCH64_negate_ra_state_with_pc:
         return flip_ra_state(state, DWK_RA_SIGNED | DWK_RA_SIGNED_WITH_PC);
     case DWK_CFA_GNU_window_save:
-        return state->arch_ == DWK_ARCH_AARCH64 ? flip_ra_state(state, DWK_RA_SIGNED)
-                                                : save_window(state);
+        return state->signs_returns_ ? flip_ra_state(state, DWK_RA_SIGNED) : save_window(state);
     case DWK_CFA_set_loc: state->row.range.begin = insn->value; break;
     default:
         if (moves_location(insn->opcode))
@@ -267,20 +267,24 @@ dwk_status dwk_cfi_state_apply(dwk_cfi_state *state, const dwk_cfi_insn *insn, d
     if (!apply_to_row(state, insn))
         return dwki_fail_value(error, DWK_E_LIMIT, "too many unwind rules and remembered states",
                                insn->offset, state->capacity_);
-    if (state->arch_ == DWK_ARCH_AARCH64)
+    if (state->signs_returns_)
         state->row.ra_state = ra_state_of(&state->row);
     return DWK_OK;
+}
+
+static void set_target(dwk_cfi_state *state, const dwk_cfi_params *params)
+{
+    state->arch_ = params->arch;
+    state->address_size_ = params->address_size;
+    state->signs_returns_ = dwki_arch_of(params->arch)->cfi_extension == DWKI_CFI_SIGNED_RETURNS;
 }
 
 void dwk_cfi_state_init(dwk_cfi_state *state, const dwk_cfi_params *params, dwk_cfi_rule *storage,
                         size_t capacity)
 {
     dwk_cfi_params known = dwk_cfi_params_resolve(params);
-    *state = (dwk_cfi_state){.row.rules = storage,
-                             .storage_ = storage,
-                             .capacity_ = capacity,
-                             .arch_ = known.arch,
-                             .address_size_ = known.address_size};
+    *state = (dwk_cfi_state){.row.rules = storage, .storage_ = storage, .capacity_ = capacity};
+    set_target(state, &known);
 }
 
 dwk_status dwk_cfi_state_mark_initial(dwk_cfi_state *state, dwk_error *error)
@@ -397,8 +401,7 @@ dwk_status dwk_cfi_state_from_cie(dwk_cfi_state *state, const dwk_cie *cie, dwk_
         state->capacity_ = capacity;
         state->initial_ = initial->rules;
         state->initial_count_ = initial->rule_count;
-        state->arch_ = cie->params.arch;
-        state->address_size_ = cie->params.address_size;
+        set_target(state, &cie->params);
         move_current(state, 0);
         copy_rules(storage, initial->rules, initial->rule_count);
         return DWK_OK;

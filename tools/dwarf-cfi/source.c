@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/tool.h"
+#include "dialect.h"
 
 void *require_memory(void *memory)
 {
@@ -126,10 +127,8 @@ static bool starts_line_comment(const source *s, const char *text, bool in_instr
 {
     switch (text[0]) {
     case '/': return text[1] == '/';
-    case '#': return !in_instruction || (s->arch != DWK_ARCH_AARCH64 && s->arch != DWK_ARCH_ARM);
-    case '@': return s->arch == DWK_ARCH_ARM;
-    case '!': return s->arch == DWK_ARCH_SPARC || s->arch == DWK_ARCH_SPARC64;
-    default: return false;
+    case '#': return !in_instruction || !dialect_of(s->arch)->hash_is_immediate;
+    default: return text[0] == dialect_of(s->arch)->comment;
     }
 }
 

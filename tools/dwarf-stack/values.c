@@ -205,9 +205,8 @@ static dwk_status print_real(printer *out, place at, uint64_t size, const dwk_di
 {
     const char *name = NULL;
     (void)dwk_die_name(type, &name, NULL);
-    dwk_arch arch = out->target->arch;
     const float_format *format =
-        float_format_of(size, name, arch == DWK_ARCH_X86 || arch == DWK_ARCH_X86_64);
+        float_format_of(size, name, dwk_arch_abi(out->target->arch)->long_double_is_x87);
     scalar value;
     dwk_status status = format ? read_scalar(out, at, float_width(format), &value) : DWK_NOT_FOUND;
     if (status == DWK_OK)

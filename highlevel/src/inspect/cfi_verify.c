@@ -2,6 +2,8 @@
 
 #include <dwki/text.h>
 
+#include "targets.h"
+
 /* Comparing every pair of slots is left out of rows with more rules than this. */
 enum {
     MAX_COMPARED_SLOTS = 48
@@ -207,15 +209,10 @@ static void check_cie(checker *c, const dwk_cie *cie)
     }
 }
 
-/* PowerPC saves the fields of its condition register together. */
-static bool is_condition_field(const checker *c, uint32_t reg)
+static bool is_field(const checker *c, uint32_t reg)
 {
-    enum {
-        CR0 = 68,
-        CR7 = 75
-    };
-    return (c->params.arch == DWK_ARCH_PPC || c->params.arch == DWK_ARCH_PPC64) && reg >= CR0 &&
-           reg <= CR7;
+    const dwki_inspect_arch *arch = dwki_inspect_arch_of(c->params.arch);
+    return reg - arch->first_field < arch->field_count;
 }
 
 /* Checks that each slot holds one register. False if one does not. */
@@ -226,8 +223,7 @@ static bool check_slots(checker *c, const dwk_cfi_row *row, uint64_t offset)
     const dwk_cfi_rule *end = row->rules + row->rule_count;
     for (const dwk_cfi_rule *a = row->rules; a < end; a++) {
         for (const dwk_cfi_rule *b = a + 1; b < end && a->kind == DWK_RULE_OFFSET; b++) {
-            if (b->kind != DWK_RULE_OFFSET || a->offset != b->offset ||
-                is_condition_field(c, a->reg))
+            if (b->kind != DWK_RULE_OFFSET || a->offset != b->offset || is_field(c, a->reg))
                 continue;
             put_register(c, a->reg);
             DWKI_PUT(&c->message, " and ");
@@ -248,8 +244,8 @@ static bool check_row(checker *c, const dwk_cie *cie, uint64_t offset, bool slot
     const dwk_cfi_rule *return_rule = dwk_cfi_row_rule(row, cie->return_column);
     if (return_rule && return_rule->kind == DWK_RULE_UNDEFINED)
         return true; /* the outermost frame, which is never unwound */
-    bool unwinds = c->params.arch != DWK_ARCH_BPF && c->params.arch != DWK_ARCH_AMDGPU;
-    if (row->cfa.kind == DWK_CFA_IS_NONE && unwinds) {
+    if (row->cfa.kind == DWK_CFA_IS_NONE &&
+        !dwki_inspect_arch_of(c->params.arch)->cfa_is_optional) {
         report(c, "cfi-no-cfa", DWK_SEVERITY_ERROR, offset, "a row has no rule for the CFA");
         return false;
     }

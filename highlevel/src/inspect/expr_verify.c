@@ -1,5 +1,6 @@
 /* The checks that look at one operation at a time. Those that follow paths are in expr_flow.c. */
 #include "expr_check.h"
+#include "targets.h"
 
 #include <dwki/text.h>
 
@@ -247,8 +248,8 @@ static void check_nested(dwki_expr_check *check, const dwk_expr_op *op, unsigned
 
 static void check_expression(dwki_expr_check *check, unsigned nesting)
 {
-    /* AMDGPU's extensions put locations on the stack, and allow them in CFI. */
-    bool is_plain_cfi = dwki_expr_in_cfi(check) && check->options.arch != DWK_ARCH_AMDGPU;
+    bool is_plain_cfi =
+        dwki_expr_in_cfi(check) && !dwki_inspect_arch_of(check->options.arch)->locations_in_cfi;
     progress so_far = {.counts_stack = true};
     dwk_expr_iter iter = dwk_expr_begin(check->bytes, check->encoding);
     dwk_expr_op op;

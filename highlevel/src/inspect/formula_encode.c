@@ -1,5 +1,6 @@
 /* From a formula's tree to a short instruction. */
 #include "formula_tree.h"
+#include "targets.h"
 
 /* No term takes more than DW_OP_bregx with both operands at their longest. */
 enum {
@@ -264,8 +265,8 @@ dwk_status dwk_formula_encode(const char *text, size_t text_size, const dwk_cfi_
     const dwki_term *value;
     DWKI_TRY(dwki_formula_parse(&formula, text, text_size, &insn, &value, error));
 
-    bool is_x86 = formula.arch == DWK_ARCH_X86 || formula.arch == DWK_ARCH_X86_64;
-    choice best = {params, is_x86 || (params && params->data_alignment != 0), insn, SIZE_MAX};
+    bool is_fixed = dwki_inspect_arch_of(formula.arch)->fixed_data_alignment;
+    choice best = {params, is_fixed || (params && params->data_alignment != 0), insn, SIZE_MAX};
     emitter e = {.formula = &formula};
     if (value) {
         sum s = {0};

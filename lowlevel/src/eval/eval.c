@@ -54,8 +54,8 @@ static dwk_value_type accept_type(dwk_eval *eval, dwk_value_type type)
     if (type.size == 0 || type.size > sizeof(wide))
         record_failure(eval, DWK_E_UNSUPPORTED, "a base type is not 1 to 16 bytes long");
     if (type.encoding == DWK_ATE_float && type.float_format == DWK_FLOAT_DEFAULT) {
-        bool is_x86 = eval->arch_ == DWK_ARCH_X86 || eval->arch_ == DWK_ARCH_X86_64;
-        bool is_x87 = type.size == 10 || type.size == 12 || (type.size == 16 && is_x86);
+        bool is_x87 = type.size == 10 || type.size == 12 ||
+                      (type.size == 16 && dwk_arch_abi(eval->arch_)->long_double_is_x87);
         type.float_format = is_x87 ? DWK_FLOAT_X87 : DWK_FLOAT_IEEE;
     }
     return type;

@@ -84,7 +84,8 @@ typedef struct dwk_cfi_state {
     size_t initial_count_;
     dwk_arch arch_;
     uint8_t address_size_;
-    uint8_t reserved_[27];
+    bool signs_returns_;
+    uint8_t reserved_[26];
 } dwk_cfi_state;
 
 /* Starts with no rules, at location 0. `params` may be NULL. */
