@@ -2,6 +2,7 @@
 import re
 import tempfile
 import unittest
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -59,6 +60,10 @@ class Includes(unittest.TestCase):
         self.assert_never("highlevel/src/sections", f"dwarf/object/|query/|{JOBS}")
         self.assert_never("highlevel/src/query", f"dwarf/object/|{JOBS}")
 
+    def test_the_layers_of_query_point_down(self):
+        self.assert_never("highlevel/src/query/address", "query/(names|unwind|variables)/")
+        self.assert_never("highlevel/src/query/unwind", "query/(names|variables)/")
+
     def test_code_analysis_knows_no_checks(self):
         self.assert_never("highlevel/src/code", r"(verify|verify_code|runner)/")
 
@@ -82,6 +87,34 @@ class Includes(unittest.TestCase):
         for header in headers:
             code = re.sub(r"/\*.*?\*/", "", header.read_text(), flags=re.S)
             self.assertEqual(re.findall(r"\b(?:DW_|[Dd]warf_|Elf)\w+", code), [], header)
+
+
+class Shape(unittest.TestCase):
+    FILES = [path for layer in ("common", "lowlevel", "object", "highlevel", "tools") for path in sources(layer)]
+
+    def test_no_folder_holds_more_than_25_c_files(self):
+        counts = Counter(path.parent for path in self.FILES if path.suffix == ".c")
+        self.assertEqual({folder: count for folder, count in counts.items() if count > 25}, {})
+
+    def test_tables_and_queries_are_in_folders_by_subject(self):
+        for folder in ("sections", "query"):
+            self.assertEqual(list((SOURCE / "highlevel/src" / folder).glob("*.[ch]")), [])
+
+    def test_no_two_structs_share_a_name(self):
+        homes = defaultdict(list)
+        for path in self.FILES:
+            for name in re.findall(r"\b(?:struct|union|enum) (dwki?_\w+) \{", path.read_text()):
+                homes[name].append(str(path.relative_to(SOURCE)))
+        self.assertIn("dwki_arena", homes)
+        # Each backtrace/arch header defines the same names, and a build includes one.
+        self.assertEqual({name: paths for name, paths in homes.items() if len(paths) > 1
+                          and not all("/backtrace/arch/" in path for path in paths)}, {})
+
+    def test_shared_code_compares_no_architectures(self):
+        comparison = r"(?:[=!]=|case) DWK_ARCH_(?!UNKNOWN)"
+        containers = r"object/src/(elf|macho|coff|wasm)/|highlevel/src/open/exceptions/"
+        names = [str(path.relative_to(SOURCE)) for path in self.FILES if re.search(comparison, path.read_text())]
+        self.assertEqual([name for name in names if not re.match(containers, name)], [])
 
 
 class Symbols(unittest.TestCase):

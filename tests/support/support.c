@@ -8,6 +8,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#undef _tcase_add_test
+
+void add_if_chosen(TCase *tests, const TTest *test, int signal, int exit_value, int start, int end)
+{
+    const char *chosen = getenv("TEST_CASE");
+    if (!chosen || strcmp(chosen, test->name) == 0)
+        _tcase_add_test(tests, test, signal, exit_value, start, end);
+}
+
 int run_tests(TCase *tests)
 {
     Suite *suite = suite_create(program_invocation_short_name);

@@ -16,6 +16,11 @@
     ck_assert_str_eq(dwk_status_name(call), dwk_status_name(expected))
 #define assert_ok(call) assert_status(call, DWK_OK)
 
+/* Check can select only whole cases. Its tcase_add_* macros come here, which leaves out all but the
+ * test that the environment's TEST_CASE names, if that is set. */
+void add_if_chosen(TCase *tests, const TTest *test, int signal, int exit_value, int start, int end);
+#define _tcase_add_test add_if_chosen
+
 /* Runs a case's tests, and returns the program's exit code. */
 int run_tests(TCase *tests);
 
