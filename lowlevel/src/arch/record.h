@@ -17,10 +17,10 @@ typedef struct dwki_register_alias {
 } dwki_register_alias;
 
 /* A list of these ends at one whose `last` is 0. */
-typedef struct dwki_register_span {
+typedef struct dwki_register_numbers {
     uint32_t first;
     uint32_t last;
-} dwki_register_span;
+} dwki_register_numbers;
 
 /* What the call frame opcodes that depend on the target mean. */
 typedef enum dwki_cfi_extension {
@@ -40,8 +40,8 @@ typedef struct dwki_arch {
     size_t register_name_count;
     const dwki_register_alias *register_aliases; /* also the only names of higher numbers */
     size_t register_alias_count;
-    dwki_register_span unnamed_registers[2]; /* that exist, but have no name here */
-    dwki_register_span callee_saved[6];
+    dwki_register_numbers unnamed_registers[2]; /* that exist, but have no name here */
+    dwki_register_numbers callee_saved[6];
 } dwki_arch;
 
 #define ARCH(constant, name) extern const dwki_arch dwki_arch_##name;

@@ -2,7 +2,7 @@
 #include "../names.h"
 #include "record.h"
 
-static bool in_spans(const dwki_register_span *spans, size_t count, uint64_t number)
+static bool in_spans(const dwki_register_numbers *spans, size_t count, uint64_t number)
 {
     for (size_t i = 0; i < count && spans[i].last != 0; i++) {
         if (number >= spans[i].first && number <= spans[i].last)
