@@ -4,6 +4,8 @@
 
 #include "relocation.h"
 
+#include <dwki/elf_notes.h>
+
 #include <elf.h>
 
 enum {
@@ -19,18 +21,6 @@ typedef struct dwki_elf_machine {
 
 /* Never NULL. */
 const dwki_elf_machine *dwki_elf_machine_of(uint32_t number);
-
-typedef struct dwki_elf_note {
-    dwk_bytes owner; /* with its terminator */
-    uint32_t type;
-    dwk_bytes contents;
-} dwki_elf_note;
-
-/* False at the end, or if the reader has failed. */
-bool dwki_elf_next_note(dwk_reader *notes, uint64_t alignment, dwki_elf_note *note);
-
-/* The build id among some notes, or no bytes. */
-dwk_bytes dwki_elf_build_id(dwk_bytes notes, uint64_t alignment, bool big_endian);
 
 /* The data of a section that holds symbols, strings or relocations. */
 dwk_status dwki_elf_table(const dwk_object *object, size_t index, dwk_bytes *data,

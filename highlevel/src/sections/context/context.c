@@ -135,10 +135,10 @@ static const dwki_section *loaded_section(dwk_context *context, dwk_section_id i
 {
     if (instance == 0)
         return atomic_load_explicit(&context->first_sections[id], memory_order_acquire);
-    dwki_lock_acquire(&context->lock);
+    dwki_context_lock(context, &context->lock);
     const dwki_section *section =
         instance < context->sections[id].count ? context->sections[id].items[instance] : NULL;
-    dwki_lock_release(&context->lock);
+    dwki_context_unlock(context, &context->lock);
     return section;
 }
 
@@ -176,9 +176,9 @@ static dwk_status load_section(dwk_context *context, dwk_section_id id, uint32_t
     } else {
         DWKI_TRY(dwki_in_section(&section.public, from_source(context, status, error), error));
         section.strings_end = strings_end(section.public.bytes);
-        dwki_lock_acquire(&context->lock);
+        dwki_context_lock(context, &context->lock);
         status = keep_section(context, &section, result, error);
-        dwki_lock_release(&context->lock);
+        dwki_context_unlock(context, &context->lock);
         DWKI_TRY(status);
     }
     if (instance == 0)

@@ -70,6 +70,19 @@ static inline dwk_unit *dwki_mutable_unit(const dwk_unit *unit)
     return (dwk_unit *)unit;
 }
 
+/* For each of a context's locks. */
+static inline void dwki_context_lock(const dwk_context *context, dwki_lock *lock)
+{
+    if (!context->source->is_unshared)
+        dwki_lock_acquire(lock);
+}
+
+static inline void dwki_context_unlock(const dwk_context *context, dwki_lock *lock)
+{
+    if (!context->source->is_unshared)
+        dwki_lock_release(lock);
+}
+
 static inline bool dwki_is_type_unit(const dwk_unit *unit)
 {
     return unit->info.type == DWK_UT_type || unit->info.type == DWK_UT_split_type;

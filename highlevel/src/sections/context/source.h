@@ -42,6 +42,8 @@ typedef struct dwki_source {
                                 uint64_t *address, dwk_error *error);
     /* Called after the context is gone, so the source may own the context's allocator. */
     void (*close)(void *state);
+    /* The context has one user at a time, which may be a signal handler. It takes no lock. */
+    bool is_unshared;
 } dwki_source;
 
 /* Once this succeeds, closing the context closes the source. */

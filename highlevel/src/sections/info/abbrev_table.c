@@ -145,9 +145,9 @@ dwk_status dwki_unit_load_abbrevs(const dwk_unit *unit, const dwki_abbrev_table 
     dwk_reader r;
     DWKI_TRY(find_table(unit, &section, &r, error));
     dwki_abbrev_store *store = &dwki_mutable_context(unit->info.context)->abbrevs;
-    dwki_lock_acquire(&store->lock);
+    dwki_context_lock(unit->info.context, &store->lock);
     dwk_status status = shared_table(store, section, &r, unit->info.encoding, table, error);
-    dwki_lock_release(&store->lock);
+    dwki_context_unlock(unit->info.context, &store->lock);
     if (status == DWK_OK)
         atomic_store_explicit(&dwki_mutable_unit(unit)->abbrevs, *table, memory_order_release);
     return status;
@@ -187,10 +187,10 @@ dwk_status dwki_abbrev_search(const dwk_unit *unit, uint64_t code, const dwki_ab
     atomic_fetch_add(&store->root_search_bytes, (size_t)(dwk_reader_offset(&r) - start));
     if (!found)
         return DWK_NOT_FOUND;
-    dwki_lock_acquire(&store->lock);
+    dwki_context_lock(unit->info.context, &store->lock);
     dwk_status status =
         dwki_abbrev_intern(store, section, &r, unit->info.encoding, &code, abbrev, error);
-    dwki_lock_release(&store->lock);
+    dwki_context_unlock(unit->info.context, &store->lock);
     /* A faulty abbreviation may have been read to the section's end. */
     atomic_fetch_add(&store->root_search_bytes,
                      status == DWK_OK ? (*abbrev)->declaration.size : dwk_reader_left(&r));

@@ -1,4 +1,10 @@
-#include "elf/elf_file.h"
+#include <dwki/elf_notes.h>
+
+#include <string.h>
+
+enum {
+    GNU_BUILD_ID = 3
+};
 
 /* The last note may lack its padding. */
 static void skip_padding(dwk_reader *reader, uint64_t alignment)
@@ -26,7 +32,8 @@ dwk_bytes dwki_elf_build_id(dwk_bytes notes, uint64_t alignment, bool big_endian
     dwk_reader reader = dwk_reader_begin(notes, big_endian);
     dwki_elf_note note;
     while (dwki_elf_next_note(&reader, alignment, &note)) {
-        if (note.type == NT_GNU_BUILD_ID && DWKI_BYTES_START(note.owner, "GNU\0"))
+        if (note.type == GNU_BUILD_ID && note.owner.size >= sizeof "GNU" &&
+            memcmp(note.owner.data, "GNU", sizeof "GNU") == 0)
             return note.contents;
     }
     return (dwk_bytes){NULL, 0};
