@@ -66,7 +66,10 @@ static void query_name(const dwk_context *context, const dwk_die *die, outcome *
     size_t count;
     dwk_name_options options = {sizeof options, .kinds = DWK_NAME_ANY, .skipped = see_error,
                                 .user = seen};
-    see_status(seen, dwk_die_name_print(die, DWK_PRINT_QUALIFIED, seeing_sink(seen), &error),
+    see_status(seen,
+               dwk_die_name_print(die,
+                                  DWK_PRINT_QUALIFIED | DWK_PRINT_HOLDER | DWK_PRINT_PARAMETERS,
+                                  seeing_sink(seen), &error),
                &error);
     if (see_status(seen, dwk_die_name(die, &name, &error), &error) &&
         see_status(seen, dwk_name_find(context, name, &options, dies, ROOM, &count, &error),

@@ -115,6 +115,65 @@ START_TEST(a_definition_takes_the_scopes_of_its_declaration)
 }
 END_TEST
 
+/* Of the first function with code whose name starts with `prefix`, declared at `line` unless 0. */
+static const char *function_name(const dwk_context *context, const char *prefix, uint64_t line,
+                                 uint32_t flags)
+{
+    const dwk_unit *unit;
+    assert_ok(dwk_unit_by_index(context, 0, &unit, NULL));
+    dwk_die die;
+    for (dwk_die_iter walk = dwk_die_begin(unit, 0); dwk_die_next(&walk, &die, NULL) == DWK_OK;) {
+        const char *name;
+        uint64_t declared = 0;
+        (void)dwk_die_unsigned(&die, DWK_AT_decl_line, &declared, NULL);
+        if (die.tag != DWK_TAG_subprogram || !dwk_die_has_attr(&die, DWK_AT_low_pc) ||
+            dwk_die_name(&die, &name, NULL) != DWK_OK ||
+            strncmp(name, prefix, strlen(prefix)) != 0 || (line != 0 && line != declared))
+            continue;
+        assert_ok(dwk_die_name_print(&die, DWK_PRINT_QUALIFIED | flags, fresh_output(), NULL));
+        return output.text;
+    }
+    return "none";
+}
+
+START_TEST(lambdas_and_overloads_are_told_apart)
+{
+    static const struct {
+        const char *prefix;
+        uint64_t line;
+        const char *name;
+    } functions[] = {
+        {"draw", 4, "app::widget::draw(char, ...) const &"},
+        {"widget", 5, "app::widget::widget(long)"},
+        {"parse", 7, "app::parse(int)"},
+        {"get", 12, "app::parse(int)::local::get()"},
+        {"parse", 15, "app::parse(app::widget &, double)"},
+        {"many", 16, "app::many<char, long>(int, char, long)"},
+        {"plain", 18, "plain"},
+        {"main", 19, "main"},
+    };
+    const uint32_t flags = DWK_PRINT_HOLDER | DWK_PRINT_PARAMETERS;
+    dwk_context *context = open_input(_i == 0 ? "functions-gcc.o" : "functions-clang.o");
+    for (size_t i = 0; i < COUNT(functions); i++) {
+        function_name(context, functions[i].prefix, functions[i].line, flags);
+        /* GCC's name for `long`. */
+        for (char *word; (word = strstr(output.text, "long int"));)
+            memmove(word + 4, word + 8, strlen(word + 8) + 1);
+        ck_assert_str_eq(output.text, functions[i].name);
+    }
+    ck_assert_ptr_eq(strstr(function_name(context, "operator()", 0, flags),
+                            "app::parse(int)::{lambda}::operator()(char *) const"),
+                     output.text);
+    ck_assert_str_eq(function_name(context, "get", 12, DWK_PRINT_HOLDER), "app::parse::local::get");
+    ck_assert_str_eq(function_name(context, "get", 12, 0), "local::get");
+    dwk_context_close(context);
+
+    context = open_input("functions-terse.o");
+    ck_assert_str_eq(function_name(context, "parse", 7, flags), "parse");
+    dwk_context_close(context);
+}
+END_TEST
+
 START_TEST(no_type_is_void)
 {
     assert_ok(dwk_type_name_print(NULL, fresh_output(), NULL));
@@ -152,6 +211,7 @@ int main(void)
     tcase_add_loop_test(tests, c_declarators, 0, 2);
     tcase_add_loop_test(tests, template_arguments_are_rebuilt_as_clang_spells_them, 0, 3);
     tcase_add_loop_test(tests, a_definition_takes_the_scopes_of_its_declaration, 0, 3);
+    tcase_add_loop_test(tests, lambdas_and_overloads_are_told_apart, 0, 2);
     tcase_add_test(tests, no_type_is_void);
     tcase_add_loop_test(tests, a_type_that_contains_itself_meets_a_limit, 0, 5);
     return run_tests(tests);

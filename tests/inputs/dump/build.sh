@@ -10,6 +10,9 @@ cxx="clang++-22 -std=c++20 -w -g -c $source/templates.cc"
 $cxx -o templates-full.o
 $cxx -gsimple-template-names -o templates-simple.o
 $cxx -Xclang -gsimple-template-names=mangled -o templates-marked.o
+g++ -g -c "$source/functions.cc" -o functions-gcc.o
+g++ -g1 -c "$source/functions.cc" -o functions-terse.o
+clang++-22 -g -c "$source/functions.cc" -o functions-clang.o
 for name in line_opcodes every_form many_units large_types; do
     as "$source/$name.s" -o $name.o
 done

@@ -17,6 +17,11 @@ DWK_API dwk_status dwk_type_name_print(const dwk_die *type, dwk_sink sink, dwk_e
 enum {
     /* Put the enclosing namespaces and classes first, as in `ns::box<int>::get`. */
     DWK_PRINT_QUALIFIED = 1,
+    /* With that, put the function that holds a lambda or a local class before its members, as in
+     * `app::parse::{lambda}::operator()`. */
+    DWK_PRINT_HOLDER = 2,
+    /* Tell C++ overloads apart, as in `box::get(int) const`, where the DWARF has their types. */
+    DWK_PRINT_PARAMETERS = 4,
 };
 
 /* Writes the name of any DIE, looking through DW_AT_specification and DW_AT_abstract_origin.

@@ -1,5 +1,5 @@
-/* Spelling names as in C++ source: type_name.c has the declarators, and template_name.c the
- * template arguments. */
+/* Spelling names as in C++ source: type_name.c has the declarators, template_name.c the
+ * template arguments, and die_name.c what surrounds a function's name. */
 #ifndef DWKI_QUERY_SPELLER_H
 #define DWKI_QUERY_SPELLER_H
 
@@ -40,6 +40,18 @@ bool dwki_spell_step(dwki_speller *speller, const dwk_die *die);
 bool dwki_spell_attr(dwki_speller *speller, const dwk_die *die, uint32_t name, dwk_attr *attr);
 const char *dwki_spell_string(dwki_speller *speller, const dwk_die *die, uint32_t name);
 dwk_die dwki_spell_target(dwki_speller *speller, const dwk_die *die, uint32_t name);
+
+/* The type that a stub stands for. With its type unit absent, the stub has to do. */
+dwk_die dwki_spell_through_signature(dwki_speller *speller, const dwk_die *die);
+
+/* The DIE whose place in the tree gives a definition its scope. */
+dwk_die dwki_spell_declaration(dwki_speller *speller, const dwk_die *die);
+
+/* Writes the namespaces and classes that enclose `die`, as in `ns::box<int>::`. */
+void dwki_spell_scopes(dwki_speller *speller, const dwk_die *die);
+
+/* Writes what follows a function's name, as in `(int, char *) const`. */
+void dwki_spell_signature(dwki_speller *speller, const dwk_die *function);
 
 void dwki_spell_type(dwki_speller *speller, const dwk_die *type);
 

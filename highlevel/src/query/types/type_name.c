@@ -59,8 +59,7 @@ const char *dwki_spell_string(dwki_speller *speller, const dwk_die *die, uint32_
                : NULL;
 }
 
-/* The type that a stub stands for. With its type unit absent, the stub has to do. */
-static dwk_die through_signature(dwki_speller *speller, const dwk_die *die)
+dwk_die dwki_spell_through_signature(dwki_speller *speller, const dwk_die *die)
 {
     dwk_attr attr;
     dwk_die full;
@@ -76,7 +75,7 @@ dwk_die dwki_spell_target(dwki_speller *speller, const dwk_die *die, uint32_t na
     dwk_die target;
     if (dwki_spell_attr(speller, die, name, &attr) && dwki_spell_step(speller, die) &&
         dwki_spell_check(speller, dwk_attr_reference(&attr, &target, speller->error)))
-        return through_signature(speller, &target);
+        return dwki_spell_through_signature(speller, &target);
     return (dwk_die){0};
 }
 
@@ -167,8 +166,7 @@ static void spell_own_name(dwki_speller *speller, const dwk_die *die)
         dwki_spell_name(speller, die, name);
 }
 
-/* The DIE whose place in the tree gives a definition its scope. */
-static dwk_die declaration_of(dwki_speller *speller, const dwk_die *die)
+dwk_die dwki_spell_declaration(dwki_speller *speller, const dwk_die *die)
 {
     dwk_die declaration = *die;
     for (;;) {
@@ -195,19 +193,18 @@ static bool is_named_scope(const dwki_speller *speller, uint32_t tag)
     }
 }
 
-/* Writes what encloses `die`, as in `ns::box<int>::`. */
-static void spell_scopes(dwki_speller *speller, const dwk_die *die)
+void dwki_spell_scopes(dwki_speller *speller, const dwk_die *die)
 {
-    dwk_die declaration = speller->as_llvm ? *die : declaration_of(speller, die);
+    dwk_die declaration = speller->as_llvm ? *die : dwki_spell_declaration(speller, die);
     dwk_die scope;
     if (!dwki_spell_step(speller, die) ||
         !dwki_spell_check(
             speller, dwki_nesting_parent(speller->nesting, &declaration, &scope, speller->error)) ||
         !is_named_scope(speller, scope.tag))
         return;
-    scope = through_signature(speller, &scope);
+    scope = dwki_spell_through_signature(speller, &scope);
     speller->depth++;
-    spell_scopes(speller, &scope);
+    dwki_spell_scopes(speller, &scope);
     spell_own_name(speller, &scope);
     speller->depth--;
     if (speller->status == DWK_OK)
@@ -412,38 +409,48 @@ static const char *calling_convention_attribute(uint64_t convention)
     return NULL;
 }
 
-/* A method's `this` is left out, and the qualifiers of what it points to go to `found`. */
-static void spell_parameters(dwki_speller *speller, const dwk_die *function, bool is_method,
-                             qualifiers *found)
+typedef struct parameter_list {
+    bool may_have_this; /* which is left out; the qualifiers of what it points to go to `found` */
+    qualifiers found;
+    const char *separator;
+} parameter_list;
+
+/* GCC puts the parameters that a template's pack expands to under a DIE of their own. */
+static void spell_parameters(dwki_speller *speller, const dwk_die *owner, parameter_list *list)
 {
-    const char *separator = "";
-    dwki_put_char(speller->text, '(');
-    for (dwk_die child = {0}; next_child(speller, function, &child);) {
+    for (dwk_die child = {0}; next_child(speller, owner, &child);) {
+        if (child.tag == DWK_TAG_GNU_formal_parameter_pack && owner->tag == DWK_TAG_subprogram)
+            spell_parameters(speller, &child, list);
         if (child.tag != DWK_TAG_formal_parameter && child.tag != DWK_TAG_unspecified_parameters)
             continue;
         dwk_die type = inner_type(speller, &child);
-        if (is_method && dwk_die_has_attr(&child, DWK_AT_artificial)) {
+        /* A definition's parameter may itself be const, which is no part of the function's type. */
+        if (owner->tag != DWK_TAG_subroutine_type)
+            type = strip_qualifiers(speller, type, &(qualifiers){0});
+        if (list->may_have_this && dwk_die_has_attr(&child, DWK_AT_artificial)) {
             if (type.tag == DWK_TAG_pointer_type)
-                strip_qualifiers(speller, inner_type(speller, &type), found);
+                strip_qualifiers(speller, inner_type(speller, &type), &list->found);
         } else {
-            dwki_put(speller->text, separator);
-            separator = ", ";
+            dwki_put(speller->text, list->separator);
+            list->separator = ", ";
             if (child.tag == DWK_TAG_unspecified_parameters)
                 DWKI_PUT(speller->text, "...");
             else
                 dwki_spell_type(speller, &type);
         }
-        is_method = false;
+        list->may_have_this = false;
     }
-    dwki_put_char(speller->text, ')');
-    speller->after_angle = false;
 }
 
-static void spell_function_right(dwki_speller *speller, const dwk_die *function, bool is_method,
-                                 qualifiers found)
+static void spell_signature(dwki_speller *speller, const dwk_die *function, bool is_method,
+                            qualifiers found)
 {
     dwki_text *text = speller->text;
-    spell_parameters(speller, function, is_method, &found);
+    parameter_list list = {is_method, found, ""};
+    dwki_put_char(text, '(');
+    spell_parameters(speller, function, &list);
+    dwki_put_char(text, ')');
+    speller->after_angle = false;
     const char *attribute =
         calling_convention_attribute(number_or_zero(speller, function, DWK_AT_calling_convention));
     if (attribute) {
@@ -451,14 +458,25 @@ static void spell_function_right(dwki_speller *speller, const dwk_die *function,
         dwki_put(text, attribute);
         DWKI_PUT(text, "))");
     }
-    if (found.is_const)
+    if (list.found.is_const)
         DWKI_PUT(text, " const");
-    if (found.is_volatile)
+    if (list.found.is_volatile)
         DWKI_PUT(text, " volatile");
     if (dwk_die_has_attr(function, DWK_AT_reference))
         DWKI_PUT(text, " &");
     if (dwk_die_has_attr(function, DWK_AT_rvalue_reference))
         DWKI_PUT(text, " &&");
+}
+
+void dwki_spell_signature(dwki_speller *speller, const dwk_die *function)
+{
+    spell_signature(speller, function, true, (qualifiers){0});
+}
+
+static void spell_function_right(dwki_speller *speller, const dwk_die *function, bool is_method,
+                                 qualifiers found)
+{
+    spell_signature(speller, function, is_method, found);
     dwk_die result = inner_type(speller, function);
     spell_right(speller, &result, false);
 }
@@ -512,7 +530,7 @@ static void spell_left(dwki_speller *speller, const dwk_die *type)
         }
     } else {
         if (takes_scopes(speller, type->tag))
-            spell_scopes(speller, type);
+            dwki_spell_scopes(speller, type);
         spell_own_name(speller, type);
     }
     speller->depth--;
@@ -558,7 +576,7 @@ dwk_status dwki_put_type_name(dwki_text *text, const dwk_die *type, bool as_llvm
                               const dwki_nesting *nesting, dwk_error *error)
 {
     dwki_speller speller = {.text = text, .as_llvm = as_llvm, .nesting = nesting, .error = error};
-    dwk_die full = type ? through_signature(&speller, type) : (dwk_die){0};
+    dwk_die full = type ? dwki_spell_through_signature(&speller, type) : (dwk_die){0};
     dwki_spell_type(&speller, &full);
     return speller.status;
 }
@@ -578,27 +596,4 @@ dwk_status dwk_type_name_print(const dwk_die *type, dwk_sink sink, dwk_error *er
     dwki_memory_watch watch = dwki_die_watch(type);
     dwk_status status = dwki_put_type_name(&text, type, false, NULL, error);
     return finish(&text, dwki_watch_end(watch, status, error), error);
-}
-
-static dwk_status print_die_name(const dwk_die *die, uint32_t flags, dwk_sink sink,
-                                 dwk_error *error)
-{
-    const char *name;
-    DWKI_TRY(dwk_die_name(die, &name, error));
-    char buffer[256];
-    dwki_text text = dwki_text_begin(sink, buffer, sizeof buffer);
-    dwki_speller speller = {.text = &text, .error = error};
-    dwk_die full = through_signature(&speller, die);
-    if (flags & DWK_PRINT_QUALIFIED)
-        spell_scopes(&speller, &full);
-    /* The template arguments are the children of the DIE that has the name. */
-    dwk_die named = dwk_die_has_attr(&full, DWK_AT_name) ? full : declaration_of(&speller, &full);
-    dwki_spell_name(&speller, &named, name);
-    return finish(&text, speller.status, error);
-}
-
-dwk_status dwk_die_name_print(const dwk_die *die, uint32_t flags, dwk_sink sink, dwk_error *error)
-{
-    dwki_memory_watch watch = dwki_die_watch(die);
-    return dwki_watch_end(watch, print_die_name(die, flags, sink, error), error);
 }

@@ -14,6 +14,8 @@ enum {
     DWKI_LANGUAGE_DISJOINT_MEMBERS = 1 << 1,
     /* A type can lead back to itself only through a structure. Go's `type T *T` does not. */
     DWKI_LANGUAGE_NO_POINTER_CYCLES = 1 << 2,
+    /* Functions may share a name, and are told apart by parameter types as C++ spells them. */
+    DWKI_LANGUAGE_OVERLOADS = 1 << 3,
 };
 
 /* All zero for a unit whose language cannot be told. */
