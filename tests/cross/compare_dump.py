@@ -4,21 +4,22 @@ kind. Exits with 1 if one is not of a kind that docs/dump.md lists."""
 import argparse
 import difflib
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Callable, Iterator, Sequence
+from typing import Iterable, Iterator, Sequence
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
-from dump_differences import BLOCK_KINDS, LINE_KINDS, SECTION_KINDS, Place
-from dump_rewriting import FILE_KINDS, elf_machine, elf_type, section_count
+import dump_differences  # noqa: F401 (it fills the tables of kinds)
+import dump_section_kinds  # noqa: F401
+from dump_place import BLOCK_KINDS, LINE_KINDS, SECTION_KINDS, Place, without_section_names
+from dump_rewriting import FILE_KINDS, elf_machine, elf_type
+from dump_witnesses import LLVM, Witnesses, split_sections, unmarked
 from support import run, tool
 
-LLVM = "llvm-dwarfdump-22"
 DEFAULT_FLAGS = ("--debug-info", "--debug-line", "--eh-frame")
 TIME_LIMIT = 120
 EM_S390 = 22  # LLVM calls its 31-bit form elf32-unknown
@@ -31,6 +32,11 @@ class Outcome:
     listed: Counter = field(default_factory=Counter)  # lines, by kind
     unlisted: list[str] = field(default_factory=list)
     not_compared: str = ""  # why, if one of the two refused the file
+    excused: dict[str, set[str]] = field(default_factory=dict)  # our lines that differ, by kind
+
+    def add(self, name: str, count: int, our_lines: Sequence[str]) -> None:
+        self.listed[name] += count
+        self.excused.setdefault(name, set()).update(our_lines)
 
 
 def is_linked_elf(path: Path) -> bool:
@@ -47,24 +53,19 @@ def is_unlinked(contents: bytes, path: Path) -> bool:
     return contents[:2] not in (b"MZ", b"\xca\xfe")
 
 
-def split_sections(text: str) -> list[tuple[str, str]]:
-    """Each heading, or line that names a file, with the text after it."""
-    parts = re.split(r"(?m)^(\S+(?= contents:$)|.*:\tfile format .*$)", text)
-    return [("", parts[0]), *zip(parts[1::2], parts[2::2])]
-
-
-def differing_blocks(theirs: list[str], ours: list[str]) -> Iterator[tuple[list[str], list[str]]]:
+def differing_blocks(theirs: list[str], ours: list[str]) -> Iterator[tuple[list[str], list[str], int]]:
+    """Each with the index of our first line."""
     if len(theirs) == len(ours):
-        yield from (([a], [b]) for a, b in zip(theirs, ours) if a != b)
+        yield from (([a], [b], i) for i, (a, b) in enumerate(zip(theirs, ours)) if a != b)
         return
     # difflib is quadratic on long dumps.
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, "theirs"), Path(folder, "ours")]
         for path, lines in zip(paths, (theirs, ours)):
             path.write_text("\n".join(lines) + "\n", errors="surrogateescape")
-        hunks = re.split(r"(?m)^\d[\d,]*[acd][\d,]+\n", run("diff", "-a", *paths, status=1).stdout)
-    for hunk in hunks[1:]:
-        yield re.findall(r"(?m)^< (.*)", hunk), re.findall(r"(?m)^> (.*)", hunk)
+        parts = re.split(r"(?m)^\d[\d,]*[acd](\d+)[\d,]*\n", run("diff", "-a", *paths, status=1).stdout)
+    for line, hunk in zip(parts[1::2], parts[2::2]):
+        yield re.findall(r"(?m)^< (.*)", hunk), re.findall(r"(?m)^> (.*)", hunk), int(line) - 1
 
 
 def kinds_of_line(theirs: str, ours: str, place: Place) -> list[str]:
@@ -80,20 +81,40 @@ def kinds_of_line(theirs: str, ours: str, place: Place) -> list[str]:
     return []
 
 
+def classify_pairs(pairs: Iterable[tuple[str, str]], place: Place, outcome: Outcome) -> None:
+    for place.line, (theirs, ours) in enumerate(pairs, place.line):
+        if theirs != ours:
+            classify_block([theirs], [ours], place, outcome)
+
+
 def classify_block(theirs: list[str], ours: list[str], place: Place, outcome: Outcome) -> None:
     if len(theirs) == len(ours) > 1:
-        for a, b in zip(theirs, ours):
-            if a != b:
-                classify_block([a], [b], place, outcome)
+        classify_pairs(zip(theirs, ours), place, outcome)
         return
     kinds = kinds_of_line(theirs[0], ours[0], place) if len(theirs) == len(ours) else []
-    kinds = kinds or [name for name, fits in BLOCK_KINDS.items() if fits(theirs, ours, place)][:1]
+    for name, explain in BLOCK_KINDS.items():
+        pairs = None if kinds else explain(theirs, ours, place)
+        if pairs is not None:
+            kinds = [name]
+            classify_pairs(pairs, place, outcome)
     for name in kinds:
-        outcome.listed[name] += max(len(theirs), len(ours))
+        outcome.add(name, max(len(theirs), len(ours)), ours)
     if not kinds:
         outcome.unlisted.append("\n".join([f"in {place.section}:",
                                            *(f"  llvm: {line}" for line in theirs[:5]),
                                            *(f"  ours: {line}" for line in ours[:5])]))
+
+
+def classify_section(place: Place, outcome: Outcome) -> None:
+    for name, explain in SECTION_KINDS.items():
+        texts = explain(place)
+        if texts:
+            outcome.add(name, place.our_text.count("\n"), set(place.lines) - set(place.llvm_text.split("\n")))
+            place = replace(place, llvm_text=texts[0].rstrip("\n"), our_text=texts[1].rstrip("\n"),
+                            is_unlinked=False)
+            break
+    for theirs, ours, place.line in differing_blocks(place.llvm_text.split("\n"), place.lines):
+        classify_block(theirs, ours, place, outcome)
 
 
 def paired_sections(theirs: str, ours: str) -> Iterator[tuple[str, str, str]]:
@@ -114,53 +135,46 @@ def paired_sections(theirs: str, ours: str) -> Iterator[tuple[str, str, str]]:
 
 
 def classify(theirs: subprocess.CompletedProcess, ours: subprocess.CompletedProcess,
-             path: Path) -> Outcome:
+             witnesses: Witnesses) -> Outcome:
     outcome = Outcome()
-    contents = path.read_bytes() if path.is_file() else b""
-    format_name = ""
+    format_name, member = "", witnesses
     for section, their_text, our_text in paired_sections(theirs.stdout, ours.stdout):
         if "\tfile format " in section:
-            format_name = section.partition("\tfile format ")[2]
-            format_name += " s390" if contents and elf_machine(path) == EM_S390 else ""
+            title, _, format_name = section.partition(":\tfile format ")
+            member = witnesses.of_member(title)
+            format_name += " s390" if elf_machine(member.path) == EM_S390 else ""
         if their_text == our_text:
             continue
-        place = Place(section, format_name, bool(contents) and is_unlinked(contents, path),
-                      b".gnu_debugaltlink" in contents or b".debug_sup" in contents,
-                      theirs.stderr, ours.stderr, our_text, their_text,
-                      ours.stdout, lambda: section_count(path, section) > 1,
-                      lambda: run(tool("dwarf-dump"), path, status=None).stdout)
-        whole = [name for name, fits in SECTION_KINDS.items() if fits(place)]
-        if whole:
-            outcome.listed[whole[0]] += our_text.count("\n")
-            continue
-        for block in differing_blocks(their_text.split("\n"), our_text.split("\n")):
-            classify_block(*block, place, outcome)
+        contents = member.path.read_bytes() if member.path.is_file() else b""
+        classify_section(Place(section, format_name, bool(contents) and is_unlinked(contents, member.path),
+                               b".gnu_debugaltlink" in contents or b".debug_sup" in contents,
+                               theirs.stderr, ours.stderr, our_text, their_text, member), outcome)
     return outcome
 
 
-def run_llvm_on_copy(path: Path, flags: Sequence[str],
-                     rewrite: Callable[[Path], None]) -> subprocess.CompletedProcess:
-    """LLVM's dump of a rewritten copy of the file, under the file's own name."""
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(shutil.copyfile(path, Path(folder, path.name)))
-        rewrite(copy)
-        result = run(LLVM, *flags, copy, status=None, timeout=TIME_LIMIT)
-    result.stdout = result.stdout.replace(str(copy), str(path))
-    return result
+def run_llvm_on_copy(witnesses: Witnesses) -> subprocess.CompletedProcess:
+    """LLVM's dump of the inflated and relocated file, under the file's own name."""
+    dump = witnesses.run(LLVM, *witnesses.flags, witnesses.plain_path)
+    text = unmarked(dump.stdout).replace(str(witnesses.plain_path), str(witnesses.path))
+    return subprocess.CompletedProcess(dump.args, dump.returncode, text, dump.stderr)
 
 
-def without_sections(dump: subprocess.CompletedProcess) -> subprocess.CompletedProcess:
+def without_sections(dump: subprocess.CompletedProcess, witnesses: Witnesses) -> subprocess.CompletedProcess:
     """Once a copy has no relocations, LLVM cannot name the section of an address."""
-    text = re.sub(r'(0x[0-9a-f]+\)?) "\.[\w.]+"( \[\d+\])?', r"\1", dump.stdout)
+    text = without_section_names(dump.stdout, witnesses)[0]
     return subprocess.CompletedProcess(dump.args, dump.returncode, text, dump.stderr)
 
 
 def compare(path: Path, flags: Sequence[str] = DEFAULT_FLAGS) -> Outcome:
-    ours = run(tool("dwarf-dump"), *flags, path, status=None, timeout=TIME_LIMIT)
+    return judge(run(tool("dwarf-dump"), *flags, path, status=None, timeout=TIME_LIMIT), Witnesses(path, flags))
+
+
+def judge(ours: subprocess.CompletedProcess, witnesses: Witnesses) -> Outcome:
+    path, flags = witnesses.path, witnesses.flags
     if ours.returncode not in (0, 1, 2):
         return Outcome(unlisted=[f"dwarf-dump exited {ours.returncode}: {ours.stderr[-500:]}"])
     try:
-        theirs = run(LLVM, *flags, path, status=None, timeout=TIME_LIMIT)
+        theirs = witnesses.run(LLVM, *flags, path)
     except subprocess.TimeoutExpired:
         return Outcome(not_compared="LLVM does not finish")
     if theirs.returncode < 0:
@@ -171,16 +185,21 @@ def compare(path: Path, flags: Sequence[str] = DEFAULT_FLAGS) -> Outcome:
         return Outcome(not_compared="XCOFF")
     if theirs.stdout == ours.stdout:
         return Outcome()
+    if ("Unit: " not in ours.stdout and ".debug_info+0x0: " in ours.stderr
+            and "unit from offset 0x00000000" in theirs.stderr):
+        return Outcome(not_compared="neither can read the first unit")
 
-    outcome = classify(theirs, ours, path)
-    for name, (applies, rewrite) in FILE_KINDS.items():
+    outcome = classify(theirs, ours, witnesses)
+    for name, applies in FILE_KINDS.items():
         if outcome.unlisted and applies(path):
-            copy = run_llvm_on_copy(path, flags, rewrite)
-            on_copy = min(classify(copy, ours, path), classify(copy, without_sections(ours), path),
+            copy = run_llvm_on_copy(witnesses)
+            on_copy = min(classify(copy, ours, witnesses),
+                          classify(copy, without_sections(ours, witnesses), witnesses),
                           key=lambda one: len(one.unlisted))
             if len(on_copy.unlisted) < len(outcome.unlisted):
                 outcome = on_copy
-                outcome.listed[name] += len(ours.stdout.splitlines())
+                lines = ours.stdout.splitlines()
+                outcome.add(name, len(lines), set(lines) - set(theirs.stdout.splitlines()))
     return outcome
 
 

@@ -1,65 +1,64 @@
 """The deliberate differences between dwarf-dump and llvm-dwarfdump 22, as docs/dump.md lists them.
 
 A line kind says how LLVM's line becomes ours; several may apply to one line. A block kind explains
-lines that do not pair up. Each accepts as little as it can, so that a real fault stays unlisted.
+lines that do not pair up. Those for whole sections are in dump_section_kinds.py. None passes over
+a value: what LLVM does not give comes from readelf, or from LLVM on a rewritten copy.
 """
 import re
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Callable, Optional
 
-HEX = "0x[0-9a-f]+"
+from dump_expressions import our_operations, peer_operations
+from dump_place import BLOCK_KINDS, LINE_KINDS, Pair, Place, kind, without_section_names
+from dump_rewriting import byte_order
+from dump_witnesses import HEX, number_in, words_of
+
 RANGE = re.compile(rf"\[({HEX}), ({HEX})\)")
 
 
-@dataclass(frozen=True)
-class Place:
-    """Where two dumps differ, and what is known about the file."""
+# Unlinked objects. These come first, since the other kinds go on from LLVM's relocated line.
 
-    section: str
-    format_name: str
-    is_unlinked: bool
-    has_supplement: bool
-    llvm_messages: str
-    our_messages: str
-    our_text: str  # all of the section
-    llvm_text: str
-    our_dump: str  # of all the sections that were asked for
-    is_repeated: Callable[[], bool]  # whether the file has several sections of that name
-    dump_units: Callable[[], str]  # runs our dump of the file's units
-
-    @cached_property
-    def has_split_units(self) -> bool:
-        return self.section.endswith(".dwo") or "dwo_name" in self.our_text
-
-    @cached_property
-    def llvm_misreads_strings(self) -> bool:
-        """In names that it follows, LLVM takes DW_FORM_strp_sup for DW_FORM_strp."""
-        return "(DW_FORM(0x001d))" in self.llvm_text
-
-    @cached_property
-    def has_partial_units_only(self) -> bool:
-        return "DW_TAG_partial_unit" in self.our_text and "TAG_compile_unit" not in self.our_text
-
-    @cached_property
-    def has_repeated_units(self) -> bool:
-        return self.our_text.count("0x00000000: Compile Unit") > 1
+def relocated_line(theirs: str, ours: str, place: Place) -> Optional[Pair]:
+    """LLVM's line for a copy that readelf relocated, where it cannot name sections."""
+    bare_theirs, their_sections = without_section_names(theirs)
+    bare_ours, our_sections = without_section_names(ours)
+    if not place.is_unlinked or (their_sections != our_sections and place.section != ".debug_loc"):
+        return None
+    relocated = place.relocated_lines(1)
+    if relocated and (relocated[0] != bare_theirs or their_sections != our_sections):
+        return relocated[0], bare_ours
+    return None
 
 
-Pair = tuple[str, str]
-LineKind = Callable[[str, str, Place], Optional[Pair]]
-BlockKind = Callable[[list[str], list[str], Place], bool]
-LINE_KINDS: dict[str, LineKind] = {}
-BLOCK_KINDS: dict[str, BlockKind] = {}
-SECTION_KINDS: dict[str, Callable[[Place], bool]] = {}
+@kind(LINE_KINDS, "relocated-operands")
+def relocated_operands(theirs: str, ours: str, place: Place) -> Optional[Pair]:
+    has_operand = re.search("DW_OP_(addr|const[48]u|call_ref|(GNU_)?implicit_p)|<decoding", theirs)
+    return relocated_line(theirs, ours, place) if has_operand else None
 
 
-def kind(table: dict, name: str) -> Callable:
-    return lambda function: table.setdefault(name, function)
+@kind(LINE_KINDS, "unlinked-addresses")
+def unlinked_addresses(theirs: str, ours: str, place: Place) -> Optional[Pair]:
+    if not in_frames(place) and place.section not in (".debug_loc", ".debug_aranges"):
+        return None
+    theirs, ours = relocated_line(theirs, ours, place) or (theirs, ours)
+    pointers = [re.fullmatch(r"(  (?:Personality|LSDA) Address: )([0-9a-f]{16})", line) for line in (theirs, ours)]
+    if place.is_unlinked and all(pointers):
+        # LLVM's is the stored distance, so the two differ by the offset of a field that holds it.
+        distance, target = (int(pointer[2], 16) for pointer in pointers)
+        field = (target - distance) % 2**32
+        stored = place.witnesses.data(place.section)[field:field + 4]
+        if target < 2**32 and stored == (distance % 2**32).to_bytes(4, byte_order(place.witnesses.contents)):
+            return pointers[0][1], pointers[1][1]
+    return theirs, ours
 
 
-def masked(pattern: str, replacement: str, theirs: str, ours: str) -> Pair:
-    return re.sub(pattern, replacement, theirs), re.sub(pattern, replacement, ours)
+@kind(BLOCK_KINDS, "relocated-zero-pair")
+def relocated_zero_pair(theirs: list[str], ours: list[str], place: Place) -> Optional[list[Pair]]:
+    """LLVM's list ends just before an entry that is empty at the start of a section."""
+    if not (place.is_unlinked and len(theirs) == 1 < len(ours) and theirs[0] == ours[0] + ")"
+            and bounds(ours[1]) == (0, 0)):
+        return None
+    relocated = place.relocated_lines(len(ours))
+    return list(zip(relocated, (without_section_names(line)[0] for line in ours))) or None
 
 
 # Registers.
@@ -114,106 +113,138 @@ UNDECODED_BY_LLVM = {
 UNDECODED_WITH_NO_UNIT = {"9a": "call_ref", "a0": "implicit_pointer", "f2": "GNU_implicit_pointer"}
 
 
-@kind(LINE_KINDS, "undecoded-operations")
-def undecoded_operations(theirs: str, ours: str, place: Place) -> Optional[Pair]:
-    """Ours must go on, where LLVM stops, with the operation that the next byte stands for."""
-    stop = re.search(r"<decoding error> (..)", theirs)
-    names = UNDECODED_BY_LLVM | (UNDECODED_WITH_NO_UNIT if ".debug_loc" in place.section else {})
-    if not stop or stop[1] not in names or "<decoding error>" in ours:
-        return None
-    start = re.search(rf"DW_OP_{names[stop[1]]}\b", ours)
-    return (theirs[:stop.start()], ours[:start.start()]) if start else None
+def decodes_as(data: bytes, text: str, place: Place) -> bool:
+    """Whether readelf finds our operations and operands in those bytes."""
+    for offset, name in re.findall(rf'({HEX})\) "([^"]*)"', text):
+        if name not in place.names_at(int(offset, 16)):
+            return False
+    ours = [our_operations(text, place.register_numbers, offset)
+            for offset in (place.unit_offset, 0)[:1 + place.has_split_units]]
+    batch = place.undecoded_bytes if data in place.undecoded_bytes else (data,)
+    return any(peer_operations(batch, one).get(data) in ours for one in place.encodings)
 
 
 @kind(LINE_KINDS, "implicit-pointer-size")
 def implicit_pointer_size(theirs: str, ours: str, place: Place) -> Optional[Pair]:
     """LLVM takes the top half of an 8-byte reference for the offset and for more operations."""
-    start = re.search(rf"DW_OP_GNU_implicit_pointer {HEX} ", theirs)
-    if not start or not theirs[start.end():].startswith("+0, <decoding error> 00 00 00"):
+    found = re.search(rf"(DW_OP_GNU_implicit_pointer {HEX} )\+0, <decoding error> 00 00 00"
+                      r"((?: \w\w)+)", theirs)
+    if not found or found[1] not in ours:
         return None
-    return (theirs[:start.end()], ours[:start.end()]) if "decoding error" not in ours else None
+    before, _, rest = ours.partition(found[1])
+    # DW_OP_fbreg has the one operand that is left.
+    is_right = decodes_as(bytes.fromhex("91" + found[2]), "DW_OP_fbreg " + rest, place)
+    return (theirs[:found.start()], before) if is_right else None
 
 
-@kind(LINE_KINDS, "relocated-operands")
-def relocated_operands(theirs: str, ours: str, place: Place) -> Optional[Pair]:
-    if not place.is_unlinked:
+@kind(LINE_KINDS, "undecoded-operations")
+def undecoded_operations(theirs: str, ours: str, place: Place) -> Optional[Pair]:
+    """LLVM stops at an operation that it does not know, and shows the bytes from there on."""
+    stop = re.search(r"<decoding error>((?: \w\w)+)", theirs)
+    names = UNDECODED_BY_LLVM | (UNDECODED_WITH_NO_UNIT if ".debug_loc" in place.section else {})
+    if not stop or stop[1][1:3] not in names or "<decoding error>" in ours:
         return None
-    operations = "addr|const[48]u|call_ref|(?:GNU_)?implicit_pointer"
-    return masked(rf"(DW_OP_(?:{operations})) {HEX}", r"\1", theirs, ours)
+    start = re.search(rf"DW_OP_{names[stop[1][1:3]]}\b", ours)
+    if not start or not decodes_as(bytes.fromhex(stop[1]), ours[start.start():], place):
+        return None
+    return theirs[:stop.start()], ours[:start.start()]
+
+
+@kind(LINE_KINDS, "overlong-operands")
+def overlong_operands(theirs: str, ours: str, place: Place) -> Optional[Pair]:
+    """Both stop at a LEB128 of over 64 bits, but LLVM first shows its operation with a 0."""
+    def opcode(found: re.Match) -> str:
+        code = 0x70 + int(found[2]) if found[2] else {"consts": 0x11, "fbreg": 0x91}[found[1]]
+        return f"<decoding error> {code:02x}"
+
+    if "does not fit 64 bits" not in place.our_messages:
+        return None
+    return re.sub(r"DW_OP_(consts|fbreg|breg(\d+)) \w*\+0, <decoding error>", opcode, theirs), ours
 
 
 # Names.
 
+# What the dump says for a type with no name, and so no readelf does.
+NAMELESS = {"anonymous", "namespace", "struct", "structure", "class", "union", "enum", "enumeration"}
+
+
+def spelling(words: list[str]) -> list[str]:
+    """Qualifiers may come once or twice, as GCC puts them on both an array and its elements."""
+    words = [word.replace("_Atomic", "atomic") for word in words if word not in NAMELESS]
+    qualifiers = {"const", "volatile"}
+    return sorted([*(word for word in words if word not in qualifiers), *qualifiers & set(words)])
+
+
+def is_right_value(value: str, place: Place) -> bool:
+    """Whether readelf's DIEs, with those of a supplementary file, bear out an attribute's value."""
+    peers = place.witnesses
+    name, attributes = place.peer_attributes
+    shown = re.fullmatch(rf'(?:alt indirect string, offset: ({HEX}) = |<alt ({HEX})> ?'
+                         rf'|(?:cu \+ {HEX} => )?{{?({HEX})}}? ?)?(?:"(.*)")?', value)
+    if not shown:
+        return False
+    offset, text = shown[1] or shown[2] or shown[3], shown[4]
+    for attribute in attributes:
+        if offset and int(offset, 16) != number_in(attribute[1]):
+            continue
+        if name.endswith("_file"):
+            return text in peers.file_paths(place.line_table, number_in(attribute[1]))
+        if "str" in attribute[0]:
+            return (text or "") == peers.string(attribute).replace("\\", "\\\\").replace('"', '\\"')
+        targets = peers.targets(attribute)
+        if name in ("type", "containing_type") and targets:
+            if any(spelling(words_of(text or "")) == spelling(holder.type_words(die))
+                   for holder, die in targets):
+                return True
+        elif text in ([holder.entity_name(die) for holder, die in targets] or [None]):
+            return True
+    return False
+
+
+def confirmed_value(theirs: str, ours: str, place: Place) -> Optional[Pair]:
+    """The two lines without their values, if ours is right."""
+    head, _, value = ours.partition("\t(")
+    is_right = value.endswith(")") and is_right_value(value[:-1], place)
+    return (theirs.partition("\t(")[0], head) if is_right else None
+
+
 @kind(LINE_KINDS, "supplementary-file")
 def supplementary_file(theirs: str, ours: str, place: Place) -> Optional[Pair]:
-    if not place.has_supplement:
-        return None
-    string = r'"(?:[^"\\]|\\.)*"'
-    if "DW_OP_" in theirs:
-        return masked(rf"({HEX}\)) {string}", r"\1", theirs, ours)
-    head, _, their_value = theirs.partition("\t(")
-    our_head, _, our_value = ours.partition("\t(")
-    if head != our_head or not their_value:
-        return None
-    origin = rf"alt indirect string, offset: {HEX}"
-    if re.fullmatch(r"(DW_FORM\(0x001d\))?\)", their_value):
-        explained = re.fullmatch(rf"({origin} = )?({string})?\)", our_value)
-    elif re.fullmatch(rf"{origin}\)", their_value):
-        explained = re.fullmatch(rf"{their_value[:-1]} = ({string})?\)", our_value)
-    elif re.fullmatch(r"DW_FORM\(0x00(1c|24)\)\)", their_value):
-        explained = re.fullmatch(rf'<alt {HEX}>( ".*")?\)', our_value)
-    elif re.search("_(decl|call)_file", head):
-        explained = our_value.endswith("/" + their_value[1:])
-    elif re.search("_(type|abstract_origin|specification|call_origin|import)\\b", head):
-        # LLVM's name, if it has one, takes all that lies in the other file for `void` or nameless.
-        reference, _, name = their_value[:-1].partition(' "')
-        lacks_a_part = not name or re.search(
-            r'void|(structure|union|class|enumeration|base|unspecified) |anonymous|::|^[ *&[("]|'
-            r'(const|volatile) [ *&["]|[(,] ?[ *,)]', name)
-        explained = (lacks_a_part or place.llvm_misreads_strings) and \
-            re.fullmatch(rf'{re.escape(reference)} ".*"\)', our_value)
-    else:
-        explained = False
-    return ("", "") if explained else None
+    def base_type(found: re.Match) -> str:
+        return found[1] + ")" if found[2] in place.names_at(int(found[1], 16)) else found[0]
 
-
-@kind(SECTION_KINDS, "debug-sup")
-def debug_sup(place: Place) -> bool:
-    return place.section == ".debug_sup" and not place.llvm_text
+    if not place.has_supplement or not place.section.startswith(".debug_info"):
+        return None
+    if "DW_OP_" not in theirs:
+        return confirmed_value(theirs, ours, place)
+    named = rf'({HEX})\) "([^"]*)"'
+    return re.sub(named, r"\1)", theirs), re.sub(named, base_type, ours)
 
 
 @kind(LINE_KINDS, "repeated-sections")
 def repeated_sections(theirs: str, ours: str, place: Place) -> Optional[Pair]:
     """A reference into another `.debug_info` or `.debug_line` than the one LLVM looks in."""
-    if not place.is_unlinked or not place.has_repeated_units:
-        return None
-    if re.search("DW_AT_(decl|call)_file", theirs) and ours.endswith('")'):
-        return masked(r"\t\(.*", "", theirs, ours)
-    return masked(r'(\t\(0x[0-9a-f]{16})( ".*")?\)$', r"\1)", theirs, ours)
-
-
-@kind(SECTION_KINDS, "repeated-sections")
-def last_of_repeated_sections(place: Place) -> bool:
-    """LLVM shows one of the sections of a name, where we show each."""
-    shown = place.llvm_text.partition("\n")[2]
-    repeatable = re.match(r"\.debug_(line|frame|macro|macinfo)\b|\.eh_frame", place.section)
-    return bool(repeatable and place.is_repeated() and shown.strip()
-                and shown.strip() in place.our_text)
+    is_repeated = place.is_unlinked and place.our_text.count("0x00000000: Compile Unit") > 1
+    return confirmed_value(theirs, ours, place) if is_repeated else None
 
 
 @kind(LINE_KINDS, "files-unknown-to-llvm")
 def files_unknown_to_llvm(theirs: str, ours: str, place: Place) -> Optional[Pair]:
-    number = re.fullmatch(r"(.*DW_AT_(decl|call)_file.*\t\()(0x[0-9a-f]+|\d+)\)", theirs)
+    number = re.fullmatch(rf"(.*DW_AT_(?:decl|call)_file.*\t\()({HEX}|\d+)\)", theirs)
     if not number or not (place.has_split_units or place.has_partial_units_only):
         return None
-    return number[1], re.sub(r'".*"\)$', "", ours)
+    paths = place.witnesses.file_paths(place.line_table, int(number[2], 0))
+    return ("", "") if ours in (f'{number[1]}"{path}")' for path in paths) else None
+
+
+THREAD_SAFETY = ("guarded_by pt_guarded_by guarded pt_guarded locks_excluded "
+                 "exclusive_locks_required shared_locks_required").split()
 
 
 @kind(LINE_KINDS, "vendor-names")
 def vendor_names(theirs: str, ours: str, place: Place) -> Optional[Pair]:
-    if not re.search("DW_AT_unknown_210[89a-e]", theirs):
-        return None
-    return masked(r"DW_AT_(unknown_210.|GNU_\w*(guarded|locks)\w*)", "DW_AT", theirs, ours)
+    return re.sub("DW_AT_unknown_210([89a-e])",
+                  lambda m: "DW_AT_GNU_" + THREAD_SAFETY[int(m[1], 16) - 8], theirs), ours
 
 
 # Lists.
@@ -225,12 +256,10 @@ def bounds(line: str) -> Optional[tuple[int, int]]:
 
 @kind(LINE_KINDS, "range-list-bases")
 def range_list_bases(theirs: str, ours: str, place: Place) -> Optional[Pair]:
-    """The range moves, and keeps its size."""
-    their_bounds, our_bounds = bounds(theirs), bounds(ours)
-    if not place.section.startswith(".debug_rnglists") or not their_bounds or not our_bounds:
+    if not place.section.startswith(".debug_rnglists") or not bounds(ours):
         return None
-    same_size = their_bounds[1] - their_bounds[0] == our_bounds[1] - our_bounds[0]
-    return masked(RANGE.pattern, "", theirs, ours) if same_size else None
+    is_right = place.peer_ranges.get(place.line) == bounds(ours)
+    return (RANGE.sub("", theirs), RANGE.sub("", ours)) if is_right else None
 
 
 @kind(LINE_KINDS, "no-base-address")
@@ -240,41 +269,11 @@ def no_base_address(theirs: str, ours: str, place: Place) -> Optional[Pair]:
     return re.sub(rf"^( +)\(({HEX}, {HEX}\): )", r"\1[\2", theirs), ours
 
 
-@kind(BLOCK_KINDS, "relocated-zero-pair")
-def relocated_zero_pair(theirs: list[str], ours: list[str], place: Place) -> bool:
-    """LLVM's list ends just before an entry that is empty at the start of a section."""
-    return (place.is_unlinked and len(theirs) == 1 < len(ours) and theirs[0] == ours[0] + ")"
-            and bounds(ours[1]) == (0, 0))
-
-
 @kind(BLOCK_KINDS, "dropped-ranges")
-def dropped_ranges(theirs: list[str], ours: list[str], place: Place) -> bool:
+def dropped_ranges(theirs: list[str], ours: list[str], place: Place) -> Optional[list[Pair]]:
     live = [line for line in theirs if not re.match(r" +\[0xf{7}(f{8})?e, ", line)]
-    return len(live) < len(theirs) and "".join(live).rstrip(")") == "".join(ours).rstrip(")")
-
-
-def location_lists(text: str) -> set[tuple[str, ...]]:
-    """Each list of a dump, as the names of its operations."""
-    lists = re.findall(rf"{HEX}: ((?:\n {{12,}}(?!DW_AT_)\S.*)+)", text)
-    return {tuple(re.findall(r"DW_OP_\w+", one)) for one in lists} - {()}
-
-
-def shows_the_lists_of_dies(place: Place, mark: str) -> bool:
-    """LLVM reads on from the wrong offsets, so the section is held to the lists that DIEs reach."""
-    if not place.section.startswith(".debug_loc") or mark not in place.our_text:
-        return False
-    sections = re.findall(r"(?ms)^\.debug_loc\S* contents:$.*?(?=^\S+ contents:$|\Z)", place.our_dump)
-    return location_lists(place.dump_units()) <= location_lists("".join(sections))
-
-
-@kind(SECTION_KINDS, "location-views")
-def location_views(place: Place) -> bool:
-    return shows_the_lists_of_dies(place, "DW_LLE_GNU_view_pair")
-
-
-@kind(SECTION_KINDS, "bytes-between-lists")
-def bytes_between_lists(place: Place) -> bool:
-    return shows_the_lists_of_dies(place, "bytes that no DIE refers to")
+    fits = len(live) < len(theirs) and "".join(live).rstrip(")") == "".join(ours).rstrip(")")
+    return [] if fits else None
 
 
 @kind(LINE_KINDS, "split-unit-alone")
@@ -291,25 +290,14 @@ def op_index(theirs: str, ours: str, place: Place) -> Optional[Pair]:
     return theirs.replace("op-index += 4294967295", "op-index += -1"), ours
 
 
-@kind(BLOCK_KINDS, "small-opcode-base")
-def small_opcode_base(theirs: list[str], ours: list[str], place: Place) -> bool:
-    """With an opcode base of 8 or less, 8 is a special opcode. LLVM runs DW_LNS_const_add_pc."""
-    return (len(theirs) == len(ours) and all(re.match(" *0x", line) for line in theirs + ours)
-            and bool(re.search(r"opcode_base: [1-8]\n", place.our_text)))
-
-
-@kind(BLOCK_KINDS, "damaged-line-table")
-def damaged_line_table(theirs: list[str], ours: list[str], place: Place) -> bool:
-    """Both tools report a table, and recover in their own ways from there on."""
-    damage = re.search(rf"\.debug_line\+({HEX})", place.our_messages)
-    if not damage or "line table" not in place.llvm_messages:
-        return False
-    if place.section != ".debug_line":
-        return len(theirs) == len(ours) == 1 and bool(
-            re.fullmatch(rf"\s*DW_AT_(decl|call)_file.*\t\({HEX}\)", ours[0]))
-    starts = [found.start() for found in re.finditer(rf"debug_line\[({HEX})\]", place.our_text)
-              if int(found[1], 16) <= int(damage[1], 16)]
-    return place.our_text[:starts[-1]] == place.llvm_text[:starts[-1]]
+@kind(LINE_KINDS, "damaged-line-table")
+def file_of_damaged_table(theirs: str, ours: str, place: Place) -> Optional[Pair]:
+    """We show the number of a file whose table we cannot read."""
+    number = re.fullmatch(rf"(\s*DW_AT_(?:decl|call)_file.*\t\()({HEX})\)", ours)
+    if not number or place.line_table not in place.damaged_line_tables:
+        return None
+    is_right = int(number[2], 16) in (number_in(value) for _, value in place.peer_attributes[1])
+    return (theirs[:len(number[1])], number[1]) if is_right else None
 
 
 # Frames.
@@ -318,27 +306,13 @@ def in_frames(place: Place) -> bool:
     return place.section in (".eh_frame", ".debug_frame")
 
 
-@kind(LINE_KINDS, "unlinked-addresses")
-def unlinked_addresses(theirs: str, ours: str, place: Place) -> Optional[Pair]:
-    if not place.is_unlinked:
-        return None
-    if place.section == ".debug_loc":
-        return re.sub(r'\) "\.[^"]*":', "):", theirs), ours
-    if place.section == ".debug_aranges":
-        return masked(rf"cu_offset = {HEX}|{RANGE.pattern}", "", theirs, ours)
-    if not in_frames(place):
-        return None
-    ranges = [re.search(r"pc=(\w+)\.\.\.(\w+)", line) for line in (theirs, ours)]
-    if all(ranges) and len({(int(one[2], 16) - int(one[1], 16)) % 2**32 for one in ranges}) > 1:
-        return None
-    personality = r"(?<=Augmentation data:     ..)( ..){4}(?= )"
-    return masked(rf"pc=\S+| to {HEX}$|^  {HEX}:|Address: \w+$|{personality}", "", theirs, ours)
-
-
 @kind(LINE_KINDS, "wide-frame-numbers")
 def wide_frame_numbers(theirs: str, ours: str, place: Place) -> Optional[Pair]:
-    """Ours, cut to 32 signed bits, gives LLVM's."""
+    """Ours is a number that readelf shows, and cut to 32 signed bits it gives LLVM's."""
     def cut(number: re.Match) -> str:
+        peer = place.witnesses.ask("eu-readelf", "--debug-dump=frames", place.witnesses.plain_path)
+        if not re.search(rf"\b{abs(int(number[0]))}\b", peer):
+            return number[0]
         value = (int(number[0]) + 2**31) % 2**32 - 2**31
         return f"{value:+}" if number[0][0] in "+-" else str(value)
 
@@ -352,64 +326,20 @@ def sparc_window_size(theirs: str, ours: str, place: Place) -> Optional[Pair]:
     return re.sub(r"([LI]\d=\[CFA\+)(\d+)", lambda m: f"{m[1]}{int(m[2]) // 2}", theirs), ours
 
 
-@kind(BLOCK_KINDS, "cie-versions")
-def cie_versions(theirs: list[str], ours: list[str], place: Place) -> bool:
-    return not ours and theirs == ["WARNING: unsupported CIE version"]
-
-
-@kind(SECTION_KINDS, "after-the-terminator")
-def after_the_terminator(place: Place) -> bool:
-    before, mark, _ = place.our_text.partition("These records follow the terminator:")
-    return bool(mark) and before.rstrip() == place.llvm_text.rstrip()
-
-
-@kind(BLOCK_KINDS, "cie-after-fde")
-def cie_after_fde(theirs: list[str], ours: list[str], place: Place) -> bool:
-    """Without its CIE, LLVM shows an FDE's operands unscaled, and no rows."""
-    if not in_frames(place) or "unable to get CIE" not in place.llvm_messages:
-        return False
-    if not theirs:
-        return all(re.match(rf"  {HEX}: CFA=", line) for line in ours)
-    return len(theirs) == len(ours) == 1 and (
-        theirs[0] == re.sub(r"cie=\w+", "cie=<invalid offset>", ours[0])
-        or ("_alignment_factor" in theirs[0] and theirs[0].split()[0] == ours[0].split()[0]))
-
-
-# What LLVM does not read.
-
-LLVM_REFUSALS = {
-    ".eh_frame": "unknown augmentation character e",
-    ".debug_macro": "opcode_operands_table is not supported",
-    ".debug_macro.dwo": "Macro contribution of the unit not found",
-}
-
-
-@kind(SECTION_KINDS, "refused-by-llvm")
-def refused_by_llvm(place: Place) -> bool:
-    if f"{place.section}+" in place.our_messages:
-        return False
-    if place.section == ".gdb_index":
-        return "<error parsing>" in place.llvm_text and "Version = 7" not in place.our_text
-    if place.section == ".debug_macro.dwo" and "_indirect - lineno: 0 macro: \n" in place.llvm_text:
-        return True
-    refusal = LLVM_REFUSALS.get(place.section)
-    return bool(refusal) and refusal in place.llvm_messages
-
-
-@kind(SECTION_KINDS, "damaged-sections")
-def damaged_sections(place: Place) -> bool:
-    """Not even the first unit can be read, by either tool. Other sections are then noise."""
-    return ("Unit: " not in place.our_dump and ".debug_info+0x0: " in place.our_messages
-            and "unit from offset 0x00000000" in place.llvm_messages)
-
-
-@kind(LINE_KINDS, "overlong-operands")
-def overlong_operands(theirs: str, ours: str, place: Place) -> Optional[Pair]:
-    """Both stop at a LEB128 of over 64 bits, but LLVM first shows its operation with a 0."""
-    if "does not fit 64 bits" not in place.our_messages:
+@kind(LINE_KINDS, "cfa-after-expression")
+def cfa_after_expression(theirs: str, ours: str, place: Place) -> Optional[Pair]:
+    """LLVM's row has no offset. Ours has that of readelf's row at the same address."""
+    row = re.match(r"  0x(\w+): CFA=\w+([+-]\d+)", ours)
+    if not row or "DW_CFA_def_cfa_expression" not in place.our_text:
         return None
-    return (re.sub(r"DW_OP_\w+ \w*\+0, <decoding error>", "<decoding error>", theirs),
-            re.sub(r"<decoding error> ..", "<decoding error>", ours))
+    rows = place.witnesses.ask("readelf", "--debug-dump=no-follow-links,frames-interp", place.witnesses.plain_path)
+    is_right = re.search(rf"\n0*{row[1]} \w+{re.escape(row[2])}\s", rows)
+    return (theirs, ours[:row.start(2)] + ours[row.end(2):]) if is_right else None
+
+
+@kind(BLOCK_KINDS, "cie-versions")
+def cie_versions(theirs: list[str], ours: list[str], place: Place) -> Optional[list[Pair]]:
+    return [] if not ours and theirs == ["WARNING: unsupported CIE version"] else None
 
 
 @kind(LINE_KINDS, "control-characters")

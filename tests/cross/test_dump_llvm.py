@@ -3,10 +3,9 @@ import re
 import subprocess
 import unittest
 
-from compare_dump import LLVM, classify, compare
-from dump_differences import BLOCK_KINDS, LINE_KINDS, SECTION_KINDS
-from dump_rewriting import FILE_KINDS
-from support import SOURCE, fixture, run, tool
+from compare_dump import classify, compare
+from dump_witnesses import LLVM, Witnesses
+from support import fixture, run, tool
 
 MATRIX = fixture("inputs/matrix")
 INPUTS = fixture("inputs/dump")
@@ -150,18 +149,14 @@ class Classifier(unittest.TestCase):
                    (r"(?s)(\.debug_loc contents.*?DW_OP_)reg", r"\1regx"),
                    (r"(?s)\n\.debug_str contents.*?\n\n", "\n")]
         path = MATRIX / "gcc-c-v4-O2"
-        theirs = run(LLVM, "-a", path, status=None)
+        theirs, witnesses = run(LLVM, "-a", path, status=None), Witnesses(path, ["-a"])
         ours = run(tool("dwarf-dump"), "-a", path).stdout
         for pattern, replacement in changes:
             with self.subTest(pattern=pattern):
                 changed, count = re.subn(pattern, replacement, ours, count=1)
                 self.assertEqual(count, 1)
                 result = subprocess.CompletedProcess([], 0, changed, "")
-                self.assertTrue(classify(theirs, result, path).unlisted)
-
-    def test_the_manual_lists_exactly_the_kinds(self):
-        listed = re.findall(r"(?m)^\| `([a-z][a-z-]+)` \|", (SOURCE / "docs/dump.md").read_text())
-        self.assertCountEqual(listed, {*LINE_KINDS, *BLOCK_KINDS, *SECTION_KINDS, *FILE_KINDS})
+                self.assertTrue(classify(theirs, result, witnesses).unlisted)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@
 #include "sections/frames/frames.h"
 
 #include <dwarf/highlevel/cfi_print.h>
+#include <dwarf/object/object.h>
 
 typedef struct frame_printer {
     dwki_dumper *dumper;
@@ -79,6 +80,22 @@ static void print_row(frame_printer *p, const dwk_cie *cie, const dwk_cfi_row *r
     dwki_put_char(p->text, '\n');
 }
 
+/* The file's own copy of some bytes of the section: in an unlinked object, relocation has put
+ * distances between made-up addresses in ours. */
+static dwk_bytes stored_bytes(const frame_printer *p, dwk_bytes bytes)
+{
+    const dwk_object *object = p->dumper->unlinked;
+    const dwk_object_section *section =
+        object ? dwk_object_section_by_name(object, p->section->name, p->section->instance) : NULL;
+    if (!section || (section->flags & DWK_OBJECT_SECTION_COMPRESSED))
+        return bytes;
+    dwk_bytes file = dwk_object_get_info(object)->bytes;
+    uint64_t start = section->file_offset + (uint64_t)(bytes.data - p->section->bytes.data);
+    if (start <= file.size && bytes.size <= file.size - start)
+        bytes.data = file.data + start;
+    return bytes;
+}
+
 static void print_cie(frame_printer *p, const dwk_cie *cie)
 {
     dwki_text *text = p->text;
@@ -101,10 +118,11 @@ static void print_cie(frame_printer *p, const dwk_cie *cie)
         print_pointer(p, "  Personality Address: ", cie->personality);
     if (cie->augmentation_data.size > 0) {
         DWKI_PUT(text, "  Augmentation data:    ");
-        for (size_t i = 0; i < cie->augmentation_data.size; i++) {
+        dwk_bytes data = stored_bytes(p, cie->augmentation_data);
+        for (size_t i = 0; i < data.size; i++) {
             dwki_put_char(text, ' ');
-            dwki_put_char(text, "0123456789ABCDEF"[cie->augmentation_data.data[i] >> 4]);
-            dwki_put_char(text, "0123456789ABCDEF"[cie->augmentation_data.data[i] & 15]);
+            dwki_put_char(text, "0123456789ABCDEF"[data.data[i] >> 4]);
+            dwki_put_char(text, "0123456789ABCDEF"[data.data[i] & 15]);
         }
         dwki_put_char(text, '\n');
     }
