@@ -229,7 +229,7 @@ def refused_by_llvm(place: Place) -> Optional[Pair]:
     if place.section == ".debug_macro" and "opcode_operands_table is not" in place.llvm_messages:
         return macros(place)
     if place.section == ".debug_macro.dwo" and ("Macro contribution of the unit not" in place.llvm_messages
-                                                or "_indirect - lineno: 0 macro: \n" in place.llvm_text):
+                                                or re.search(r"_indirect - .* macro: \n", place.llvm_text)):
         return split_macros(place)
     return None
 
