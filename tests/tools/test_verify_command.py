@@ -104,10 +104,11 @@ class Formats(unittest.TestCase):
         for result in results:
             rule = only_run["tool"]["driver"]["rules"][result["ruleIndex"]]
             self.assertEqual(rule["id"], result["ruleId"])
-        place = results[0]["locations"][0]["physicalLocation"]
-        self.assertTrue(place["artifactLocation"]["uri"].endswith("/a%20b%23c"))
-        source = results[0]["relatedLocations"][0]["physicalLocation"]
-        self.assertEqual(source["region"]["startLine"], 7)
+        [source], [binary] = results[0]["locations"], results[0]["relatedLocations"]
+        self.assertEqual(source["physicalLocation"],
+                         {"artifactLocation": {"uri": "file:///src/main.h"}, "region": {"startLine": 7}})
+        self.assertTrue(binary["physicalLocation"]["artifactLocation"]["uri"].endswith("/a%20b%23c"))
+        self.assertIn(f"]({binary['id']})", results[0]["message"]["text"])
 
     def test_sarif_is_whole_when_a_file_cannot_be_read(self):
         [only_run] = json.loads(verify("--format=sarif", scratch("none"), status=2).stdout)["runs"]

@@ -1,6 +1,7 @@
 /* dwarf-verify: finds the objects that the command line names, and checks each. */
+#include "baseline.h"
 #include "common/inputs.h"
-#include "common/tool.h"
+#include "common/text.h"
 #include "options.h"
 
 #include <dwarf/highlevel/open.h>
@@ -18,24 +19,20 @@
 
 typedef struct command {
     command_options options;
+    baseline known;
     run_totals totals;
     int exit_code;
     bool in_directory;
     bool failed_to_open; /* in the current path, other than by being no object */
+    bool fell_short;
+    file_result in_path; /* what was checked in the current path, and in all of them */
+    file_result in_run;
     const dwk_context *context;
     file_result file;
+    json_t *ordinals; /* of the current object's findings */
     double progress_time;
     bool progress_shown;
 } command;
-
-void *must_have(void *memory)
-{
-    if (!memory) {
-        tool_report("error", &(dwk_error){.status = DWK_E_NO_MEMORY, .what = "out of memory"});
-        exit(TOOL_CANNOT_RUN);
-    }
-    return memory;
-}
 
 static double seconds_now(void)
 {
@@ -63,16 +60,31 @@ static void show_progress(void *user, uint64_t done, uint64_t total)
             100.0 * (double)done / (double)total);
 }
 
+static void count_finding(finding_tally *tally, dwk_severity severity, bool ignored, bool known)
+{
+    uint64_t *count = ignored                            ? &tally->ignored
+                      : known                            ? &tally->known
+                      : severity == DWK_SEVERITY_ERROR   ? &tally->errors
+                      : severity == DWK_SEVERITY_WARNING ? &tally->warnings
+                                                         : &tally->notes;
+    ++*count;
+}
+
 static bool take_finding(void *user, const dwk_finding *finding)
 {
     command *c = user;
-    dwk_severity severity = shown_severity(&c->options.output, finding->check);
-    c->file.summary.errors += severity == DWK_SEVERITY_ERROR;
-    c->file.summary.warnings += severity == DWK_SEVERITY_WARNING;
-    c->file.summary.notes += severity == DWK_SEVERITY_NOTE;
-    if (c->options.format->finding) {
+    result found = {.context = c->context,
+                    .finding = finding,
+                    .severity = shown_severity(&c->options, finding->check),
+                    .ordinals = c->ordinals};
+    /* One that is ignored takes no ordinal, so more of its kind leave the others known. */
+    bool ignored = is_ignored(c->options.ignored, c->options.ignored_count, &found);
+    bool known = !ignored && baseline_match(&c->known, &found);
+    count_finding(&c->file.tally, found.severity, ignored, known);
+    count_finding(&c->totals.tally, found.severity, ignored, known);
+    if (!ignored && !known && c->options.format->finding) {
         clear_progress(c);
-        c->options.format->finding(c->context, finding);
+        c->options.format->finding(&found);
     }
     return !ferror(stdout);
 }
@@ -112,17 +124,27 @@ static dwk_status run_checks(command *c, dwk_error *error)
         .progress = !given->quiet && isatty(STDERR_FILENO) ? show_progress : NULL,
         .user = c,
     };
-    dwk_verify_summary summary;
-    dwk_status status = dwk_verify(c->context, &options, &summary, error);
+    c->ordinals = tool_must_have(json_object());
+    dwk_status status = dwk_verify(c->context, &options, &c->file.summary, error);
     if (status == DWK_OK && given->code)
         status = check_code(c, &options, error);
-
-    /* The command's own counts take --werror into account. */
-    summary.errors = c->file.summary.errors;
-    summary.warnings = c->file.summary.warnings;
-    summary.notes = c->file.summary.notes;
-    c->file.summary = summary;
+    json_decref(c->ordinals);
     return status;
+}
+
+static void require(command *c, const file_result *checked)
+{
+    if (!requirements_met(&c->options.required, checked))
+        c->fell_short = true;
+}
+
+static void add_checked(file_result *sum, const file_result *file)
+{
+    sum->summary.units += file->summary.units;
+    sum->summary.fdes += file->summary.fdes;
+    sum->summary.sections_past_limits += file->summary.sections_past_limits;
+    sum->instructions += file->instructions;
+    sum->instructions_checked += file->instructions_checked;
 }
 
 static int check_object(void *user, const dwk_object *object)
@@ -142,6 +164,7 @@ static int check_object(void *user, const dwk_object *object)
     c->file = (file_result){
         .name = info->name, .unread_unwind = info->unread_unwind, .code_wanted = c->options.code};
     dwk_status status = run_checks(c, &error);
+    c->file.cut_short = status < 0;
     const dwk_object *debug_file;
     if (dwk_context_debug_file(context, &debug_file, NULL) == DWK_OK)
         c->file.debug_file = dwk_object_get_info(debug_file)->name;
@@ -153,11 +176,11 @@ static int check_object(void *user, const dwk_object *object)
         error.file = info->name;
         report_failure(c, &error);
         c->exit_code = TOOL_CANNOT_RUN;
+    } else if (holds_code(object)) {
+        require(c, &c->file);
     }
+    add_checked(&c->in_path, &c->file);
     c->totals.files++;
-    c->totals.errors += c->file.summary.errors;
-    c->totals.warnings += c->file.summary.warnings;
-    c->totals.notes += c->file.summary.notes;
     dwk_context_close(context);
     return TOOL_SUCCESS;
 }
@@ -170,6 +193,8 @@ static void take_open_failure(void *user, const dwk_error *error)
         return;
     }
     c->failed_to_open = true;
+    if (error->status != DWK_E_NOT_OBJECT)
+        c->exit_code = TOOL_CANNOT_RUN;
     report_failure(c, error);
 }
 
@@ -181,7 +206,15 @@ static void check_file(command *c, const char *path)
                           .report = take_open_failure,
                           .user = c};
     c->failed_to_open = false;
+    uint64_t files_before = c->totals.files;
     int code = tool_visit_inputs(path, &inputs);
+    bool read_nothing = c->totals.files == files_before && !c->in_directory;
+    if (read_nothing && !c->failed_to_open)
+        report_failure(c, &(dwk_error){.status = DWK_E_NOT_OBJECT,
+                                       .what = "the archive holds no object that can be read",
+                                       .file = path});
+    if (read_nothing)
+        c->exit_code = TOOL_CANNOT_RUN;
     if (c->failed_to_open || !c->in_directory)
         c->exit_code = tool_worse(c->exit_code, code);
 }
@@ -229,20 +262,27 @@ static void check_paths(command *c)
         c->options.format = &no_output;
     const output_format *format = c->options.format;
     if (format->begin)
-        format->begin(&c->options.output);
+        format->begin(c->options.shown_per_check);
     c->progress_time = seconds_now();
     for (size_t i = 0; i < c->options.paths.count && !ferror(stdout); i++) {
         const char *path = c->options.paths.items[i];
         struct stat status;
         c->in_directory = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+        c->in_path = (file_result){.name = path};
         if (c->in_directory)
             check_directory(c, path);
         else
             check_file(c, path);
+        /* Objects with no code are excused, but a directory or a run of only those is not. */
+        if ((c->in_directory || c->options.paths.count == 1) && !c->fell_short)
+            require(c, &c->in_path);
+        add_checked(&c->in_run, &c->in_path);
     }
+    if (!c->fell_short)
+        require(c, &c->in_run);
     if (format->end)
         format->end(&c->totals);
-    if (c->totals.errors > 0)
+    if (c->totals.tally.errors > 0 || c->fell_short)
         c->exit_code = tool_worse(c->exit_code, TOOL_BAD_INPUT);
 }
 
@@ -256,9 +296,14 @@ int main(int argc, char **argv)
         c.options.format->describe(dwk_check_by_index(i), false);
     for (size_t i = 0; i < c.options.explained.count; i++)
         c.options.format->describe(dwk_check_find(c.options.explained.items[i]), true);
-    if (c.options.paths.count > 0)
+    for (size_t i = 0; i < c.options.baselines.count; i++) {
+        if (!baseline_read(&c.known, c.options.baselines.items[i]))
+            c.exit_code = TOOL_CANNOT_RUN;
+    }
+    if (c.options.paths.count > 0 && c.exit_code == TOOL_SUCCESS)
         check_paths(&c);
 
+    baseline_release(&c.known);
     release_options(&c.options);
     return tool_finish(stdout, c.exit_code);
 }

@@ -1,5 +1,5 @@
 /* Text for people: each file's findings grouped by check, then what was checked. */
-#include "common/tool.h"
+#include "common/text.h"
 #include "output.h"
 
 #include <dwarf/object/object.h>
@@ -13,13 +13,12 @@
 /* One check's findings in the current file. The first few are kept as text. */
 typedef struct group {
     uint64_t count;
-    FILE *stream;
-    char *text;
-    size_t size;
+    dwk_severity severity;
+    tool_text text;
     const char *last_producer;
 } group;
 
-static output_options options;
+static uint64_t shown_per_check;
 static group *groups; /* by the check's index */
 static size_t group_count;
 
@@ -62,88 +61,91 @@ static void put_paragraph(const char *words, int indent)
     putchar('\n');
 }
 
-static void begin(const output_options *given)
+static void begin(uint64_t shown)
 {
-    options = *given;
+    shown_per_check = shown;
     while (dwk_check_by_index(group_count))
         group_count++;
-    groups = must_have(calloc(group_count, sizeof *groups));
+    groups = tool_must_have(calloc(group_count, sizeof *groups));
 }
 
-static void put_place(group *g, const dwk_finding *finding, finding_place place)
+static void put_place(group *g, const dwk_finding *finding, const dwk_finding_place *place)
 {
-    FILE *stream = g->stream;
+    FILE *stream = g->text.stream;
     const char *separator = "      ";
     if (finding->flags & DWK_FINDING_HAS_DIE) {
-        fprintf(stream, "%s%s 0x%" PRIx64, separator, place.tag ? place.tag : "DIE",
-                finding->die_offset);
-        if (place.name)
-            put_untrusted(stream, " ", place.name);
+        const char *tag =
+            place->die.unit ? dwk_constant_name(DWK_FAMILY_TAG, place->die.tag) : NULL;
+        fprintf(stream, "%s%s 0x%" PRIx64, separator, tag ? tag : "DIE", finding->die_offset);
+        if (place->name)
+            put_untrusted(stream, " ", place->name);
         separator = ", ";
     }
-    if (place.function) {
+    if (place->function && place->die.tag != DWK_TAG_subprogram) {
         fputs(separator, stream);
-        put_untrusted(stream, "in function ", place.function);
+        put_untrusted(stream, "in function ", place->function);
         separator = ", ";
     }
-    if (place.source_file) {
+    if (place->source.file) {
         fputs(separator, stream);
-        put_untrusted(stream, "at ", place.source_file);
-        if (place.source_line != 0)
-            fprintf(stream, ":%" PRIu32, place.source_line);
+        put_untrusted(stream, "at ", place->source.file);
+        if (place->source.line != 0)
+            fprintf(stream, ":%" PRIu32, place->source.line);
         separator = ", ";
     }
     if (*separator == ',')
         fputc('\n', stream);
-    if (place.producer && !(g->last_producer && strcmp(g->last_producer, place.producer) == 0)) {
-        put_untrusted(stream, "      produced by ", place.producer);
+    if (place->producer && !(g->last_producer && strcmp(g->last_producer, place->producer) == 0)) {
+        put_untrusted(stream, "      produced by ", place->producer);
         fputc('\n', stream);
-        g->last_producer = place.producer;
+        g->last_producer = place->producer;
     }
 }
 
-static void add_finding(const dwk_context *context, const dwk_finding *finding)
+static void add_finding(result *found)
 {
+    const dwk_finding *finding = found->finding;
     group *g = &groups[finding->check->index];
-    if (g->count++ >= options.shown_per_check)
+    if (g->count++ >= shown_per_check)
         return;
-    if (!g->stream)
-        g->stream = must_have(open_memstream(&g->text, &g->size));
-    put_untrusted(g->stream, "    ", finding->file ? finding->file : "");
+    g->severity = found->severity;
+    FILE *stream = g->text.stream ? g->text.stream : tool_text_begin(&g->text);
+    put_untrusted(stream, "    ", finding->file ? finding->file : "");
     if (finding->section) {
-        put_untrusted(g->stream, ": ", finding->section);
+        put_untrusted(stream, ": ", finding->section);
         if (finding->section_instance > 0)
-            fprintf(g->stream, "[%" PRIu32 "]", finding->section_instance);
-        fprintf(g->stream, "+0x%" PRIx64, finding->offset);
+            fprintf(stream, "[%" PRIu32 "]", finding->section_instance);
+        fprintf(stream, "+0x%" PRIx64, finding->offset);
     }
-    put_untrusted(g->stream, ": ", finding->message);
-    fputc('\n', g->stream);
-    put_place(g, finding, find_place(context, finding));
+    put_untrusted(stream, ": ", finding->message);
+    fputc('\n', stream);
+    put_place(g, finding, result_place(found));
 }
 
 static void put_group(const dwk_check *check, group *g)
 {
-    put_severity(shown_severity(&options, check));
+    put_severity(g->severity);
     printf(" [%s]", check->id);
     put_count(": ", g->count, "finding\n", "findings\n");
     put_paragraph(check->explanation, 2);
-    if (g->stream) {
-        fclose(g->stream);
-        fwrite(must_have(g->text), 1, g->size, stdout);
-        free(g->text);
-    }
-    if (g->count > options.shown_per_check)
-        printf("    and %" PRIu64 " more\n", g->count - options.shown_per_check);
+    fputs(tool_text_end(&g->text), stdout);
+    free(g->text.chars);
+    if (g->count > shown_per_check)
+        printf("    and %" PRIu64 " more\n", g->count - shown_per_check);
     putchar('\n');
     *g = (group){0};
 }
 
-static void put_tally(uint64_t errors, uint64_t warnings, uint64_t notes)
+static void put_tally(const finding_tally *tally)
 {
-    put_count("", errors, "error", "errors");
-    put_count(", ", warnings, "warning", "warnings");
-    if (notes > 0)
-        put_count(", ", notes, "note", "notes");
+    put_count("", tally->errors, "error", "errors");
+    put_count(", ", tally->warnings, "warning", "warnings");
+    if (tally->notes > 0)
+        put_count(", ", tally->notes, "note", "notes");
+    if (tally->known > 0)
+        printf("; %" PRIu64 " in the baseline", tally->known);
+    if (tally->ignored > 0)
+        printf("; %" PRIu64 " ignored", tally->ignored);
     putchar('\n');
 }
 
@@ -184,7 +186,7 @@ static void put_checked(const dwk_verify_summary *summary)
     putchar('\n');
 }
 
-static void end_file(const file_result *result)
+static void end_file(const file_result *file)
 {
     for (dwk_severity severity = DWK_SEVERITY_ERROR; severity >= DWK_SEVERITY_NOTE; severity--) {
         for (size_t i = 0; i < group_count; i++) {
@@ -193,31 +195,39 @@ static void end_file(const file_result *result)
         }
     }
 
-    const dwk_verify_summary *summary = &result->summary;
-    put_untrusted(stdout, "", result->name);
+    const dwk_verify_summary *summary = &file->summary;
+    put_untrusted(stdout, "", file->name);
     fputs(": ", stdout);
-    if (summary->sections != 0 || summary->errors + summary->warnings + summary->notes > 0)
-        put_tally(summary->errors, summary->warnings, summary->notes);
+    if (file->cut_short) {
+        fputs("not checked in full: ", stdout);
+        put_tally(&file->tally);
+        return;
+    }
+    bool has_tally = memcmp(&file->tally, &(finding_tally){0}, sizeof file->tally) != 0;
+    if (summary->sections != 0 || has_tally)
+        put_tally(&file->tally);
     if (summary->sections == 0) {
-        bool has_tally = summary->errors + summary->warnings + summary->notes > 0;
         printf("%snothing to check: no DWARF debug or unwind information\n", has_tally ? "  " : "");
     } else {
         put_checked(summary);
-        if (summary->units == 0 && summary->errors == 0)
+        if (summary->units == 0 && file->tally.errors == 0)
             puts("  no debug information units were found");
     }
-    if (result->debug_file) {
-        put_untrusted(stdout, "  debug file: ", result->debug_file);
+    if (file->debug_file) {
+        put_untrusted(stdout, "  debug file: ", file->debug_file);
         putchar('\n');
     }
-    if (result->code_wanted && result->instructions == 0)
+    if (file->code_wanted && file->instructions == 0)
         puts("  code: no instructions were checked against the unwind tables");
-    else if (result->code_wanted)
+    else if (file->code_wanted)
         printf("  code: %" PRIu64 " of %" PRIu64 " instructions checked (%.1f%%)\n",
-               result->instructions_checked, result->instructions,
-               100.0 * (double)result->instructions_checked / (double)result->instructions);
+               file->instructions_checked, file->instructions,
+               100.0 * (double)file->instructions_checked / (double)file->instructions);
+    if (summary->past_limits > 0)
+        put_count("  not checked: ", summary->past_limits, "item past a limit (see --notes)\n",
+                  "items past a limit (see --notes)\n");
     for (uint32_t bit = 1; bit != 0; bit <<= 1) {
-        if ((result->unread_unwind & bit) && dwk_unread_unwind_name(bit))
+        if ((file->unread_unwind & bit) && dwk_unread_unwind_name(bit))
             printf("  not checked: %s, an unwind format that is not read\n",
                    dwk_unread_unwind_name(bit));
     }
@@ -239,7 +249,7 @@ static void end(const run_totals *totals)
         printf(", %" PRIu64 " unreadable", totals->unreadable);
     fputs(totals->files == 0 ? "\n" : ": ", stdout);
     if (totals->files > 0)
-        put_tally(totals->errors, totals->warnings, totals->notes);
+        put_tally(&totals->tally);
 }
 
 static void describe(const dwk_check *check, bool in_full)

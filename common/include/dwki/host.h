@@ -5,6 +5,7 @@
 
 #include <dwki/fail.h>
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -125,10 +126,11 @@ void dwki_prefer_huge_pages(void *block, size_t size);
 /* DWK_E_IO, with the system's error `number`. */
 static inline dwk_status dwki_fail_system(dwk_error *error, const char *what, int number)
 {
-    dwki_fail(error, DWK_E_IO, what);
+    dwk_status status = number == ENOMEM ? dwki_fail(error, DWK_E_NO_MEMORY, "out of memory")
+                                         : dwki_fail(error, DWK_E_IO, what);
     if (error)
         error->system_error = number;
-    return DWK_E_IO;
+    return status;
 }
 
 #endif

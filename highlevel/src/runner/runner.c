@@ -13,12 +13,21 @@ static void stop(dwki_run *run, dwk_status status)
     dwki_condition_wake_all(&run->turn_changed);
 }
 
+static bool is_limit(size_t check)
+{
+    return check == DWKI_CHECK_LIMIT_REACHED || check == DWKI_CHECK_EXPR_TOO_COMPLEX ||
+           check == DWKI_CHECK_CFI_TOO_COMPLEX;
+}
+
 static void emit(dwki_run *run, const dwk_finding *finding)
 {
     /* What could not be read for lack of memory would pass for a defect of the file. */
     if (dwki_watch_saw_refusal(run->watch))
         stop(run, DWK_E_NO_MEMORY);
     if (run->status != DWK_OK)
+        return;
+    run->summary.past_limits += is_limit(finding->check->index);
+    if (!run->wanted[finding->check->index])
         return;
     run->summary.errors += finding->check->severity == DWK_SEVERITY_ERROR;
     run->summary.warnings += finding->check->severity == DWK_SEVERITY_WARNING;
@@ -53,18 +62,20 @@ static void hold(dwki_run *run, dwki_task *task, const dwk_finding *finding)
     run->held_count++;
 }
 
-void dwki_run_deliver(dwki_verifier *v, const dwk_finding *finding)
+void dwki_run_deliver(dwki_verifier *v, const dwk_finding *given)
 {
     dwki_run *run = v->run;
+    dwk_finding finding = *given;
+    finding.context_ = v->context;
     size_t task = (size_t)(v->task - run->tasks.items);
     v->finding_count++;
     dwki_lock_acquire(&run->lock);
     while (run->status == DWK_OK && run->turn != task && run->held_count >= MAX_HELD_FINDINGS)
         dwki_condition_wait(&run->turn_changed, &run->lock);
     if (run->turn == task)
-        emit(run, finding);
+        emit(run, &finding);
     else if (run->status == DWK_OK)
-        hold(run, &run->tasks.items[task], finding);
+        hold(run, &run->tasks.items[task], &finding);
     v->stopped = run->status != DWK_OK;
     dwki_lock_release(&run->lock);
 }
@@ -90,6 +101,7 @@ static void end_task(dwki_run *run, dwki_task *task, const dwk_verify_summary *s
     total->fdes += seen->fdes;
     total->lsdas += seen->lsdas;
     total->index_entries += seen->index_entries;
+    total->sections_past_limits += seen->sections_past_limits;
 
     task->done = true;
     while (run->turn < run->tasks.count && run->tasks.items[run->turn].done) {
@@ -145,8 +157,8 @@ dwk_status dwki_run_add_task(dwki_run *run, dwki_task task, dwk_error *error)
 static dwk_status choose_checks(dwki_run *run, dwk_error *error)
 {
     for (size_t i = 0; i < DWKI_CHECK_COUNT; i++) {
-        run->enabled[i] = dwk_check_by_index(i)->severity != DWK_SEVERITY_NOTE ||
-                          (run->options.flags & DWK_VERIFY_NOTES);
+        run->wanted[i] = dwk_check_by_index(i)->severity != DWK_SEVERITY_NOTE ||
+                         (run->options.flags & DWK_VERIFY_NOTES);
     }
     for (size_t i = 0; i < run->options.disabled_count; i++) {
         const dwk_check *check = dwk_check_find(run->options.disabled[i]);
@@ -156,8 +168,10 @@ static dwk_status choose_checks(dwki_run *run, dwk_error *error)
                 error->detail = run->options.disabled[i];
             return DWK_E_ARGUMENT;
         }
-        run->enabled[check->index] = false;
+        run->wanted[check->index] = false;
     }
+    for (size_t i = 0; i < DWKI_CHECK_COUNT; i++)
+        run->enabled[i] = run->wanted[i] || is_limit(i);
     return DWK_OK;
 }
 

@@ -44,7 +44,8 @@ struct dwki_run {
     dwki_memory_watch watch;
     dwki_arena arena; /* for the plan; released when the run ends */
     dwk_verify_options options;
-    bool enabled[DWKI_CHECK_COUNT];
+    bool wanted[DWKI_CHECK_COUNT];  /* by the caller */
+    bool enabled[DWKI_CHECK_COUNT]; /* those, and the ones that are counted in any case */
     DWKI_ARRAY(dwki_task) tasks;
     uint64_t total_weight;
 

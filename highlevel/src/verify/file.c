@@ -27,6 +27,7 @@ static void check_sections(dwki_verifier *v, dwk_section_id id)
             return;
         if (status != DWK_OK) {
             failures_left--;
+            v->summary.sections_past_limits += status == DWK_E_LIMIT;
             dwki_report_error(v, DWKI_CHECK_SECTION_UNREADABLE, NULL, 0, &error);
         } else if (section->problem) {
             dwki_report_error(v, DWKI_CHECK_SECTION_UNREADABLE, section, 0, section->problem);

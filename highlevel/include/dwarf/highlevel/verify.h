@@ -2,6 +2,7 @@
 #ifndef DWK_HIGHLEVEL_VERIFY_H
 #define DWK_HIGHLEVEL_VERIFY_H
 
+#include <dwarf/highlevel/line.h>
 #include <dwarf/highlevel/severity.h>
 #include <dwarf/highlevel/unit.h>
 
@@ -39,10 +40,11 @@ typedef struct dwk_finding {
     uint64_t offset;
     uint32_t section_instance;
     uint32_t flags;
-    const dwk_unit *unit; /* the unit concerned, or NULL */
-    uint64_t die_offset;  /* the DIE concerned, in `unit` */
-    uint64_t address;     /* the code concerned */
-    uint64_t reserved_[4];
+    const dwk_unit *unit;        /* the unit concerned, or NULL */
+    uint64_t die_offset;         /* the DIE concerned, in `unit` */
+    uint64_t address;            /* the code concerned */
+    const dwk_context *context_; /* the file that was being checked */
+    uint64_t reserved_[3];
 } dwk_finding;
 
 /* Receives findings, one at a time. Returning false stops the run with DWK_END. */
@@ -81,14 +83,36 @@ typedef struct dwk_verify_summary {
     uint64_t line_rows;
     uint64_t fdes;
     uint64_t lsdas;
-    uint64_t index_entries; /* of address and name indexes */
-    uint64_t reserved_[11];
+    uint64_t index_entries;        /* of address and name indexes */
+    uint64_t past_limits;          /* items that a limit kept from being checked, reported or not */
+    uint64_t sections_past_limits; /* how many of those are whole sections */
+    uint64_t reserved_[9];
 } dwk_verify_summary;
 
 /* Runs every check. Defects are findings, not failures: this fails only when it cannot go on,
  * as for want of memory, or with DWK_E_ARGUMENT for an unknown id. `summary` may be NULL. */
 DWK_API dwk_status dwk_verify(const dwk_context *context, const dwk_verify_options *options,
                               dwk_verify_summary *summary, dwk_error *error);
+
+/* Where in the program a finding is. What is not known is NULL or 0, as is text longer than 4,096
+ * bytes. The strings live as long as the context. */
+typedef struct dwk_finding_place {
+    dwk_die die;          /* the DIE concerned; its `unit` is NULL if there is none */
+    dwk_die function_die; /* the subprogram that is or holds that DIE, or owns the code; likewise */
+    const char *name;     /* of `die` */
+    const char *function; /* from `function_die`, or else from a symbol */
+    dwk_source_position source; /* with no line, the file is the unit's name */
+    const char *producer;
+    /* A hash of the check and of names alone, so that it survives rebuilding and editing. Several
+     * findings may share one. docs/gating.md defines it, and later releases keep it. */
+    uint64_t identity;
+    uint64_t reserved_[6];
+} dwk_finding_place;
+
+/* Places a finding of dwk_verify or dwk_verify_code on `context`. It may be called from their
+ * callback. Damage only leaves fields empty: this fails for want of memory alone. */
+DWK_API dwk_status dwk_finding_locate(const dwk_context *context, const dwk_finding *finding,
+                                      dwk_finding_place *place, dwk_error *error);
 
 DWK_END_DECLS
 

@@ -1,0 +1,25 @@
+/* --require: failing a run that checked too little. */
+#ifndef REQUIRE_H
+#define REQUIRE_H
+
+#include "output.h"
+
+#include <dwarf/object/object.h>
+
+typedef struct requirements {
+    bool debug_info;
+    bool frames;
+    bool code;
+    double code_percent;
+} requirements;
+
+/* Adds one word of the option, such as `code:90`. False if it is none. */
+bool requirements_add(requirements *wanted, const char *word);
+
+/* Says on standard error what falls short, and returns false if anything does. */
+bool requirements_met(const requirements *wanted, const file_result *checked);
+
+/* Files of data alone, debug files and `.dwo` files hold none, and need meet no requirement. */
+bool holds_code(const dwk_object *object);
+
+#endif
