@@ -45,13 +45,22 @@ COMMANDS = """
     dwarf-verify faulty.o --code --disable=reference-invalid --werror
     dwarf-verify split
     dwarf-verify sample.c
-    dwarf-verify absent"""
+    dwarf-verify absent
+    dwarf-verify sample --require=debug-info,frames,code:50
+    dwarf-verify bare --require=debug-info
+    dwarf-verify truncated
+    dwarf-verify faulty.o --disable=reference-invalid --error=code-cfa
+    dwarf-verify faulty.o --ignore=reference-invalid:file=faulty.o
+    dwarf-verify faulty.o --baseline=/dev/null
+    dwarf-verify faulty.o --baseline=sample.c"""
 
 JSON_COMMANDS = {
     "dwarf-addr2line": "dwarf-addr2line -e sample twice _start --format=json",
     "dwarf-verify": "dwarf-verify --format=json --code faulty.o",
+    "dwarf-verify places": "dwarf-verify --format=json --code placed.o",
     "dwarf-verify checks": "dwarf-verify --format=json --list-checks",
     "dwarf-verify sarif": "dwarf-verify --format=sarif --code faulty.o",
+    "dwarf-verify places sarif": "dwarf-verify --format=sarif --code placed.o",
 }
 
 

@@ -16,8 +16,22 @@ void exercise_dump(const dwk_context *context, outcome *seen)
     see_status(seen, dwk_dump_sources(context, &options, seeing_sink(seen), &error), &error);
 }
 
-static bool see_finding(void *seen, const dwk_finding *finding)
+typedef struct finding_reader {
+    const dwk_context *context;
+    outcome *seen;
+} finding_reader;
+
+static bool see_finding(void *user, const dwk_finding *finding)
 {
+    const finding_reader *reader = user;
+    outcome *seen = reader->seen;
+    dwk_finding_place place;
+    dwk_error error = {0};
+    if (see_status(seen, dwk_finding_locate(reader->context, finding, &place, &error), &error)) {
+        see_string(seen, place.function);
+        see_string(seen, place.source.file);
+        see_number(seen, place.identity);
+    }
     see_string(seen, finding->check->id);
     see_string(seen, finding->message);
     see_string(seen, finding->file);
@@ -25,23 +39,25 @@ static bool see_finding(void *seen, const dwk_finding *finding)
     return true;
 }
 
-static dwk_verify_options verify_options(outcome *seen)
+static dwk_verify_options verify_options(finding_reader *reader)
 {
     return (dwk_verify_options){sizeof(dwk_verify_options), .flags = DWK_VERIFY_NOTES,
-                                .report = see_finding, .user = seen};
+                                .report = see_finding, .user = reader};
 }
 
 void exercise_verify(const dwk_context *context, outcome *seen)
 {
     dwk_error error = {0};
-    dwk_verify_options options = verify_options(seen);
+    finding_reader reader = {context, seen};
+    dwk_verify_options options = verify_options(&reader);
     see_status(seen, dwk_verify(context, &options, NULL, &error), &error);
 }
 
 void exercise_code(const dwk_context *context, outcome *seen)
 {
     dwk_error error = {0};
-    dwk_verify_options verify = verify_options(seen);
+    finding_reader reader = {context, seen};
+    dwk_verify_options verify = verify_options(&reader);
     dwk_verify_code_options options = {sizeof options, .verify = &verify};
     see_status(seen, dwk_verify_code(context, &options, NULL, &error), &error);
 }

@@ -2,6 +2,7 @@
 #include "baseline.h"
 #include "common/inputs.h"
 #include "common/text.h"
+#include "contents.h"
 #include "options.h"
 
 #include <dwarf/highlevel/open.h>
@@ -164,6 +165,10 @@ static int check_object(void *user, const dwk_object *object)
     c->file = (file_result){
         .name = info->name, .unread_unwind = info->unread_unwind, .code_wanted = c->options.code};
     dwk_status status = run_checks(c, &error);
+    if (status >= 0 && is_cut_short(object)) {
+        status = DWK_E_TRUNCATED;
+        error = (dwk_error){.status = status, .what = "the file is truncated"};
+    }
     c->file.cut_short = status < 0;
     const dwk_object *debug_file;
     if (dwk_context_debug_file(context, &debug_file, NULL) == DWK_OK)

@@ -62,16 +62,3 @@ bool requirements_met(const requirements *wanted, const file_result *checked)
         met = fall_short(checked, "--require is not met: a section is past a limit", NULL);
     return met;
 }
-
-bool holds_code(const dwk_object *object)
-{
-    size_t count;
-    const dwk_range *code = dwk_object_code_ranges(object, &count);
-    for (size_t i = 0; i < count; i++) {
-        dwk_bytes bytes;
-        if (code[i].begin < code[i].end &&
-            dwk_object_bytes_at(object, code[i].begin, &bytes, NULL) != DWK_NOT_FOUND)
-            return true;
-    }
-    return false;
-}

@@ -4,8 +4,6 @@
 
 #include "output.h"
 
-#include <dwarf/object/object.h>
-
 typedef struct requirements {
     bool debug_info;
     bool frames;
@@ -18,8 +16,5 @@ bool requirements_add(requirements *wanted, const char *word);
 
 /* Says on standard error what falls short, and returns false if anything does. */
 bool requirements_met(const requirements *wanted, const file_result *checked);
-
-/* Files of data alone, debug files and `.dwo` files hold none, and need meet no requirement. */
-bool holds_code(const dwk_object *object);
 
 #endif

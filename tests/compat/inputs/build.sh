@@ -8,6 +8,10 @@ cp "$source/sample.c" "$source/faulty.s" .
 gcc -g -O0 sample.c -o sample
 clang-22 -c faulty.s -o faulty.o
 printf '.cfi_startproc\n.cfi_escape 0x0e\n.cfi_endproc\n' >cut.s
+gcc sample.c -o bare
+head -c 1000 sample >truncated
+echo 'void f(void) { __asm__("push %rax; pop %rax"); }' >placed.c
+gcc -g -O1 -c placed.c
 gcc -g -O0 -gsplit-dwarf sample.c -o split
 for program in sample split; do
     timeout 120 gdb -nx -batch -iex 'set debuginfod enabled off' -iex 'set auto-load off' \
