@@ -184,7 +184,7 @@ class WrongFiles(unittest.TestCase):
         found = self.stack("--sysroot=root", "uses-library.core", "uses-library", status=1)
         self.assertRegex(found.stdout, r"in unique_first at \S+tails.c:18 \[tail call\]")
         self.assertIn("in main at", found.stdout)
-        self.assertRegex(found.stderr, r"^dwarf-stack: warning: root/\S+libc.so.6: library not found")
+        self.assertRegex(found.stderr, r"^dwarf-stack: warning: root/\S+libc.so.6: it was not found, and its debug file")
 
     def test_missing_and_stale_libraries_are_named_and_not_used(self):
         for options, message in (([], "library not found"), (["--sysroot=stale"], "its build id")):
@@ -200,7 +200,7 @@ class WrongFiles(unittest.TestCase):
 
     def test_swapped_or_absent_arguments(self):
         self.assertIn("error: gcc5: ", self.stack("gcc5", "gcc5.core", status=2).stderr)
-        self.assertIn("executable", self.stack("gcc5.core", status=2).stderr)
+        self.assertIn("give either a core file", self.stack(status=2).stderr)
 
     def test_a_core_that_is_cut_short_says_so(self):
         with tempfile.NamedTemporaryFile() as cut:

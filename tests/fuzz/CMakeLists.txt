@@ -17,7 +17,7 @@ add_library(dwarfkit_fuzz_targets STATIC bytecode.c commands.c companions.c cont
 target_include_directories(dwarfkit_fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/highlevel/src
                            ${PROJECT_SOURCE_DIR}/common/include)
 target_link_libraries(dwarfkit_fuzz_targets PUBLIC dwarfkit_exercises dwarfkit_tool_common
-                      dwarfkit::backtrace_static iberty m)
+                      dwarfkit::backtrace_static iberty jansson m)
 
 add_executable(fuzz_replay replay.c)
 target_link_libraries(fuzz_replay PRIVATE dwarfkit_fuzz_targets dwarfkit_test_support)

@@ -56,7 +56,8 @@ void exercise_process(dwk_bytes input, outcome *seen)
     if (see_status(seen, dwk_process_open(core.path, program.path, &options, &process, &error),
                    &error)) {
         streams saved = divert_streams(seen);
-        see_number(seen, (uint64_t)print_stacks(process, true));
+        const stack_format *format = input.size % 2 ? &stack_as_json : &stack_as_text;
+        see_number(seen, (uint64_t)print_stacks(process, &(stack_request){format, true}));
         restore_streams(saved);
         dwk_process_close(process);
     }

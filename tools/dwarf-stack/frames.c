@@ -1,134 +1,159 @@
 #include "frames.h"
 
+#include "capture.h"
 #include "common/tool.h"
 #include "values.h"
 
 #include <dwarf/highlevel/type_name.h>
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 typedef struct stack_printer {
     dwk_process *process;
-    bool with_variables;
+    const stack_request *request;
     tool_warnings warnings;
+    tool_warnings doubts; /* these leave the exit code alone */
 } stack_printer;
 
-static void print_function(stack_printer *out, const dwk_source_frame *source)
+bool frame_mark_by_index(const dwk_stack_frame *frame, size_t index, frame_mark *mark)
 {
+    uint32_t machine = frame->machine.flags;
+    const frame_mark marks[] = {
+        {"inlined", "inlined", frame->source.flags & DWK_SOURCE_INLINED},
+        {"tail call", "tail_call", frame->flags & DWK_STACK_TAIL_CALL},
+        {"signal handler called", "signal_frame", machine & DWK_UNWIND_SIGNAL_FRAME},
+        {"guessed", "guessed", machine & DWK_UNWIND_GUESSED},
+    };
+    if (index >= sizeof marks / sizeof *marks)
+        return false;
+    *mark = marks[index];
+    return true;
+}
+
+static char *text_of_function(stack_printer *out, const dwk_source_frame *source)
+{
+    if (!source->function && !source->linkage_name)
+        return NULL;
+    capture text;
     dwk_error error;
-    if (source->function && !(source->flags & DWK_SOURCE_FROM_SYMBOL)) {
-        if (dwk_die_name_print(&source->die, DWK_PRINT_QUALIFIED, tool_sink(stdout), &error) < 0)
-            tool_warn_once(&out->warnings, &error);
-        return;
-    }
-    tool_print_symbol(source->linkage_name ? source->linkage_name : "??", false);
-}
-
-static void print_marks(const dwk_stack_frame *frame)
-{
-    if (frame->source.flags & DWK_SOURCE_INLINED)
-        fputs(" [inlined]", stdout);
-    if (frame->flags & DWK_STACK_TAIL_CALL)
-        fputs(" [tail call]", stdout);
-    if (frame->machine.flags & DWK_UNWIND_SIGNAL_FRAME)
-        fputs(" [signal handler called]", stdout);
-    if (frame->machine.flags & DWK_UNWIND_GUESSED)
-        fputs(" [guessed]", stdout);
-}
-
-static void print_variables(stack_printer *out, const dwk_stack_frame *frame)
-{
-    const dwk_die *function = &frame->source.die;
-    dwk_variable *variables = NULL;
-    size_t count;
-    dwk_error error = {.status = DWK_E_NO_MEMORY, .what = "out of memory"};
-    bool listed =
-        dwk_scope_variables(function, frame->address, NULL, 0, &count, &error) == DWK_OK &&
-        (variables = calloc(count + 1, sizeof *variables)) != NULL &&
-        dwk_scope_variables(function, frame->address, variables, count, &count, &error) == DWK_OK;
-    if (!listed)
+    capture_begin(&text, &stdout);
+    if (!source->function || source->flags & DWK_SOURCE_FROM_SYMBOL)
+        tool_print_symbol(source->linkage_name, false);
+    else if (dwk_die_name_print(&source->die, DWK_PRINT_QUALIFIED | DWK_PRINT_HOLDER,
+                                tool_sink(stdout), &error) < 0)
         tool_warn_once(&out->warnings, &error);
-    for (size_t i = 0; listed && i < count; i++) {
-        if (!variables[i].name)
-            continue;
-        fputs(variables[i].die.tag == DWK_TAG_formal_parameter ? "      arg " : "      var ",
-              stdout);
-        dwk_text_print(variables[i].name, tool_sink(stdout));
-        fputs(" = ", stdout);
-        print_variable(dwk_process_unwinder(out->process), frame, &variables[i].die,
-                       &out->warnings);
-        putchar('\n');
-    }
+    return capture_end(&text);
+}
+
+static char *text_of_variable(stack_printer *out, const dwk_stack_frame *frame, const dwk_die *die)
+{
+    capture text;
+    capture_begin(&text, &stdout);
+    print_variable(dwk_process_unwinder(out->process), frame, die, &out->warnings);
+    return capture_end(&text);
+}
+
+static void add_variables(stack_printer *out, shown_frame *shown)
+{
+    const dwk_stack_frame *frame = shown->frame;
+    const dwk_die *function = &frame->source.die;
+    size_t count = 0;
+    dwk_error error;
+    dwk_status status = function->unit
+                            ? dwk_scope_variables(function, frame->address, NULL, 0, &count, &error)
+                            : DWK_NOT_FOUND;
+    dwk_variable *variables = tool_must_have(calloc(count + 1, sizeof *variables));
+    shown->variables = tool_must_have(calloc(count + 1, sizeof *shown->variables));
+    if (status == DWK_OK)
+        status = dwk_scope_variables(function, frame->address, variables, count, &count, &error);
+    if (status < 0)
+        tool_warn_once(&out->warnings, &error);
+    for (size_t i = 0; status == DWK_OK && i < count; i++)
+        if (variables[i].name)
+            shown->variables[shown->variable_count++] = (shown_variable){
+                variables[i].name, variables[i].die.tag == DWK_TAG_formal_parameter,
+                text_of_variable(out, frame, &variables[i].die)};
     free(variables);
+}
+
+static void warn(tool_warnings *warnings, shown_frame *shown, dwk_error error)
+{
+    shown->warnings[shown->warning_count++] = error;
+    tool_warn_once(warnings, &error);
+}
+
+/* A file is spoken of only when a frame needs it. Most libraries name a debug file that is not
+ * installed, so only one that is there and cannot be used is worth a warning. */
+static void check_file(stack_printer *out, shown_frame *shown)
+{
+    const dwk_process_file *file = shown->file;
+    dwk_error error = {.status = DWK_E_MISSING, .file = file->path};
+    if (file->error.status < 0) {
+        warn(&out->warnings, shown, file->error);
+    } else if (file->has_only_debug_file) {
+        error.what = "it was not found, and its debug file has neither code nor .eh_frame";
+        warn(&out->warnings, shown, error);
+    } else if (file->match == DWK_MATCH_UNCHECKED) {
+        error.what = "it could not be checked, as the core holds neither its headers nor its code: "
+                     "if it was rebuilt, its frames are false";
+        warn(&out->doubts, shown, error);
+    } else if (file->match == DWK_MATCH_CODE_DIFFERS) {
+        error.what = "its code is not that of the process: if it was rebuilt, its frames are false";
+        warn(&out->warnings, shown, error);
+    }
+    const dwk_module *module = shown->frame->module;
+    const dwk_object *debug_file;
+    if (module && module->context &&
+        dwk_context_debug_file(module->context, &debug_file, &error) < 0 &&
+        (error.status != DWK_E_MISSING || error.flags & (DWK_ERROR_STALE | DWK_ERROR_UNREADABLE)))
+        warn(&out->warnings, shown, error);
 }
 
 static void print_frame(stack_printer *out, size_t number, const dwk_stack_frame *frame)
 {
-    const dwk_target *target = dwk_unwinder_target(dwk_process_unwinder(out->process));
-    const dwk_source_position *position = &frame->source.position;
-    const dwk_process_file *file =
-        dwk_process_file_at(out->process, dwk_unwind_frame_address(&frame->machine));
-    printf("#%-2zu 0x%0*" PRIx64 " in ", number, 2 * target->address_size, frame->machine.pc);
-    print_function(out, &frame->source);
-    if (position->file) {
-        fputs(" at ", stdout);
-        dwk_text_print(position->file, tool_sink(stdout));
-        printf(":%" PRIu32, position->line);
-    } else if (file) {
-        fputs(" from ", stdout);
-        dwk_text_print(file->path, tool_sink(stdout));
-    }
-    print_marks(frame);
-    putchar('\n');
-
-    if (file && file->error.status < 0)
-        tool_warn_once(&out->warnings, &file->error);
+    shown_frame shown = {
+        .number = number,
+        .target = dwk_unwinder_target(dwk_process_unwinder(out->process)),
+        .frame = frame,
+        .file = dwk_process_file_at(out->process, dwk_unwind_frame_address(&frame->machine))};
+    if (shown.file)
+        check_file(out, &shown);
     if (frame->damage.status < 0)
-        tool_warn_once(&out->warnings, &frame->damage);
-    if (out->with_variables && frame->source.die.unit)
-        print_variables(out, frame);
+        warn(&out->warnings, &shown, frame->damage);
+    shown.function = text_of_function(out, &frame->source);
+    if (out->request->variables)
+        add_variables(out, &shown);
+    out->request->format->frame(&shown);
+    for (size_t i = 0; i < shown.variable_count; i++)
+        free(shown.variables[i].value);
+    free(shown.variables);
+    free(shown.function);
 }
 
-/* False if the stack could not be followed to its end. */
-static bool print_thread(stack_printer *out, const dwk_core_thread *thread, dwk_stack_frame *frame)
+int print_stacks(dwk_process *process, const stack_request *request)
 {
-    printf("Thread %" PRIu32, thread->id);
-    if (thread->signal != 0)
-        printf(", signal %" PRIu32, thread->signal);
-    fputs(":\n", stdout);
-
-    dwk_error error;
-    dwk_status status = DWK_OK;
-    for (size_t number = 0; status == DWK_OK && !ferror(stdout); number++) {
-        print_frame(out, number, frame);
-        status = dwk_stack_step(frame, &error);
-    }
-    if (status < 0) {
-        fputs("Stopped: ", stdout);
-        dwk_error_print(&error, tool_sink(stdout));
-        putchar('\n');
-    }
-    return status >= 0;
-}
-
-int print_stacks(dwk_process *process, bool with_variables)
-{
-    stack_printer out = {.process = process, .with_variables = with_variables};
-    const dwk_core *core = dwk_process_core(process);
-    if (dwk_core_get_info(core)->truncated)
+    stack_printer out = {.process = process, .request = request};
+    const stack_format *format = request->format;
+    if (dwk_core_get_info(dwk_process_core(process))->truncated)
         tool_warn_once(&out.warnings,
                        &(dwk_error){.status = DWK_E_TRUNCATED, .what = "the core is cut short"});
-    if (!dwk_core_thread_by_index(core, 0))
-        tool_warn_once(&out.warnings,
-                       &(dwk_error){.status = DWK_E_MALFORMED, .what = "the core has no threads"});
+    if (format->begin)
+        format->begin(process);
     int code = TOOL_SUCCESS;
     dwk_stack_frame frame;
-    for (size_t i = 0; dwk_process_stack(process, i, &frame, NULL) == DWK_OK; i++) {
-        if (i > 0)
-            putchar('\n');
-        if (!print_thread(&out, dwk_core_thread_by_index(core, i), &frame))
-            code = TOOL_BAD_INPUT;
+    dwk_error error;
+    dwk_status status;
+    for (size_t i = 0; (status = dwk_process_stack(process, i, &frame, &error)) != DWK_END; i++) {
+        format->begin_thread(process, i);
+        for (size_t number = 0; status == DWK_OK && !ferror(stdout); number++) {
+            print_frame(&out, number, &frame);
+            status = dwk_stack_step(&frame, &error);
+        }
+        format->end_thread(status < 0 ? &error : NULL);
+        code = tool_worse(code, status < 0 ? TOOL_BAD_INPUT : TOOL_SUCCESS);
     }
+    if (format->end)
+        format->end();
+    tool_warnings_finish(&out.doubts);
     return tool_worse(code, tool_warnings_finish(&out.warnings));
 }

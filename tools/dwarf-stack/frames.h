@@ -1,10 +1,15 @@
-/* The text of a process's stacks. */
+/* The walk over a process's stacks. */
 #ifndef STACK_FRAMES_H
 #define STACK_FRAMES_H
 
-#include <dwarf/highlevel/process.h>
+#include "format.h"
+
+typedef struct stack_request {
+    const stack_format *format;
+    bool variables;
+} stack_request;
 
 /* Prints every thread, and returns an exit code. */
-int print_stacks(dwk_process *process, bool with_variables);
+int print_stacks(dwk_process *process, const stack_request *request);
 
 #endif

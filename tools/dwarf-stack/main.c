@@ -1,33 +1,59 @@
-/* dwarf-stack: the stack of each thread in a core file. */
+/* dwarf-stack: the stack of each thread in a core file or a running process. */
 #include "common/inputs.h"
-#include "common/tool.h"
-#include "frames.h"
+#include "common/text.h"
+#include "running.h"
 
 #include <argp.h>
+#include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct settings {
     const char *core;
     const char *executable;
     const char *sysroot;
-    bool variables;
+    uint32_t process_id;
+    stack_request request;
 } settings;
 
 enum {
-    OPTION_SYSROOT = 256
+    OPTION_SYSROOT = 256,
+    OPTION_FORMAT,
 };
 
 static const struct argp_option options[] = {
     {"variables", 'v', NULL, 0, "Print each frame's arguments and locals", 0},
+    {"pid", 'p', "PID", 0, "Print a running process, and leave it running", 0},
+    {"format", OPTION_FORMAT, "FORMAT", 0, "text (the default) or json", 0},
     {"sysroot", OPTION_SYSROOT, "DIR", 0, "Find libraries and their debug files under DIR", 0},
     {0},
 };
+
+static uint32_t parse_process_id(struct argp_state *state, const char *text)
+{
+    char *end;
+    long long id = strtoll(text, &end, 10);
+    if (*end != '\0' || id <= 0 || id > INT_MAX)
+        argp_error(state, "-p takes a process's id, not '%s'", text);
+    return (uint32_t)id;
+}
+
+static const stack_format *parse_format(struct argp_state *state, const char *name)
+{
+    if (strcmp(name, "json") == 0)
+        return &stack_as_json;
+    if (strcmp(name, "text") != 0)
+        argp_error(state, "--format takes text or json, not '%s'", name);
+    return &stack_as_text;
+}
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     settings *chosen = state->input;
     switch (key) {
-    case 'v': chosen->variables = true; break;
+    case 'v': chosen->request.variables = true; break;
+    case 'p': chosen->process_id = parse_process_id(state, argument); break;
+    case OPTION_FORMAT: chosen->request.format = parse_format(state, argument); break;
     case OPTION_SYSROOT: chosen->sysroot = argument; break;
     case ARGP_KEY_ARG:
         if (state->arg_num >= 2)
@@ -35,8 +61,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         *(state->arg_num == 0 ? &chosen->core : &chosen->executable) = argument;
         break;
     case ARGP_KEY_END:
-        if (!chosen->executable)
-            argp_error(state, "give a core file and its executable");
+        if (!chosen->core == !chosen->process_id)
+            argp_error(state, "give either a core file or -p PID");
         break;
     default: return ARGP_ERR_UNKNOWN;
     }
@@ -47,37 +73,34 @@ static const struct argp parser = {
     .options = options,
     .parser = parse_option,
     .children = tool_input_parsers,
-    .args_doc = "CORE EXECUTABLE",
-    .doc = "Print the stack of each thread in an ELF core file, with inlined and tail calls.",
+    .args_doc = "CORE [EXECUTABLE]\n-p PID",
+    .doc = "Print the stack of each thread in an ELF core file or a running process, with "
+           "inlined and tail calls.",
 };
 
 static int run(const settings *chosen)
 {
     dwk_context_options context = tool_context_options();
     dwk_process_options open_options = {sizeof open_options, chosen->sysroot, &context};
+    if (chosen->process_id)
+        return print_running_stacks(chosen->process_id, &open_options, &chosen->request);
     dwk_process *process;
     dwk_error error;
     if (dwk_process_open(chosen->core, chosen->executable, &open_options, &process, &error) < 0) {
         tool_report("error", &error);
         return TOOL_CANNOT_RUN;
     }
-    int code = print_stacks(process, chosen->variables);
+    int code = print_stacks(process, &chosen->request);
     dwk_process_close(process);
     return code;
 }
 
-static int out_of_memory(void)
-{
-    tool_report("error", &(dwk_error){.status = DWK_E_NO_MEMORY, .what = "out of memory"});
-    return TOOL_CANNOT_RUN;
-}
-
 static int run_in_sysroot(const settings *chosen)
 {
-    char *debug_directory;
-    if (asprintf(&debug_directory, "%s/usr/lib/debug", chosen->sysroot) < 0)
-        return out_of_memory();
-    int code = tool_add_debug_directory(debug_directory) ? run(chosen) : out_of_memory();
+    char *debug_directory = tool_format("%s/usr/lib/debug", chosen->sysroot);
+    if (!tool_add_debug_directory(debug_directory))
+        tool_exit_out_of_memory();
+    int code = run(chosen);
     free(debug_directory);
     return code;
 }
@@ -85,7 +108,7 @@ static int run_in_sysroot(const settings *chosen)
 int main(int argc, char **argv)
 {
     tool_begin("dwarf-stack");
-    settings chosen = {0};
+    settings chosen = {.request.format = &stack_as_text};
     argp_parse(&parser, argc, argv, 0, NULL, &chosen);
     int code = chosen.sysroot ? run_in_sysroot(&chosen) : run(&chosen);
     return tool_finish(stdout, code);

@@ -56,24 +56,29 @@ static void find_places(dwki_search *search, const char *path)
                                    .with_system = !(search->options.flags & DWK_SEARCH_NO_SYSTEM)};
 }
 
+static bool is_over(const dwki_search *search)
+{
+    return search->found || search->failure.status == DWK_E_NO_MEMORY;
+}
+
+static void ask_caller(dwki_search *search)
+{
+    char path[PATH_MAX] = "";
+    if (search->options.find(search->options.user, &search->request, path, sizeof path))
+        dwki_search_try(search, DWKI_PARTS(path));
+}
+
 bool dwki_search_begin(dwki_search *search, const dwk_search_options *options)
 {
     dwki_options_copy(&search->options, sizeof search->options, options);
     if (search->options.flags & DWK_SEARCH_OFF)
         return false;
-    if (!search->options.find) {
-        find_places(search, search->request.object->path);
-        return true;
+    if (search->options.find && !(search->options.flags & DWK_SEARCH_FIND_LAST)) {
+        ask_caller(search);
+        return false;
     }
-    char path[PATH_MAX] = "";
-    if (search->options.find(search->options.user, &search->request, path, sizeof path))
-        dwki_search_try(search, DWKI_PARTS(path));
-    return false;
-}
-
-static bool is_over(const dwki_search *search)
-{
-    return search->found || search->failure.status == DWK_E_NO_MEMORY;
+    find_places(search, search->request.object->path);
+    return true;
 }
 
 static dwk_status open_and_check(const dwki_search *search, const dwki_origin *origin,
@@ -119,6 +124,7 @@ static void try_path(dwki_search *search, const char *path)
                   status == DWK_NOT_FOUND ? messages->stale : messages->unreadable);
         search->failure.detail = dwki_keep_name(search->request.object, path);
         search->failure.system_error = cause;
+        search->failure.flags |= status == DWK_NOT_FOUND ? DWK_ERROR_STALE : DWK_ERROR_UNREADABLE;
     }
 }
 
@@ -137,6 +143,9 @@ dwk_status dwki_search_end(dwki_search *search, bool required, dwk_object **comp
                            dwk_error *error)
 {
     const dwk_object *object = search->request.object;
+    uint32_t when = search->options.flags & (DWK_SEARCH_OFF | DWK_SEARCH_FIND_LAST);
+    if (search->options.find && when == DWK_SEARCH_FIND_LAST && !is_over(search))
+        ask_caller(search);
     *companion = search->found;
     if (search->found)
         return DWK_OK;

@@ -25,6 +25,7 @@ struct dwk_core {
     dwk_core_info info;
     char command[DWKI_COMMAND_SIZE + 1];
     dwk_bytes auxv;
+    dwk_bytes signal_info;
     dwki_arena arena;
     DWKI_ARRAY(dwki_core_thread) threads;
     DWKI_ARRAY(dwk_core_mapping) mappings;

@@ -5,6 +5,14 @@
 enum {
     /* In `elf_prpsinfo`, from its end: the fields before these differ between targets. */
     PROCESS_ID_FROM_END = 112,
+
+    /* Linux's numbers, whatever the host's are. */
+    SIGNAL_ILLEGAL = 4,
+    SIGNAL_TRAP = 5,
+    SIGNAL_BUS = 7,
+    SIGNAL_ARITHMETIC = 8,
+    SIGNAL_SEGMENTATION = 11,
+    CODE_FROM_KERNEL = 0x80,
 };
 
 /* 0 if the thread's notes lack it. */
@@ -22,7 +30,9 @@ static dwk_status read_thread(dwk_core *core, dwk_bytes contents, dwk_error *err
     dwki_core_thread thread = {0};
     dwk_reader r = dwki_core_reader(core, contents);
     dwk_reader_skip(&r, 12);
-    thread.public.signal = dwk_read_u16(&r);
+    /* Every note repeats the signal, which the first thread took. */
+    uint16_t signal = dwk_read_u16(&r);
+    thread.public.signal = core->threads.count == 0 ? signal : 0;
     dwk_reader_skip(&r, 2 + 2 * word); /* pending and held signals */
     thread.public.id = dwk_read_u32(&r);
     dwk_reader_skip(&r, 12 + 8 * word); /* other ids, and times */
@@ -53,7 +63,7 @@ static dwk_status read_mappings(dwk_core *core, dwk_bytes contents, dwk_error *e
     uint64_t page_size = dwk_read_unsigned(&paths, word);
     dwk_reader r = dwk_reader_split(&paths, count > contents.size ? UINT64_MAX : count * 3 * word);
     while (dwk_reader_left(&r) > 0) {
-        dwk_core_mapping mapping;
+        dwk_core_mapping mapping = {0};
         mapping.range.begin = dwk_read_unsigned(&r, word);
         mapping.range.end = dwk_read_unsigned(&r, word);
         mapping.file_offset = dwk_read_unsigned(&r, word) * page_size;
@@ -86,6 +96,10 @@ static dwk_status read_note(dwk_core *core, const dwki_elf_note *note, dwk_error
     case NT_FILE: return read_mappings(core, note->contents, error);
     case NT_PRPSINFO: read_process(core, note->contents); return DWK_OK;
     case NT_AUXV: core->auxv = note->contents; return DWK_OK;
+    case NT_SIGINFO:
+        if (core->threads.count <= 1)
+            core->signal_info = note->contents;
+        return DWK_OK;
     default: return read_thread_note(core, note, error);
     }
 }
@@ -96,11 +110,40 @@ static int compare_mappings(const void *left, const void *right)
                             ((const dwk_core_mapping *)right)->range.begin);
 }
 
+/* `siginfo_t` has an address only if the processor raised the signal, and told the kernel one. */
+static void read_fault_address(dwk_core *core)
+{
+    unsigned word = core->arch->address_size;
+    dwk_reader r = dwki_core_reader(core, core->signal_info);
+    uint32_t signal = dwk_read_u32(&r);
+    dwk_reader_skip(&r, 4); /* errno */
+    uint32_t code = dwk_read_u32(&r);
+    dwk_reader_skip(&r, word - 4);
+    uint64_t address = dwk_read_unsigned(&r, word);
+    bool is_fault = signal == SIGNAL_ILLEGAL || signal == SIGNAL_TRAP || signal == SIGNAL_BUS ||
+                    signal == SIGNAL_ARITHMETIC || signal == SIGNAL_SEGMENTATION;
+    core->info.has_fault_address = dwk_reader_ok(&r) && is_fault && signal == core->info.signal &&
+                                   code > 0 && code < CODE_FROM_KERNEL;
+    core->info.fault_address = core->info.has_fault_address ? address : 0;
+}
+
+/* Linux writes a segment for every mapping, and gdb only for those that it dumps. */
+static uint32_t flags_at(const dwk_object *object, uint64_t address)
+{
+    size_t count = dwki_count_up_to(object->segments.items, object->segments.count,
+                                    sizeof(dwk_segment), offsetof(dwk_segment, address), address);
+    const dwk_segment *segment = count > 0 ? &object->segments.items[count - 1] : NULL;
+    return segment && address - segment->address < segment->size ? segment->flags : 0;
+}
+
 static void summarize(dwk_core *core)
 {
     const dwk_object *object = core->object;
     core->info.command = core->command;
     core->info.signal = core->threads.items[0].public.signal;
+    read_fault_address(core);
+    for (size_t i = 0; i < core->mappings.count; i++)
+        core->mappings.items[i].flags = flags_at(object, core->mappings.items[i].range.begin);
     for (size_t i = 0; i < core->threads.count; i++) {
         dwki_core_thread *thread = &core->threads.items[i];
         thread->public.pc = register_value(core, thread, &core->arch->pc);

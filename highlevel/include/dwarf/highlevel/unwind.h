@@ -20,7 +20,12 @@ typedef struct dwk_module {
     const dwk_context *context; /* NULL if its file is not at hand */
     dwk_range range;            /* in the target; it must cover the code, and may the data */
     uint64_t bias;              /* an address in the target, less the same address in the file */
-    uint64_t reserved_[3];
+    /* For the program and its loader, the entry point in the target: a stack that reaches that
+     * function is complete. Otherwise 0. */
+    uint64_t entry;
+    /* Its place in the loader's search for symbols, from 1 for the program. 0 if not known. */
+    uint32_t load_order;
+    uint32_t reserved_[3];
 } dwk_module;
 
 /* The known registers of one frame, by DWARF number. Starts zeroed, with none known. */

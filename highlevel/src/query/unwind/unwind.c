@@ -1,5 +1,5 @@
 /* Finds the rules of each frame among a target's modules. */
-#include "query/unwind/unwind_step.h"
+#include "query/unwind/function_roles.h"
 #include "sections/context/services.h"
 
 #include <dwarf/highlevel/frames.h>
@@ -13,10 +13,15 @@ enum {
     RULE_STORAGE = 4 * DWK_CFI_RULES_ADVISED,
 };
 
+typedef struct found_rules {
+    dwki_unwind_rules rules;
+    dwki_function_role role;
+} found_rules;
+
 typedef struct cached_row {
     bool used;
     uint64_t address;
-    dwki_unwind_rules rules;
+    found_rules found;
     dwk_cfi_rule storage[CACHED_RULES];
 } cached_row;
 
@@ -138,36 +143,45 @@ static bool read_code(void *user, uint64_t address, void *buffer, size_t size)
     return true;
 }
 
-static dwk_status look_up_rules(dwk_unwinder *unwinder, uint64_t address, dwki_unwind_rules *rules,
+static dwk_status look_up_rules(dwk_unwinder *unwinder, uint64_t address, found_rules *found,
                                 dwk_error *error)
 {
     const dwk_module *module = dwk_unwinder_module_at(unwinder, address);
     if (!module || !module->context)
         return DWK_NOT_FOUND;
-    *rules = (dwki_unwind_rules){.bias = module->bias};
+    *found = (found_rules){.rules.bias = module->bias};
+    address = address_in_file(unwinder, module, address);
     dwk_frame_record record;
-    DWKI_TRY(dwk_frames_row_at(module->context, address_in_file(unwinder, module, address),
-                               unwinder->storage, RULE_STORAGE, &rules->row, &record, error));
-    dwki_unwind_rules_use_cie(rules, record.cie);
+    DWKI_TRY(dwk_frames_row_at(module->context, address, unwinder->storage, RULE_STORAGE,
+                               &found->rules.row, &record, error));
+    dwki_unwind_rules_use_cie(&found->rules, record.cie);
+    /* Go writes `.debug_frame` alone, so other programs need not have their symbols read. */
+    if (record.section->id == DWK_SECTION_FRAME)
+        found->role = dwki_function_role_at(module->context, address);
+    uint64_t entry = address_in_file(unwinder, module, module->entry);
+    if (module->entry != 0 && entry >= record.fde.range.begin && entry < record.fde.range.end)
+        found->role = DWKI_ROLE_ENTRY;
     return DWK_OK;
 }
 
 /* A signal trampoline is told by its code first, where the kernel's rules for it are incomplete. */
 static dwk_status find_rules(dwk_unwinder *unwinder, const dwk_unwind_frame *frame,
-                             dwki_unwind_rules *rules, dwk_error *error)
+                             found_rules *found, dwk_error *error)
 {
     uint64_t address = dwk_unwind_frame_address(frame);
     cached_row *cached = &unwinder->cache[(address ^ address >> 8) % unwinder->options.cached_rows];
     if (cached->used && cached->address == address) {
-        *rules = cached->rules;
+        *found = cached->found;
         return DWK_OK;
     }
     dwk_memory code = {read_code, unwinder};
+    dwki_unwind_rules *rules = &found->rules;
+    found->role = DWKI_ROLE_NONE;
     bool rules_first = unwinder->machine.arch->trusts_trampoline_rules;
     if (!rules_first &&
         dwki_trampoline_rules(&unwinder->machine, code, frame, unwinder->storage, rules))
         return DWK_OK;
-    dwk_status status = look_up_rules(unwinder, address, rules, error);
+    dwk_status status = look_up_rules(unwinder, address, found, error);
     if (status != DWK_OK)
         return rules_first && dwki_trampoline_rules(&unwinder->machine, code, frame,
                                                     unwinder->storage, rules)
@@ -175,10 +189,10 @@ static dwk_status find_rules(dwk_unwinder *unwinder, const dwk_unwind_frame *fra
                    : status;
 
     if (rules->row.rule_count <= CACHED_RULES) {
-        *cached = (cached_row){.used = true, .address = address, .rules = *rules};
+        *cached = (cached_row){.used = true, .address = address, .found = *found};
         for (size_t i = 0; i < rules->row.rule_count; i++)
             cached->storage[i] = rules->row.rules[i];
-        cached->rules.row.rules = cached->storage;
+        cached->found.rules.row.rules = cached->storage;
     }
     return DWK_OK;
 }
@@ -235,18 +249,58 @@ static dwk_status fail_without_rules(const dwk_unwinder *unwinder, const dwk_unw
     return DWK_E_MISSING;
 }
 
+/* The frame is completed even where its role says that it has no caller. */
+static dwk_status step_by_role(const dwk_unwinder *unwinder, const found_rules *found,
+                               dwk_unwind_frame *frame, dwk_unwind_frame *caller, dwk_error *error)
+{
+    const dwki_unwind_machine *machine = &unwinder->machine;
+    dwk_unwind_frame next = {0};
+    dwk_status status =
+        dwki_unwind_apply(machine, unwinder->memory, &found->rules, frame, &next, error);
+    bool has_called = frame->flags & DWK_UNWIND_AFTER_CALL;
+    if (found->role == DWKI_ROLE_ENTRY &&
+        (status != DWK_OK || !dwk_unwinder_module_at(unwinder, next.pc)))
+        return DWK_END;
+    if (found->role == DWKI_ROLE_STARTS_STACK && has_called)
+        return DWK_END;
+    if (found->role == DWKI_ROLE_SWITCHES_STACK && has_called)
+        return dwki_fail(error, DWK_E_UNSUPPORTED,
+                         "Go's runtime came here from a goroutine's stack, which is not followed");
+    DWKI_TRY(status);
+    if (found->role == DWKI_ROLE_FAKED_CALL)
+        dwki_undo_faked_call(machine, unwinder->memory, &next);
+    *caller = next;
+    return DWK_OK;
+}
+
+/* Whether a frame that has no rules is known to have no caller. */
+static bool is_outermost(const dwk_unwinder *unwinder, const dwk_unwind_frame *frame)
+{
+    uint64_t address = dwk_unwind_frame_address(frame);
+    const dwk_module *module = dwk_unwinder_module_at(unwinder, address);
+    if (module && dwki_frame_is_at_entry(module, frame))
+        return true;
+    return module && module->context && (frame->flags & DWK_UNWIND_AFTER_CALL) &&
+           dwki_function_role_at(module->context, address_in_file(unwinder, module, address)) ==
+               DWKI_ROLE_STARTS_STACK;
+}
+
 dwk_status dwk_unwind_step(dwk_unwinder *unwinder, dwk_unwind_frame *frame,
                            dwk_unwind_frame *caller, dwk_error *error)
 {
     if (frame->depth >= unwinder->options.max_depth)
         return dwki_fail(error, DWK_E_LIMIT, "the stack is deeper than the unwinder's max_depth");
-    dwki_unwind_rules rules;
+    found_rules found;
     dwk_error problem;
-    dwk_status status = find_rules(unwinder, frame, &rules, &problem);
+    dwk_status status = find_rules(unwinder, frame, &found, &problem);
+    if (status == DWK_OK && found.role != DWKI_ROLE_NONE)
+        return step_by_role(unwinder, &found, frame, caller, error);
+    if (status != DWK_OK && is_outermost(unwinder, frame))
+        return DWK_END;
     bool may_guess = !(unwinder->options.flags & DWK_UNWINDER_NO_GUESSES);
-    if (status == DWK_OK || (may_guess && (guess_entry(unwinder, frame, &rules) ||
-                                           guess_frame_pointer(unwinder, frame, &rules))))
-        return dwki_unwind_apply(&unwinder->machine, unwinder->memory, &rules, frame, caller,
+    if (status == DWK_OK || (may_guess && (guess_entry(unwinder, frame, &found.rules) ||
+                                           guess_frame_pointer(unwinder, frame, &found.rules))))
+        return dwki_unwind_apply(&unwinder->machine, unwinder->memory, &found.rules, frame, caller,
                                  error);
     return status < 0 ? dwki_fail_again(error, &problem)
                       : fail_without_rules(unwinder, frame, error);

@@ -11,6 +11,7 @@
 enum {
     DWKI_VLENB = 0x1000 + 0xc22, /* RISC-V's vector length */
     DWKI_TRAMPOLINE_REGISTERS = 33,
+    DWKI_NOT_KEPT = UINT8_MAX, /* in a trampoline's `order`, a word that is passed over */
 };
 
 /* Registers with consecutive DWARF numbers. */
@@ -48,10 +49,17 @@ typedef struct dwki_trampoline {
     1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, \
         27, 28, 29, 30, 31
 
-/* Where the executable's thread-local variables are, from the thread pointer. */
+/* How Go's signal handler makes it seem that the interrupted code called a function. */
+typedef struct dwki_faked_call_shape {
+    uint8_t pushed; /* bytes of stack that it takes, to save the link register at their start */
+    int8_t frame_pointer; /* where the interrupted code's is saved, from that function's CFA */
+} dwki_faked_call_shape;
+
+/* Where the thread-local variables of the modules that a program starts with are. */
 typedef struct dwki_thread_storage_shape {
     bool is_below;              /* they end at the thread pointer: the ELF TLS ABI's variant II */
     uint8_t control_block_size; /* otherwise they follow this many bytes */
+    int8_t vector_slot;         /* the word, from the thread pointer, that points to glibc's DTV */
 } dwki_thread_storage_shape;
 
 typedef struct dwki_unwind_arch {
@@ -67,6 +75,7 @@ typedef struct dwki_unwind_arch {
     bool trusts_trampoline_rules;
     /* Makes a code address of a saved return address. `ra_state` is the row's. */
     uint64_t (*clean_return_address)(uint64_t saved, uint32_t ra_state, uint64_t signature_mask);
+    dwki_faked_call_shape faked_call;
     dwki_thread_storage_shape thread_storage;
 } dwki_unwind_arch;
 

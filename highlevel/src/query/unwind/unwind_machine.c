@@ -37,7 +37,7 @@ bool dwki_unwind_machine_init(dwki_unwind_machine *machine, const dwk_target *ta
     if (target->address_size == 0 || target->address_size > machine->abi->address_size)
         machine->target.address_size = machine->abi->address_size;
     for (uint32_t slot = 0; slot < DWKI_REGISTER_SLOTS; slot++) {
-        uint32_t number = slot == DWKI_VLENB_SLOT ? DWKI_VLENB : slot;
+        uint32_t number = dwki_register_in_slot(slot);
         bool fixed = is_fixed(arch, number);
         machine->callee_saved[slot] = !fixed && dwk_register_is_callee_saved(target->arch, number);
         machine->preserved[slot] = fixed || machine->callee_saved[slot];
@@ -113,8 +113,9 @@ bool dwki_trampoline_rules(const dwki_unwind_machine *machine, dwk_memory code,
             continue;
         *rules = rules_with_cfa(machine->abi->stack_pointer, 0, kind->pc_column, storage);
         for (int64_t i = 0; i < kind->count; i++)
-            add_slot(rules, storage, kind->order[i],
-                     kind->registers_offset + machine->abi->address_size * i);
+            if (kind->order[i] != DWKI_NOT_KEPT)
+                add_slot(rules, storage, kind->order[i],
+                         kind->registers_offset + machine->abi->address_size * i);
         rules->signal_frame = true;
         return true;
     }

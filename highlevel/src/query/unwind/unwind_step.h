@@ -15,6 +15,11 @@ enum {
     DWKI_REGISTER_BYTES = 16,
 };
 
+static inline uint32_t dwki_register_in_slot(size_t slot)
+{
+    return slot == DWKI_VLENB_SLOT ? DWKI_VLENB : (uint32_t)slot;
+}
+
 /* What a step needs to know of the target. */
 typedef struct dwki_unwind_machine {
     dwk_target target;

@@ -19,6 +19,13 @@ enum {
     DWK_COMPANION_PACKAGE,
     DWK_COMPANION_SPLIT_FILE,
     DWK_COMPANION_MAPPED_OBJECT,
+    DWK_COMPANION_LOADED_FILE, /* a program or library that a core names */
+};
+
+/* In the flags of a DWK_E_MISSING. With neither, there was no such file at all. */
+enum {
+    DWK_ERROR_STALE = 0x100, /* the file is from another build */
+    DWK_ERROR_UNREADABLE = 0x200,
 };
 
 /* What a search is for. */
@@ -35,6 +42,8 @@ enum {
     DWK_SEARCH_OFF = 1,
     /* Leave out /usr/lib/debug. */
     DWK_SEARCH_NO_SYSTEM = 2,
+    /* `find` does not replace the search, and is called only when that has found nothing. */
+    DWK_SEARCH_FIND_LAST = 4,
 };
 
 typedef struct dwk_search_options {
@@ -87,6 +96,14 @@ DWK_API dwk_status dwk_companion_open_split_file(const dwk_object *object,
                                                  const dwk_split_file_query *query,
                                                  const dwk_search_options *search,
                                                  dwk_object **companion, dwk_error *error);
+
+/* The program or library with that build id, which `core` knows as `name`: in the directories by
+ * its bare name, or under `.build-id`. Failing that, its separate debug file, which has its symbols
+ * and DWARF but neither code nor `.eh_frame`. DWK_NOT_FOUND if there is no such file at all. */
+DWK_API dwk_status dwk_companion_open_loaded_file(const dwk_object *core, const char *name,
+                                                  dwk_bytes build_id,
+                                                  const dwk_search_options *search,
+                                                  dwk_object **companion, dwk_error *error);
 
 /* The object at `index` of a Mach-O debug map. It must have the time of modification that the map
  * gives, or else the same functions with the same sizes. DWK_END past the last. */

@@ -23,6 +23,9 @@ typedef struct dwk_core_info {
     bool truncated;      /* the file ends before the memory that its headers promise */
     /* The bits of a signed AArch64 code address that hold its signature, or 0 if not recorded. */
     uint64_t signature_mask;
+    /* The address whose access, or whose instruction, raised the signal. qemu records none. */
+    bool has_fault_address;
+    uint64_t fault_address;
 } dwk_core_info;
 
 /* What holds for the whole process. Never NULL. */
@@ -30,7 +33,7 @@ DWK_API const dwk_core_info *dwk_core_get_info(const dwk_core *core);
 
 typedef struct dwk_core_thread {
     uint32_t id;
-    uint32_t signal; /* that it was handling, or 0 */
+    uint32_t signal; /* the process's in the thread that took it, and 0 in the others */
     uint64_t pc;
     uint64_t thread_pointer; /* the base of its thread-local storage, or 0 if not recorded */
 } dwk_core_thread;
@@ -55,6 +58,7 @@ typedef struct dwk_core_mapping {
     dwk_range range;
     uint64_t file_offset; /* in bytes */
     const char *path;
+    uint32_t flags; /* DWK_SEGMENT_*, or 0 if the core does not say */
 } dwk_core_mapping;
 
 /* The files that were mapped, in order of address. NULL past the last. qemu records none. */

@@ -21,4 +21,5 @@ const dwki_core_arch dwki_core_x86 = {
     .runs = x86_runs,
     .run_count = DWKI_COUNT(x86_runs),
     .pc = DWKI_GENERAL(0, 1, 4, 12),
+    .thread_pointer = {0, 1, NT_386_TLS, 4, 4, 0}, /* the base of the first descriptor */
 };

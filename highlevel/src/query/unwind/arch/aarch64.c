@@ -30,5 +30,6 @@ const dwki_unwind_arch dwki_unwind_aarch64 = {
     .trampolines = &rt_sigreturn,
     .trampoline_count = 1,
     .clean_return_address = strip_signature,
+    .faked_call = {.pushed = 16, .frame_pointer = -8},
     .thread_storage = {.control_block_size = 16},
 };

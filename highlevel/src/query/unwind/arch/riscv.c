@@ -18,6 +18,8 @@ const dwki_unwind_arch dwki_unwind_riscv64 = {
     .frame_record = {.frame_pointer = -16, .return_address = -8},
     .trampolines = &rt_sigreturn,
     .trampoline_count = 1,
+    .faked_call = {.pushed = 8},
+    .thread_storage = {.vector_slot = -2},
 };
 
 const dwki_unwind_arch dwki_unwind_riscv32 = {
@@ -27,4 +29,5 @@ const dwki_unwind_arch dwki_unwind_riscv32 = {
     .wide = {32, 32}, /* f0 to f31 */
     .wide_size = 8,
     .frame_record = {.frame_pointer = -8, .return_address = -4},
+    .thread_storage = {.vector_slot = -2},
 };

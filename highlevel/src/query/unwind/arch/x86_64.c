@@ -20,5 +20,6 @@ const dwki_unwind_arch dwki_unwind_x86_64 = {
     .trampolines = &rt_sigreturn,
     .trampoline_count = 1,
     .trusts_trampoline_rules = true,
-    .thread_storage = {.is_below = true},
+    .faked_call = {.frame_pointer = -16},
+    .thread_storage = {.is_below = true, .vector_slot = 1},
 };
