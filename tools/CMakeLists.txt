@@ -1,7 +1,7 @@
 dwarfkit_sources(common_sources common)
 add_library(dwarfkit_tool_common STATIC ${common_sources})
 target_include_directories(dwarfkit_tool_common PUBLIC .)
-target_link_libraries(dwarfkit_tool_common PUBLIC dwarfkit::highlevel Threads::Threads)
+target_link_libraries(dwarfkit_tool_common PUBLIC dwarfkit::highlevel Threads::Threads ${CMAKE_DL_LIBS})
 
 # A command made of the C files in the current folder; the arguments are what else it links.
 function(dwarfkit_tool name)

@@ -16,7 +16,8 @@ class AgainstEuStack(CrashCase):
 
     def builds(self):
         for compiler, *flags in (("gcc",), ("clang-22", "-no-pie"), ("gcc", "-static-pie"),
-                                 ("i686-linux-gnu-gcc", "-static"), ("i686-linux-gnu-gcc", "-static", "-DPLAIN_HANDLER")):
+                                 ("i686-linux-gnu-gcc", "-static"),
+                                 ("i686-linux-gnu-gcc", "-static", "-DPLAIN_HANDLER")):
             self.build("host", "handled.c", "chain.c", "-fno-optimize-sibling-calls", *flags, compiler=compiler)
             yield " ".join((compiler, *flags))
 

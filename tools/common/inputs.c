@@ -1,4 +1,5 @@
 #include "inputs.h"
+#include "debuginfod.h"
 #include "tool.h"
 
 #include <dwarf/object/archive.h>
@@ -14,6 +15,7 @@
 enum {
     OPTION_DIRECTORY = 256,
     OPTION_NO_MMAP,
+    OPTION_DEBUGINFOD,
 };
 
 static dwk_object_options object_options = {.struct_size = sizeof object_options};
@@ -44,6 +46,14 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         if (!tool_add_debug_directory(argument))
             argp_failure(state, TOOL_CANNOT_RUN, errno, "cannot read the options");
         break;
+    case OPTION_DEBUGINFOD: {
+        const char *problem = tool_use_debuginfod(&search);
+        if (problem)
+            tool_report("warning", &(dwk_error){.status = DWK_E_MISSING,
+                                                .what = "--debuginfod has no effect",
+                                                .detail = problem});
+        break;
+    }
     default: return ARGP_ERR_UNKNOWN;
     }
     return 0;
@@ -51,6 +61,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
 static const struct argp_option options[] = {
     {"debug-file-directory", OPTION_DIRECTORY, "DIR", 0, "Also look for companion files in DIR", 0},
+    {"debuginfod", OPTION_DEBUGINFOD, NULL, 0, "Download missing files from DEBUGINFOD_URLS", 0},
     {"no-mmap", OPTION_NO_MMAP, NULL, 0, "Read files into memory, as they may change", 0},
     {0},
 };
