@@ -1,7 +1,7 @@
 #include <dwarf/lowlevel/cfi.h>
 
 #include "arch/record.h"
-#include "byte_writer.h"
+#include <dwki/write.h>
 
 /* How an operand is stored, as tables/cfa.def names it. */
 typedef enum storage {
@@ -223,7 +223,7 @@ static bool divide(uint64_t value, uint64_t factor, uint64_t limit, uint64_t *un
     return *units * factor == value && *units <= limit;
 }
 
-static bool write_factored(dwki_writer *writer, storage kind, int64_t displacement, int64_t factor)
+static bool write_factored(dwk_writer *writer, storage kind, int64_t displacement, int64_t factor)
 {
     bool negative = displacement != 0 && ((displacement < 0) != (factor < 0)) != (kind == NEGATED);
     uint64_t units;
@@ -236,7 +236,7 @@ static bool write_factored(dwki_writer *writer, storage kind, int64_t displaceme
     return kind == SIGNED || !negative;
 }
 
-static bool write_address(dwki_writer *writer, const dwk_cfi_insn *insn,
+static bool write_address(dwk_writer *writer, const dwk_cfi_insn *insn,
                           const dwk_cfi_params *params)
 {
     uint8_t bytes[16]; /* an aligned pointer with its padding is the longest */
@@ -250,7 +250,7 @@ static bool write_address(dwki_writer *writer, const dwk_cfi_insn *insn,
 }
 
 /* False if the operand does not fit. An embedded operand writes the opcode too. */
-static bool write_operand(dwki_writer *writer, storage kind, const dwk_cfi_insn *insn,
+static bool write_operand(dwk_writer *writer, storage kind, const dwk_cfi_insn *insn,
                           const dwk_cfi_params *params)
 {
     uint64_t units;
@@ -295,7 +295,7 @@ dwk_status dwk_cfi_encode(const dwk_cfi_insn *insn, const dwk_cfi_params *params
     if (!dwk_cfi_opcode_name(insn->opcode, known.arch))
         return dwki_fail_value(error, DWK_E_UNSUPPORTED, "unknown call frame opcode", insn->offset,
                                insn->opcode);
-    dwki_writer writer = dwki_writer_begin(out, capacity, known.big_endian);
+    dwk_writer writer = dwki_writer_begin(out, capacity, known.big_endian);
     if (!(insn->opcode & HIGH_MASK))
         dwki_write_unsigned(&writer, insn->opcode, 1);
     const uint8_t *operands = opcodes[insn->opcode].operands;

@@ -23,8 +23,10 @@ enum {
         ADDRPTR | LINEPTR | LOCLIST | LOCLISTSPTR | MACPTR | RNGLIST | RNGLISTSPTR | STROFFSETSPTR,
 };
 
-#define ROW(value, name, version, vendor, fact)                                                    \
-    case value: return fact;
+/* The fact is the fifth column. The table of forms has a sixth. */
+#define FIRST_OF(first, ...) first
+#define ROW(value, name, version, vendor, ...)                                                     \
+    case value: return FIRST_OF(__VA_ARGS__, 0);
 
 dwk_classes dwk_attribute_classes(uint64_t attribute)
 {

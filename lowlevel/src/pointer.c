@@ -1,6 +1,6 @@
 #include <dwarf/lowlevel/pointer.h>
 
-#include "byte_writer.h"
+#include <dwki/write.h>
 
 enum {
     FORMAT_MASK = 0x0f,
@@ -124,7 +124,7 @@ dwk_status dwk_pointer_encode(uint64_t value, uint8_t encoding, const dwk_pointe
         return dwki_fail_value(error, DWK_E_OVERFLOW, "the pointer does not fit its encoding",
                                offset, value);
 
-    dwki_writer writer = dwki_writer_begin(out, capacity, big_endian);
+    dwk_writer writer = dwki_writer_begin(out, capacity, big_endian);
     for (size_t i = padding(encoding, bases, offset); i > 0; i--)
         dwki_write_unsigned(&writer, 0, 1);
     if (width)

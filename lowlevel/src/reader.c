@@ -1,3 +1,5 @@
+/* Here the header's inline calls become exported functions. */
+#define DWK_INLINE DWK_API extern inline
 #include <dwarf/lowlevel/reader.h>
 
 #include <dwki/fail.h>

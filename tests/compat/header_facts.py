@@ -7,7 +7,7 @@ from typing import Any, Iterator
 from support import run
 
 CLANG = ["clang-22", "--target=x86_64-linux-gnu", "-std=c11", "-ffreestanding", "-nostdlibinc", "-xc"]
-NOT_VALUES = r"DWK_(API|(BEGIN|END)_DECLS|VERSION\w*|\w+_H)"
+NOT_VALUES = r"DWK_(API|INLINE|(BEGIN|END)_DECLS|VERSION\w*|\w+_H)"
 
 # Only the library makes these, and it gives one at a time by pointer. So they may grow, as options may.
 LIBRARY_OWNED = {f"dwk_{name}" for name in """
@@ -58,7 +58,7 @@ class Headers:
     def declarations(self) -> dict[str, str]:
         facts = {"/".join(path.parts[-3:]): "" for path in self.paths}
         home = {name: path.name for path in self.paths for name in
-                re.findall(r"^(?:DWK_API|static inline)[^;(]*?(\w+)\(", path.read_text(), re.M)}
+                re.findall(r"^(?:DWK_API|DWK_INLINE)[^;(]*?(\w+)\(", path.read_text(), re.M)}
         for node in self.named("FunctionDecl"):
             facts[node["name"]] = f"{type_of(node)} in {home[node['name']]}"
         for node in self.named("TypedefDecl"):

@@ -10,8 +10,8 @@ from support import BUILD, SOURCE, run
 
 INCLUDES = [f"-I{SOURCE}/{layer}/include" for layer in ("lowlevel", "object", "highlevel")]
 INSPECT = r"dwarf/highlevel/((expr|cfi)_(print|verify)|formula|severity)\.h"
-FREESTANDING = r"dwarf/lowlevel/|dwki/(fail|mem|text)\.h|(stdbool|stddef|stdint|stdalign|limits|float)\.h"
-JOBS = r"dwarf/highlevel/(open|dump|verify|verify_code|backtrace)\.h|(open|dump|verify|verify_code|code|runner|backtrace)/"
+FREESTANDING = r"dwarf/lowlevel/|dwki/(fail|form|mem|text|write)\.h|(stdbool|stddef|stdint|stdalign|limits|float)\.h"
+JOBS = r"dwarf/highlevel/(open|dump|verify|verify_code|backtrace|builder|jit)\.h|(open|dump|verify|verify_code|code|runner|backtrace|builder)/"
 MEMORY_FUNCTIONS = {"memcpy", "memmove", "memset", "memcmp"}
 
 
@@ -69,7 +69,7 @@ class Includes(unittest.TestCase):
 
     def test_tools_and_examples_use_public_headers(self):
         for folder in ("tools", "docs/examples"):
-            self.assert_never(folder, r"dwki/|(sections|query|open|dump|verify|code|runner|inspect)/|\.\./")
+            self.assert_never(folder, r"dwki/|(sections|query|open|dump|verify|code|runner|inspect|builder)/|\.\./")
 
     def test_one_module_starts_threads_for_the_libraries_and_one_for_the_tools(self):
         starters = [str(path.relative_to(SOURCE)) for layer in ("common", "object", "highlevel", "tools")
@@ -150,7 +150,7 @@ class Symbols(unittest.TestCase):
     def test_shared_libraries_export_what_the_headers_declare(self):
         declared = {name for layer in ("lowlevel", "object", "highlevel")
                     for path in sources(f"{layer}/include")
-                    for name in re.findall(r"^DWK_API[^;(]*?(\w+)\(", path.read_text(), re.M)}
+                    for name in re.findall(r"^DWK_(?:API|INLINE)[^;(]*?(\w+)\(", path.read_text(), re.M)}
         exported = symbols("--dynamic", "--defined-only", *BUILD.glob("lib/libdwarfkit-*.so"))
         self.assertEqual(exported, declared)
 

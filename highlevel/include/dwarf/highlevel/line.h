@@ -4,6 +4,7 @@
 #define DWK_HIGHLEVEL_LINE_H
 
 #include <dwarf/highlevel/die.h>
+#include <dwarf/lowlevel/line_row.h>
 
 DWK_BEGIN_DECLS
 
@@ -91,28 +92,6 @@ DWK_API dwk_line_entry_iter dwk_line_files_begin(const dwk_line_table *table);
  * sound table is `program_offset`. An iterator that fails stays failed. */
 DWK_API dwk_status dwk_line_entry_next(dwk_line_entry_iter *iter, dwk_line_entry *entry,
                                        dwk_error *error);
-
-enum {
-    DWK_LINE_IS_STMT = 1,
-    DWK_LINE_BASIC_BLOCK = 2,
-    DWK_LINE_END_SEQUENCE = 4,
-    DWK_LINE_PROLOGUE_END = 8,
-    DWK_LINE_EPILOGUE_BEGIN = 16,
-};
-
-/* The registers of the line machine. An operand too large for one is cut to its width, but for
- * `file`, which becomes UINT32_MAX. */
-typedef struct dwk_line_row {
-    uint64_t address;
-    uint32_t line;
-    uint32_t file;
-    uint32_t column;
-    uint32_t discriminator;
-    uint16_t flags; /* DWK_LINE_IS_STMT and the like */
-    uint8_t op_index;
-    uint8_t isa;
-    uint32_t reserved_;
-} dwk_line_row;
 
 /* A running line program. It can be copied, to come back to the same place. */
 typedef struct dwk_line_iter {

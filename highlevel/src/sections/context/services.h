@@ -3,7 +3,7 @@
 #define DWKI_SECTIONS_SERVICES_H
 
 #include <dwarf/highlevel/attr.h>
-#include <dwarf/lowlevel/reader.h>
+#include <dwarf/lowlevel/form.h>
 #include <dwki/memory.h>
 
 dwki_memory *dwki_context_memory(const dwk_context *context);
@@ -89,11 +89,6 @@ static inline dwk_status dwki_section_fail(const dwk_section *section, dwk_statu
 {
     return dwki_in_section(section, dwki_fail_value(error, status, what, offset, value), error);
 }
-
-/* Reads a value of any form outside a DIE, as line tables, macros and name indexes hold them.
- * `raw` is as in dwk_attr, and `bytes` is a block, a DW_FORM_data16 or an inline string. An
- * unknown form fails the reader with DWK_E_UNSUPPORTED. */
-uint64_t dwki_form_read(dwk_reader *reader, uint32_t form, dwk_encoding encoding, dwk_bytes *bytes);
 
 /* Something built on first need and kept until the context closes. Define one as a static const:
  * its address is the key. `build` allocates from `arena` what is to be kept, and runs with no

@@ -308,7 +308,7 @@ dwk_status dwk_name_entry_read(const dwk_name_index *index, uint64_t offset, dwk
     entry->abbrev = parsed->by_code[rank - 1].abbrev;
     for (uint32_t i = 0; i < entry->abbrev->spec_count; i++) {
         dwk_bytes block;
-        dwki_form_read(&r, entry->abbrev->specs[i].form, index->encoding, &block);
+        dwk_read_form(&r, entry->abbrev->specs[i].form, index->encoding, &block);
     }
     entry->end_offset = dwk_reader_offset(&r);
     return dwki_section_status(index->section, &r, error);
@@ -321,7 +321,7 @@ uint32_t dwk_name_entry_value(const dwk_name_index *index, const dwk_name_entry 
     for (uint32_t i = 0; entry->abbrev && i < entry->abbrev->spec_count; i++) {
         dwk_name_spec spec = entry->abbrev->specs[i];
         dwk_bytes block;
-        *value = dwki_form_read(&r, spec.form, index->encoding, &block);
+        *value = dwk_read_form(&r, spec.form, index->encoding, &block);
         if (spec.name == name)
             return spec.form;
     }

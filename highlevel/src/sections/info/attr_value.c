@@ -1,8 +1,8 @@
 /* What an attribute's value means (DWARF 5, 7.5.5). */
 #include "sections/context/layout.h"
-#include "sections/info/form.h"
 
 #include <dwarf/highlevel/sup.h>
+#include <dwki/form.h>
 
 static dwk_status attr_fail(const dwk_attr *attr, dwk_status status, const char *what,
                             uint64_t value, dwk_error *error)
@@ -250,7 +250,7 @@ dwk_status dwk_attr_block(const dwk_attr *attr, dwk_bytes *bytes, dwk_error *err
     if (kind != DWKI_LAYOUT_BLOCK && kind != DWKI_LAYOUT_DATA16)
         return wrong_form(attr, "the form holds no block", error);
     dwk_reader r = dwki_unit_reader(attr->unit, attr->offset);
-    dwki_form_read(&r, attr->form, encoding, bytes);
+    dwk_read_form(&r, attr->form, encoding, bytes);
     return dwki_section_status(attr->unit->info.section, &r, error);
 }
 

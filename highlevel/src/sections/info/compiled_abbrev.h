@@ -6,7 +6,8 @@
 #define DWKI_SECTIONS_COMPILED_ABBREV_H
 
 #include "sections/context/layout.h"
-#include "sections/info/form.h"
+
+#include <dwki/form.h>
 
 /* Attributes can take no bytes, so this bounds the work per byte of DIEs. */
 #define DWKI_MAX_ATTRIBUTES 1024

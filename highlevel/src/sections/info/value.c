@@ -16,7 +16,7 @@ dwk_status dwki_value_read(const dwk_unit *unit, const dwki_spec *spec, size_t *
     uint32_t stored_form =
         form == DWK_FORM_implicit_const && spec->form != form ? DWK_FORM_sdata : attr->form;
     dwk_bytes bytes;
-    attr->raw = dwki_form_read(&r, stored_form, unit->info.encoding, &bytes) | spec->constant;
+    attr->raw = dwk_read_form(&r, stored_form, unit->info.encoding, &bytes) | spec->constant;
 
     dwk_status status = dwk_reader_status(&r, NULL);
     if (status == DWK_OK) {

@@ -174,7 +174,7 @@ static void read_field(const dwk_line_table *table, dwk_reader *reader, uint64_t
                        uint32_t form, dwk_line_entry *entry)
 {
     dwk_bytes bytes = {NULL, 0};
-    uint64_t raw = dwki_form_read(reader, form, table->encoding, &bytes);
+    uint64_t raw = dwk_read_form(reader, form, table->encoding, &bytes);
     dwk_line_string string = {.raw = raw, .form = form};
     if (form == DWK_FORM_string)
         string.text = (const char *)bytes.data;

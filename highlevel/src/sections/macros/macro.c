@@ -208,7 +208,7 @@ static dwk_status read_vendor_entry(const dwk_macro_list *list, dwk_reader *r, d
                                  forms.size, error);
     for (size_t i = 0; i < forms.size; i++) {
         dwk_bytes block;
-        dwki_form_read(r, forms.data[i], list->encoding, &block);
+        dwk_read_form(r, forms.data[i], list->encoding, &block);
     }
     return DWK_OK;
 }

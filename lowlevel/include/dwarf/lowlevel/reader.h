@@ -9,6 +9,11 @@
 #include <dwarf/lowlevel/base.h>
 #include <dwarf/lowlevel/leb128.h>
 
+/* C and C++ get the calls inline. The library exports each too, for other languages. */
+#ifndef DWK_INLINE
+#define DWK_INLINE static inline
+#endif
+
 DWK_BEGIN_DECLS
 
 typedef struct dwk_reader {
@@ -20,32 +25,32 @@ typedef struct dwk_reader {
 } dwk_reader;
 
 /* A reader at the start of `bytes`, which it borrows. */
-static inline dwk_reader dwk_reader_begin(dwk_bytes bytes, bool big_endian)
+DWK_INLINE dwk_reader dwk_reader_begin(dwk_bytes bytes, bool big_endian)
 {
     dwk_reader reader = {bytes.data, 0, bytes.size, DWK_OK, big_endian};
     return reader;
 }
 
 /* Whether nothing has failed. */
-static inline bool dwk_reader_ok(const dwk_reader *reader)
+DWK_INLINE bool dwk_reader_ok(const dwk_reader *reader)
 {
     return reader->status_ == DWK_OK;
 }
 
 /* Where the next read starts, or where the read that failed did. */
-static inline uint64_t dwk_reader_offset(const dwk_reader *reader)
+DWK_INLINE uint64_t dwk_reader_offset(const dwk_reader *reader)
 {
     return reader->position_;
 }
 
 /* How many bytes are left: none after a failure, so a loop on this always ends. */
-static inline size_t dwk_reader_left(const dwk_reader *reader)
+DWK_INLINE size_t dwk_reader_left(const dwk_reader *reader)
 {
     return reader->end_ - reader->position_;
 }
 
 /* Fails the reader at its position. The first failure is kept. */
-static inline void dwk_reader_fail(dwk_reader *reader, dwk_status status)
+DWK_INLINE void dwk_reader_fail(dwk_reader *reader, dwk_status status)
 {
     if (reader->status_ == DWK_OK)
         reader->status_ = status;
@@ -56,7 +61,7 @@ static inline void dwk_reader_fail(dwk_reader *reader, dwk_status status)
 DWK_API dwk_status dwk_reader_status(const dwk_reader *reader, dwk_error *error);
 
 /* Moves to `offset`, forwards or back. Past the end, the reader fails. */
-static inline void dwk_reader_seek(dwk_reader *reader, uint64_t offset)
+DWK_INLINE void dwk_reader_seek(dwk_reader *reader, uint64_t offset)
 {
     if (dwk_reader_ok(reader) && offset <= reader->end_)
         reader->position_ = (size_t)offset;
@@ -65,7 +70,7 @@ static inline void dwk_reader_seek(dwk_reader *reader, uint64_t offset)
 }
 
 /* Passes over `size` bytes, and says whether they were there. */
-static inline bool dwk_reader_skip(dwk_reader *reader, uint64_t size)
+DWK_INLINE bool dwk_reader_skip(dwk_reader *reader, uint64_t size)
 {
     if (size > dwk_reader_left(reader)) {
         dwk_reader_fail(reader, DWK_E_TRUNCATED);
@@ -77,7 +82,7 @@ static inline bool dwk_reader_skip(dwk_reader *reader, uint64_t size)
 
 /* Passes over `size` bytes, and returns a reader of those alone. If they are not there, both
  * readers fail. */
-static inline dwk_reader dwk_reader_split(dwk_reader *reader, uint64_t size)
+DWK_INLINE dwk_reader dwk_reader_split(dwk_reader *reader, uint64_t size)
 {
     dwk_reader part = *reader;
     if (!dwk_reader_skip(reader, size))
@@ -87,7 +92,7 @@ static inline dwk_reader dwk_reader_split(dwk_reader *reader, uint64_t size)
 }
 
 /* The next `size` bytes, borrowed. */
-static inline dwk_bytes dwk_read_bytes(dwk_reader *reader, uint64_t size)
+DWK_INLINE dwk_bytes dwk_read_bytes(dwk_reader *reader, uint64_t size)
 {
     dwk_bytes bytes = {NULL, 0};
     size_t position = reader->position_;
@@ -100,12 +105,12 @@ static inline dwk_bytes dwk_read_bytes(dwk_reader *reader, uint64_t size)
 
 /* Unsigned numbers in the reader's byte order. One that is cut short is DWK_E_TRUNCATED. */
 
-static inline uint8_t dwk_read_u8(dwk_reader *reader)
+DWK_INLINE uint8_t dwk_read_u8(dwk_reader *reader)
 {
     return dwk_reader_skip(reader, 1) ? reader->start_[reader->position_ - 1] : (uint8_t)0;
 }
 
-static inline uint16_t dwk_read_u16(dwk_reader *reader)
+DWK_INLINE uint16_t dwk_read_u16(dwk_reader *reader)
 {
     if (!dwk_reader_skip(reader, 2))
         return 0;
@@ -113,7 +118,7 @@ static inline uint16_t dwk_read_u16(dwk_reader *reader)
     return (uint16_t)(reader->big_endian_ ? p[0] << 8 | p[1] : p[1] << 8 | p[0]);
 }
 
-static inline uint32_t dwk_read_u32(dwk_reader *reader)
+DWK_INLINE uint32_t dwk_read_u32(dwk_reader *reader)
 {
     if (!dwk_reader_skip(reader, 4))
         return 0;
@@ -123,7 +128,7 @@ static inline uint32_t dwk_read_u32(dwk_reader *reader)
     return (uint32_t)p[3] << 24 | (uint32_t)p[2] << 16 | (uint32_t)p[1] << 8 | p[0];
 }
 
-static inline uint64_t dwk_read_u64(dwk_reader *reader)
+DWK_INLINE uint64_t dwk_read_u64(dwk_reader *reader)
 {
     dwk_reader halves = dwk_reader_split(reader, 8);
     uint64_t first = dwk_read_u32(&halves);
@@ -133,7 +138,7 @@ static inline uint64_t dwk_read_u64(dwk_reader *reader)
 
 /* An unsigned number of 1 to 8 bytes, such as an address. Any other size fails the reader with
  * DWK_E_UNSUPPORTED. */
-static inline uint64_t dwk_read_unsigned(dwk_reader *reader, unsigned size)
+DWK_INLINE uint64_t dwk_read_unsigned(dwk_reader *reader, unsigned size)
 {
     if (size == 8)
         return dwk_read_u64(reader);
@@ -149,20 +154,20 @@ static inline uint64_t dwk_read_unsigned(dwk_reader *reader, unsigned size)
 }
 
 /* A two's complement number of 1 to 8 bytes. */
-static inline int64_t dwk_read_signed(dwk_reader *reader, unsigned size)
+DWK_INLINE int64_t dwk_read_signed(dwk_reader *reader, unsigned size)
 {
     uint64_t sign = (uint64_t)1 << ((size * 8 - 1) & 63);
     return (int64_t)((dwk_read_unsigned(reader, size) ^ sign) - sign);
 }
 
 /* A section offset: `offset_size` is 4, or 8 in 64-bit DWARF. */
-static inline uint64_t dwk_read_offset(dwk_reader *reader, unsigned offset_size)
+DWK_INLINE uint64_t dwk_read_offset(dwk_reader *reader, unsigned offset_size)
 {
     return offset_size == 8 ? dwk_read_u64(reader) : dwk_read_u32(reader);
 }
 
 /* The bytes that are left, without reading them. */
-static inline dwk_bytes dwk_reader_rest(const dwk_reader *reader)
+DWK_INLINE dwk_bytes dwk_reader_rest(const dwk_reader *reader)
 {
     dwk_reader copy = *reader;
     return dwk_read_bytes(&copy, dwk_reader_left(reader));
@@ -170,7 +175,7 @@ static inline dwk_bytes dwk_reader_rest(const dwk_reader *reader)
 
 /* LEB128 numbers (DWARF 5, 7.6). One that does not fit 64 bits is DWK_E_OVERFLOW. */
 
-static inline uint64_t dwk_read_uleb128(dwk_reader *reader)
+DWK_INLINE uint64_t dwk_read_uleb128(dwk_reader *reader)
 {
     if (dwk_reader_left(reader) > 0 && reader->start_[reader->position_] < 0x80)
         return reader->start_[reader->position_++];
@@ -183,7 +188,7 @@ static inline uint64_t dwk_read_uleb128(dwk_reader *reader)
     return value;
 }
 
-static inline int64_t dwk_read_sleb128(dwk_reader *reader)
+DWK_INLINE int64_t dwk_read_sleb128(dwk_reader *reader)
 {
     if (dwk_reader_left(reader) > 0 && reader->start_[reader->position_] < 0x80)
         return (reader->start_[reader->position_++] ^ 0x40) - 0x40;
@@ -197,7 +202,7 @@ static inline int64_t dwk_read_sleb128(dwk_reader *reader)
 }
 
 /* A string that ends in a zero byte, borrowed. "" after a failure, never NULL. */
-static inline const char *dwk_read_string(dwk_reader *reader)
+DWK_INLINE const char *dwk_read_string(dwk_reader *reader)
 {
     size_t start = reader->position_;
     for (size_t i = start; i < reader->end_; i++) {
@@ -212,7 +217,7 @@ static inline const char *dwk_read_string(dwk_reader *reader)
 
 /* The length that starts a unit or table (DWARF 5, 7.4), which also sets `*offset_size` to 4
  * or 8. A reserved value fails the reader with DWK_E_MALFORMED. */
-static inline uint64_t dwk_read_initial_length(dwk_reader *reader, uint8_t *offset_size)
+DWK_INLINE uint64_t dwk_read_initial_length(dwk_reader *reader, uint8_t *offset_size)
 {
     uint32_t length = dwk_read_u32(reader);
     *offset_size = length == 0xffffffff ? 8 : 4;
