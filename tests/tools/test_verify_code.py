@@ -64,6 +64,7 @@ RISCV64 = function("""
     ret""")
 
 BARE = X86_64 + ".type g, %function\ng: nop\nret\n.size g, . - g\n"
+HELPED = edit(X86_64, "call *%rsi", "call helper") + function("lea 1(%rdi), %rax\nret", "helper")
 NO_EPILOGUE = edit(edit(X86_64, ".cfi_adjust_cfa_offset -32", ""), ".cfi_def_cfa_offset 8", "")
 
 
@@ -94,8 +95,16 @@ plant_code("code-cfa", RISCV64, "offset 16", "offset 32", "should say cfa = sp +
 plant_code("code-unsaved-register", RISCV64, ".cfi_offset s1, -16", "", "s1", "riscv64-linux-gnu-")
 
 
+plant_code("code-private-convention", HELPED, "lea 1(%rdi), %rax", "lea 1(%rdi), %rbx", "its callers expect")
+plant_code("code-left-out", X86_64, "call *%rsi", "call 1f\nnop\n1:", "it calls into its own body")
+plant_code("code-partly-checked", X86_64, "pop %rbx", ".byte 0x06", "an instruction is not understood")
+GAPS = ("code-left-out", "code-partly-checked")
+
+
 def code_findings(path):
-    return [found for found in findings(path, "--code") if found["check"].startswith("code-")]
+    """All but the notes on what was not checked."""
+    return [found for found in findings(path, "--code")
+            if found["check"].startswith("code-") and found["check"] not in GAPS]
 
 
 def checks(source, prefix="", link=True):

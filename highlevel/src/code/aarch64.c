@@ -1,5 +1,5 @@
 /* AArch64 instructions, by the encoding groups of the Arm Architecture Reference Manual, C4.1. */
-#include "code/machine.h"
+#include "code/decoder.h"
 
 #include <dwarf/lowlevel/reader.h>
 
@@ -50,12 +50,22 @@ static void decode_move_wide(uint32_t word, dwki_instruction *insn)
     unsigned target = x_or_zero(word, 0), shift = 16 * dwki_bits(word, 22, 21);
     uint64_t value = (uint64_t)dwki_bits(word, 20, 5) << shift;
     if (dwki_bits(word, 30, 29) == 3) /* movk */
-        dwki_add_effect(insn, DWKI_INSERT, target, target, DWKI_UNTRACKED, dwki_bits(word, 20, 5),
-                        shift);
+        dwki_add_effect(insn, DWKI_INSERT, target, dwki_plus(target, dwki_bits(word, 20, 5)))
+            ->size = (uint8_t)shift;
     else if (bit(word, 30)) /* movz */
         dwki_copy(insn, target, DWKI_ZERO, (int64_t)value);
     else /* movn */
         dwki_copy(insn, target, DWKI_ZERO, (int64_t)(bit(word, 31) ? ~value : (uint32_t)~value));
+}
+
+static void decode_logical(uint32_t word, dwki_instruction *insn)
+{
+    unsigned target = dwki_bits(word, 30, 29) == 3 ? x_or_zero(word, 0) : x_or_sp(word, 0);
+    unsigned rotation = dwki_bits(word, 21, 16), ones = dwki_bits(word, 15, 10) + 1;
+    if (matches(word, 0xffc00000, 0x92400000) && ones == rotation) /* and, of the high bits */
+        dwki_mask(insn, target, x_or_zero(word, 5), UINT64_MAX << (64 - ones));
+    else
+        dwki_overwrite(insn, target);
 }
 
 static void decode_immediate(uint32_t word, dwki_instruction *insn)
@@ -71,10 +81,28 @@ static void decode_immediate(uint32_t word, dwki_instruction *insn)
             dwki_overwrite(insn, target);
         break;
     }
-    case 4: /* logical */
-        dwki_overwrite(insn, dwki_bits(word, 30, 29) == 3 ? x_or_zero(word, 0) : x_or_sp(word, 0));
+    case 0:
+    case 1:
+        dwki_overwrite(insn, x_or_zero(word, 0));
+        if (!bit(word, 31)) /* adr */
+            dwki_name_data(insn,
+                           insn->address + (uint64_t)dwki_sign_extend(dwki_bits(word, 23, 5) << 2 |
+                                                                          dwki_bits(word, 30, 29),
+                                                                      21));
         break;
+    case 3: /* addg and subg may write the stack pointer; smax and its like may not */
+        dwki_forget(insn, bit(word, 22) ? x_or_zero(word, 0) : x_or_sp(word, 0));
+        break;
+    case 4: decode_logical(word, insn); break;
     case 5: decode_move_wide(word, insn); break;
+    case 6:
+        if (matches(word, 0xffc00000, 0xd3400000) &&
+            dwki_bits(word, 15, 10) + 1 == dwki_bits(word, 21, 16)) /* lsl */
+            dwki_shift_left(insn, x_or_zero(word, 0), x_or_zero(word, 5),
+                            63 - dwki_bits(word, 15, 10));
+        else
+            dwki_overwrite(insn, x_or_zero(word, 0));
+        break;
     default: dwki_overwrite(insn, x_or_zero(word, 0));
     }
 }
@@ -82,14 +110,24 @@ static void decode_immediate(uint32_t word, dwki_instruction *insn)
 static void decode_register(uint32_t word, dwki_instruction *insn)
 {
     unsigned target = x_or_zero(word, 0), second = x_or_zero(word, 16);
+    int64_t sign = bit(word, 30) ? -1 : 1;
     if (matches(word, 0xffe0ffe0, 0xaa0003e0)) { /* mov */
         dwki_copy(insn, target, second, 0);
-    } else if (matches(word, 0x9fe0fc00, 0x8b000000)) { /* add, sub with no shift */
-        dwki_combine(insn, bit(word, 30), target, x_or_zero(word, 5), second);
+    } else if (matches(word, 0x9fe08000, 0x8b000000)) { /* add, sub, shifted left */
+        dwki_assign(insn, target,
+                    dwki_indexed(x_or_zero(word, 5), second,
+                                 sign * ((int64_t)1 << dwki_bits(word, 14, 10)), 0));
     } else if (matches(word, 0xbfe00000, 0x8b200000)) { /* add, sub, extended */
-        bool unchanged = dwki_bits(word, 14, 10) == 0x18;
-        dwki_combine(insn, bit(word, 30), x_or_sp(word, 0), x_or_sp(word, 5),
-                     unchanged ? second : DWKI_UNTRACKED);
+        bool unchanged = dwki_bits(word, 14, 13) == 3;
+        dwki_assign(insn, x_or_sp(word, 0),
+                    dwki_indexed(x_or_sp(word, 5), unchanged ? second : DWKI_UNTRACKED,
+                                 sign * (1 << dwki_bits(word, 12, 10)), 0));
+    } else if (matches(word, 0xffe00000, 0x9b000000)) { /* madd, msub */
+        dwki_multiply(insn, DWKI_SCRATCH, x_or_zero(word, 5), second);
+        dwki_combine(insn, bit(word, 15), target, x_or_zero(word, 10), DWKI_SCRATCH);
+    } else if (matches(word, 0xbfe0e000, 0x9a002000) ||
+               matches(word, 0xffe0fc00, 0x9ac01000)) { /* addpt, subpt, irg */
+        dwki_forget(insn, x_or_sp(word, 0));
     } else if (matches(word, 0xffff0000, 0xdac10000)) {
         /* Signing a pointer or checking it leaves it the same pointer. */
     } else if (matches(word, 0x1fe00000, 0x1a400000) ||
@@ -114,7 +152,7 @@ static void decode_branch(uint32_t word, dwki_instruction *insn)
     } else if (matches(word, 0xfe000000, 0xd6000000)) { /* br, blr, ret, eret */
         static const uint8_t flows[] = {DWKI_JUMP, DWKI_CALL, DWKI_RETURN};
         unsigned kind = dwki_bits(word, 23, 21);
-        insn->flow = kind < DWKI_COUNT(flows) ? flows[kind] : DWKI_TRAP;
+        dwki_go_indirectly(insn, kind < DWKI_COUNT(flows) ? flows[kind] : DWKI_TRAP);
     } else if (matches(word, 0xff000000, 0x55000000)) { /* retaasppc, retabsppc */
         insn->flow = DWKI_RETURN;
     } else if (matches(word, 0xffe00000, 0xd4000000)) { /* svc, hvc, smc */
@@ -123,6 +161,9 @@ static void decode_branch(uint32_t word, dwki_instruction *insn)
         insn->flow = DWKI_TRAP;
     } else if (matches(word, 0xffe00000, 0xd5200000)) { /* mrs, sysl */
         dwki_overwrite(insn, x_or_zero(word, 0));
+    } else if (matches(word, 0xffffff1f, 0xd503231f)) { /* paciasp to autibsp, and with zero */
+        int key = bit(word, 7) ? 0 : 1 + bit(word, 6);
+        dwki_add_effect(insn, DWKI_SIGN, DWKI_UNTRACKED, dwki_plus(DWKI_ZERO, key));
     } else if (word == nop) {
         insn->flow = DWKI_PADDING;
     }
@@ -132,9 +173,9 @@ static void transfer(dwki_instruction *insn, bool load, unsigned reg, unsigned b
                      unsigned size)
 {
     if (!load)
-        dwki_store(insn, reg, base, offset, size);
+        dwki_store(insn, reg, dwki_plus(base, offset), size);
     else if (size >= 8)
-        dwki_load(insn, reg, base, offset);
+        dwki_load(insn, reg, dwki_plus(base, offset));
     else
         dwki_overwrite(insn, reg);
 }
@@ -218,11 +259,17 @@ static void decode_memory(uint32_t word, dwki_instruction *insn)
     } else if (matches(word, 0x3b000000, 0x18000000)) { /* literals */
         if (!matches(word, 0xff000000, 0xd8000000))
             dwki_overwrite(insn, transferred(word, 0));
+        dwki_name_data(insn,
+                       insn->address + 4 * (uint64_t)dwki_sign_extend(dwki_bits(word, 23, 5), 19));
     } else if (matches(word, 0xff200400, 0xd9200400)) { /* storing tags, with write-back */
         dwki_copy(insn, x_or_sp(word, 5), x_or_sp(word, 5),
                   16 * dwki_sign_extend(dwki_bits(word, 20, 12), 9));
-    } else {
+    } else if (matches(word, 0x3f200c00, 0x19000000) || matches(word, 0xff200000, 0xd9200000)) {
+        dwki_forget(insn, x_or_zero(word, 0)); /* ldapur, stlur, and the rest of tagging */
+    } else { /* copying memory, ordered pairs and others may change any register that they name */
         dwki_forget(insn, x_or_zero(word, 0));
+        dwki_forget(insn, x_or_sp(word, 5));
+        dwki_forget(insn, x_or_zero(word, 16));
     }
 }
 
@@ -238,12 +285,67 @@ static void decode_vector(uint32_t word, dwki_instruction *insn)
         dwki_overwrite(insn, vector(x_or_sp(word, 0)));
 }
 
-static void decode(dwk_bytes code, dwki_instruction *insn)
+/* The instructions that count in vectors. VG is the number of 8-byte granules in one. */
+static bool decode_vector_count(uint32_t word, dwki_instruction *insn)
 {
+    unsigned target = x_or_zero(word, 0), source = DWKI_ZERO;
+    int64_t vectors = dwki_sign_extend(dwki_bits(word, 10, 5), 6), scale = 8 * vectors;
+    if (matches(word, 0xffa0f800, 0x04205000)) { /* addvl, addpl */
+        target = x_or_sp(word, 0);
+        source = x_or_sp(word, 16);
+        scale = bit(word, 22) ? vectors : scale;
+    } else if (matches(word, 0xff20fbe0, 0x0420e3e0)) { /* cntb, incb, decb... of all elements */
+        source = bit(word, 20) ? target : DWKI_ZERO;
+        scale = (dwki_bits(word, 19, 16) + 1) * (8 >> dwki_bits(word, 23, 22));
+        scale = bit(word, 10) ? -scale : scale;
+    } else if (!matches(word, 0xfffff800, 0x04bf5000)) { /* rdvl */
+        return false;
+    }
+    dwki_assign(insn, target, dwki_indexed(source, DWKI_VECTOR_LENGTH, scale, 0));
+    return true;
+}
+
+/* SVE and SME. The low 8 bytes of z8 to z15 are d8 to d15. */
+static void decode_scalable(uint32_t word, dwki_instruction *insn)
+{
+    unsigned number = x_or_sp(word, 0);
+    if (decode_vector_count(word, insn))
+        return;
+    if (matches(word, 0x9fc0e000, 0x85804000) && bit(word, 30) == bit(word, 29)) { /* ldr, str */
+        int64_t vectors =
+            dwki_sign_extend(dwki_bits(word, 21, 16) << 3 | dwki_bits(word, 12, 10), 9);
+        dwki_sum address = dwki_indexed(x_or_sp(word, 5), DWKI_VECTOR_LENGTH, 8 * vectors, 0);
+        if (bit(word, 30))
+            dwki_store(insn, vector(number), address, 16);
+        else
+            dwki_load(insn, vector(number), address);
+    } else if (matches(word, 0xffa0f800, 0x04205800)) { /* addsvl, addspl */
+        dwki_forget(insn, x_or_sp(word, 0));
+    } else if (matches(word, 0xff20e000, 0x0420e000) || matches(word, 0xffa0f000, 0x04a05000) ||
+               matches(word, 0xff2ee000, 0x0520a000) || matches(word, 0xff30c000, 0x25208000) ||
+               matches(word, 0xfffc8000, 0xc04c0000)) {
+        /* Other counts, lasta and its like, and movt may write an integer register. */
+        dwki_forget(insn, x_or_zero(word, 0));
+    } else if (matches(word, 0x9fc0e010, 0x85800000) ||
+               (matches(word, 0xfe000000, 0x24000000) && !matches(word, 0x0120c000, 0x0120c000))) {
+        /* These read or write only predicates. */
+    } else if (matches(word, 0xfe000000, 0xe4000000) || matches(word, 0xfe200000, 0xa0200000)) {
+        dwki_store(insn, vector(number & ~1u), dwki_plus(DWKI_UNTRACKED, 0), 16);
+        dwki_store(insn, vector(number | 1), dwki_plus(DWKI_UNTRACKED, 0), 16);
+    } else {
+        dwki_forget(insn, vector(number));
+        if (bit(word, 31)) /* a load may be of several */
+            dwki_forget(insn, vector(number ^ 1));
+    }
+}
+
+static void decode(dwk_bytes code, uint32_t *mode, dwki_instruction *insn)
+{
+    (void)mode;
     dwk_reader reader = dwk_reader_begin(code, false);
     uint32_t word = dwk_read_u32(&reader);
     unsigned group = dwki_bits(word, 28, 25);
-    insn->size = (uint8_t)(code.size < 4 ? code.size : 4);
+    insn->size = 4;
     if (word >> 16 == 0) /* udf */
         insn->flow = DWKI_TRAP;
     else if (group >> 1 == 4)
@@ -256,10 +358,8 @@ static void decode(dwk_bytes code, dwki_instruction *insn)
         decode_register(word, insn);
     else if ((group & 7) == 7)
         decode_vector(word, insn);
-    else if (matches(word, 0xffa0f000, 0x04205000)) /* addvl, addpl and their streaming forms */
-        dwki_forget(insn, x_or_sp(word, 0));
-    else if (group == 2 || (group == 0 && bit(word, 31))) /* the rest of SVE and SME */
-        dwki_forget(insn, x_or_zero(word, 0));
+    else if (group == 2 || (group == 0 && bit(word, 31)))
+        decode_scalable(word, insn);
     else
         insn->flow = DWKI_INVALID;
 }
@@ -274,4 +374,5 @@ const dwki_machine dwki_aarch64 = {.arch = DWK_ARCH_AARCH64,
                                    .return_address = LR,
                                    .first_float = D8,
                                    .float_columns = float_columns,
+                                   .vector_length_column = 46,
                                    .decode = decode};

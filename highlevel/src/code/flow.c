@@ -43,9 +43,9 @@ static void enter(dwki_code_function *f, const dwki_state *state, const dwki_ste
     dwki_block *block = &f->blocks.items[step->block];
     if (!block->reached) {
         block->reached = true;
-        block->state = *state;
+        dwki_state_copy(&block->state, state, f->convention.machine);
         schedule(f, step->block);
-    } else if (dwki_state_merge(&block->state, state)) {
+    } else if (dwki_state_merge(&block->state, state, f->convention.machine, step->insn.address)) {
         schedule(f, step->block);
     }
 }
@@ -53,7 +53,9 @@ static void enter(dwki_code_function *f, const dwki_state *state, const dwki_ste
 static dwki_trust learn_from_row(const dwki_code_function *f, dwki_state *state,
                                  const dwki_step *step)
 {
-    return dwki_state_trust(state, f->convention.machine, &f->rules.items[step->rules],
+    const dwki_code_rules *earlier =
+        step->block == DWKI_NO_INDEX ? &f->rules.items[step[-1].rules] : NULL;
+    return dwki_state_trust(state, f->convention.machine, &f->rules.items[step->rules], earlier,
                             step->insn.address);
 }
 
@@ -65,11 +67,12 @@ static bool ends_block(const dwki_step *step)
 /* Gives the number of instructions that it ran. */
 static size_t run_block(dwki_code_function *f, const dwki_block *block)
 {
-    dwki_state state = block->state;
+    dwki_state state;
+    dwki_state_copy(&state, &block->state, f->convention.machine);
     const dwki_step *first = &f->steps.items[block->first], *step = first;
     for (;; step++) {
         learn_from_row(f, &state, step);
-        dwki_state_execute(&state, &f->convention, &step->insn);
+        dwki_step_execute(f, step, &state);
         if (step->target != DWKI_NO_INDEX)
             enter(f, &state, &f->steps.items[step->target]);
         if (ends_block(step))
@@ -80,49 +83,63 @@ static size_t run_block(dwki_code_function *f, const dwki_block *block)
     return (size_t)(step - first) + 1;
 }
 
-/* Starts at the entry, and then at each block that is still unreached, such as a jump table's
- * cases. Those start in the state that the table gives. False if that takes too long. */
-static bool settle(dwki_code_function *f)
+/* A function that is entered by a call has saved nothing yet, whatever its first row says. */
+static void start_state(const dwki_code_function *f, const dwki_step *step, dwki_state *state)
 {
+    const dwki_machine *machine = f->convention.machine;
+    const dwk_symbol *symbol = f->extent->symbol;
+    const dwki_code_rules *rules = &f->rules.items[step->rules];
+    dwki_code_rules on_entry;
+    if (step == f->steps.items && symbol && !dwki_is_cold_part(symbol) &&
+        dwki_same_formula(rules->cfa, dwki_entry_cfa(machine))) {
+        memcpy(&on_entry, rules, sizeof on_entry);
+        for (unsigned reg = 0; reg < machine->register_count; reg++) {
+            dwki_saved_place place = rules->places[reg];
+            if (place.kind == DWKI_IN_SLOT && place.formula.base == DWKI_THE_CFA &&
+                place.formula.offset < -rules->cfa.offset)
+                on_entry.places[reg] = (dwki_saved_place){.kind = DWKI_NO_RULE};
+        }
+        rules = &on_entry;
+    }
+    dwki_state_from_rules(state, &f->convention, rules, step->insn.address);
+}
+
+/* Starts at the entry, and then at each block that is still unreached, such as a jump table's
+ * cases. Those start in the state that the table gives. */
+dwk_status dwki_flow_settle(dwki_code_function *f, dwk_error *error)
+{
+    DWKI_TRY(dwki_function_link(f, error));
     uint64_t spent = 0, budget = (uint64_t)PASS_LIMIT * f->steps.count;
-    size_t entries = f->has_hidden_entries && !f->has_data ? f->blocks.count : 1;
-    for (size_t i = 0; i < entries; i++) {
+    size_t entries = f->has_hidden_entries && !f->may_have_data ? f->blocks.count : 1;
+    for (size_t i = 0; i < entries && !f->obstacle; i++) {
         const dwki_step *step = &f->steps.items[f->blocks.items[i].first];
         if (f->blocks.items[i].reached)
             continue;
         dwki_state state;
-        dwki_state_from_rules(&state, &f->convention, &f->rules.items[step->rules]);
+        start_state(f, step, &state);
         enter(f, &state, step);
-        while (f->pending.count > 0) {
-            if (spent >= budget)
-                return false;
+        while (f->pending.count > 0 && spent < budget)
             spent += run_block(f, take_scheduled(f));
-        }
+        if (f->pending.count > 0)
+            f->obstacle = DWKI_TOO_LARGE;
     }
-    return true;
-}
-
-dwk_status dwki_flow_settle(dwki_code_function *f, dwk_error *error)
-{
-    f->pending.count = 0;
-    DWKI_TRY(DWKI_RESERVE(f->memory, &f->pending, f->blocks.count, error));
-    f->settled = !f->unconventional && settle(f);
     return DWK_OK;
 }
 
 void dwki_flow_walk(const dwki_code_function *f, void (*visit)(void *user, const dwki_visit *at),
                     void *user)
 {
+    dwki_state before, after;
     for (size_t i = 0; i < f->blocks.count; i++) {
         const dwki_block *block = &f->blocks.items[i];
         if (!block->reached)
             continue;
-        dwki_state before, after = block->state;
+        dwki_state_copy(&after, &block->state, f->convention.machine);
         dwki_visit at = {&f->steps.items[block->first], &before, &after, DWKI_TRUSTED};
         for (;; at.step++) {
             at.trust = learn_from_row(f, &after, at.step);
-            before = after;
-            dwki_state_execute(&after, &f->convention, &at.step->insn);
+            dwki_state_copy(&before, &after, f->convention.machine);
+            dwki_step_execute(f, at.step, &after);
             visit(user, &at);
             if (ends_block(at.step))
                 break;

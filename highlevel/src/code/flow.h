@@ -1,16 +1,17 @@
 /* Follows a function's control flow, to know its registers and stack at each instruction.
  *
  *     dwki_function_decode(&f, extent, error);    instructions
- *     dwki_function_prepare(&f, error);           rows, branch targets and blocks
- *     dwki_flow_settle(&f, error);                the state on entry to each block
- *     dwki_flow_walk(&f, visit, user);            as often as there are checks
+ *     dwki_function_read_rules(&f, error);        the rows of its FDE
+ *     dwki_flow_settle(&f, error);                blocks, and the state on entry to each
+ *     if (!f.obstacle)
+ *         dwki_flow_walk(&f, visit, user);        as often as there are checks
  */
 #ifndef DWKI_CODE_FLOW_H
 #define DWKI_CODE_FLOW_H
 
 #include "code/function.h"
 
-/* Sets `f->settled`, unless the function cannot be followed. */
+/* Where the code does not show the state, as in a landing pad, it is taken from the rules. */
 dwk_status dwki_flow_settle(dwki_code_function *f, dwk_error *error);
 
 /* One instruction that control reaches. */
@@ -21,7 +22,7 @@ typedef struct dwki_visit {
     dwki_trust trust;        /* whether the code or the table placed the CFA in `before` */
 } dwki_visit;
 
-/* Visits each instruction of a settled function once, in order of address. */
+/* Visits each reached instruction of a settled function once, in order of address. */
 void dwki_flow_walk(const dwki_code_function *f, void (*visit)(void *user, const dwki_visit *at),
                     void *user);
 

@@ -1,4 +1,4 @@
-/* Turns a function's bytes and FDE into steps, rules and blocks. */
+/* Gives a decoded function its rules, links and blocks. */
 #include "code/function.h"
 
 /* Stands for a block that is not numbered yet. */
@@ -6,78 +6,101 @@ enum {
     STARTS_BLOCK = 0
 };
 
-enum {
-    LOOKUP_BYTES_PER_CODE_BYTE = 64
-};
-
-static bool is_within(const dwki_code_function *f, uint64_t address)
+const char *dwki_obstacle_text(dwki_obstacle obstacle)
 {
-    return address >= f->range.begin && address < f->range.end;
+    static const char *const texts[] = {
+        [DWKI_NO_OBSTACLE] = "",
+        [DWKI_TOO_LARGE] = "it is too large to follow",
+        [DWKI_CALLS_ITS_BODY] = "it calls into its own body",
+        [DWKI_NO_ROWS] = "it has no FDE",
+        [DWKI_BAD_ROWS] = "its rows cannot be read",
+        [DWKI_SIGNAL_FRAME] = "it is a signal frame",
+        [DWKI_OUTERMOST_FRAME] = "its return address is undefined",
+        [DWKI_SWITCHES_STACKS] = "it switches stacks",
+        [DWKI_UNKNOWN_INSTRUCTION] = "an instruction is not understood",
+        [DWKI_UNKNOWN_RULE] = "the CFA rule is not understood",
+        [DWKI_UNREACHED] = "no branch is seen to lead there",
+        [DWKI_STACK_LOST] = "the code does not show where the CFA is",
+        [DWKI_RETURN_ADDRESS_LOST] = "the code does not show where the return address is",
+        [DWKI_REGISTER_LOST] = "the code does not show where a saved register is",
+        [DWKI_UNBALANCED] = "it leaves with the stack pointer moved",
+        [DWKI_COLD_PART] = "it is part of another function, whose frame it starts in",
+    };
+    return texts[obstacle];
 }
 
 dwk_status dwki_function_init(dwki_code_function *f, const dwki_code_program *program,
                               dwk_error *error)
 {
-    *f = (dwki_code_function){
-        .program = program, .memory = program->memory, .convention.machine = program->machine};
+    *f = (dwki_code_function){.program = program, .memory = program->memory};
     f->storage = dwki_allocate_raw(f->memory, DWKI_CODE_RULE_LIMIT, sizeof(dwk_cfi_rule), error);
     return f->storage ? DWK_OK : DWK_E_NO_MEMORY;
 }
 
-dwk_status dwki_function_decode(dwki_code_function *f, const dwki_code_extent *extent,
-                                dwk_error *error)
+void dwki_function_release(dwki_code_function *f)
 {
-    dwk_bytes code;
-    DWKI_TRY(dwki_program_code(f->program, extent->range, &code, error));
-    uint64_t address = extent->range.begin;
-    f->extent = extent;
-    f->convention.preserved = dwki_program_preserved(f->program, extent);
-    f->lookup_budget += (uint64_t)LOOKUP_BYTES_PER_CODE_BYTE * code.size;
-    f->range = (dwk_range){address, address + code.size};
-    f->steps.count = f->rules.count = f->blocks.count = 0;
-    f->instruction_count = 0;
-    f->has_data = dwki_program_has_data(f->program, extent->range);
-    f->has_hidden_entries = f->unconventional = f->settled = false;
-    for (size_t at = 0; at < code.size;) {
-        dwki_step step = {
-            .insn.address = address + at, .target = DWKI_NO_INDEX, .block = DWKI_NO_INDEX};
-        f->convention.machine->decode((dwk_bytes){code.data + at, code.size - at}, &step.insn);
-        at += step.insn.size;
-        f->instruction_count += step.insn.flow != DWKI_PADDING;
-        f->has_data |= step.insn.flow == DWKI_INVALID;
-        if (f->steps.count < DWKI_FUNCTION_INSTRUCTION_LIMIT)
-            DWKI_TRY(DWKI_PUSH(f->memory, &f->steps, error, step));
-        else
-            f->unconventional = true;
+    void *blocks[] = {f->storage,     f->byte_marks.items, f->steps.items,  f->callee_code.items,
+                      f->rules.items, f->blocks.items,     f->pending.items};
+    for (size_t i = 0; i < DWKI_COUNT(blocks); i++)
+        dwki_release(f->memory, blocks[i]);
+}
+
+/* Keeps the rules that have been put just past the function's others, unless they repeat. */
+static void keep_rules(dwki_code_function *f)
+{
+    const dwki_machine *machine = f->convention.machine;
+    dwki_code_rules *rules = &f->rules.items[f->rules.count];
+    if (f->rules.count > 0 && dwki_rules_equal(&rules[-1], rules, machine))
+        return;
+    if (f->rules.count > 0 && dwki_same_formula(rules[-1].cfa, rules->cfa))
+        rules->cfa_begin = rules[-1].cfa_begin;
+    f->convention.keeps_anchors |= rules->cfa.loads;
+    f->convention.preserved |= rules->expressions & machine->saved_on_request;
+    f->rules.count++;
+}
+
+dwk_status dwki_function_read_rules(dwki_code_function *f, dwk_error *error)
+{
+    const dwk_frame_record *record = f->extent->record;
+    if (!f->obstacle && (!record || !record->cie->initial_row))
+        f->obstacle = record ? DWKI_BAD_ROWS : DWKI_NO_ROWS;
+    else if (!f->obstacle && (record->cie->flags & DWK_CIE_SIGNAL_FRAME))
+        f->obstacle = DWKI_SIGNAL_FRAME;
+    if (f->obstacle)
+        return DWK_OK;
+
+    dwk_cfi_rows rows;
+    const dwk_cfi_row *row;
+    dwki_step *step = f->steps.items, *end = step + f->steps.count;
+    dwk_status status = dwk_cfi_rows_begin(&rows, record->cie, &record->fde, f->storage,
+                                           DWKI_CODE_RULE_LIMIT, NULL);
+    while (status == DWK_OK && step < end && dwk_cfi_rows_next(&rows, &row, NULL) == DWK_OK) {
+        for (bool is_due = true; step < end && step->insn.address < row->range.end; step++) {
+            if (f->rules.count == DWKI_FUNCTION_BLOCK_LIMIT) {
+                f->obstacle = DWKI_TOO_LARGE;
+                return DWK_OK;
+            }
+            if (is_due) {
+                DWKI_TRY(DWKI_RESERVE(f->memory, &f->rules, 1, error));
+                is_due = dwki_rules_from_row(&f->rules.items[f->rules.count], f->convention.machine,
+                                             record->cie, row, step->insn.address);
+                keep_rules(f);
+            }
+            step->rules = (uint32_t)f->rules.count - 1;
+        }
     }
+    if (step < end)
+        f->obstacle = DWKI_BAD_ROWS;
     return DWK_OK;
 }
 
-/* Keeps the rows that some instruction starts in, and gives each step its own. */
-static dwk_status read_rules(dwki_code_function *f, const dwk_frame_record *record,
-                             dwk_error *error)
+const dwki_step *dwki_function_step_at(const dwki_code_function *f, uint64_t address)
 {
-    dwk_cfi_rows rows;
-    const dwk_cfi_row *row;
-    size_t next = 0;
-    dwk_status status = dwk_cfi_rows_begin(&rows, record->cie, &record->fde, f->storage,
-                                           DWKI_CODE_RULE_LIMIT, NULL);
-    while (status == DWK_OK && next < f->steps.count &&
-           (status = dwk_cfi_rows_next(&rows, &row, NULL)) == DWK_OK) {
-        if (f->steps.items[next].insn.address >= row->range.end)
-            continue;
-        dwki_code_rules rules;
-        dwki_rules_from_row(&rules, f->convention.machine, record->cie, row);
-        const dwki_code_rules *previous =
-            f->rules.count ? &f->rules.items[f->rules.count - 1] : NULL;
-        if (previous && dwki_same_cfa(previous->cfa, rules.cfa))
-            rules.cfa_begin = previous->cfa_begin;
-        if (!previous || !dwki_rules_equal(previous, &rules))
-            DWKI_TRY(DWKI_PUSH(f->memory, &f->rules, error, rules));
-        for (; next < f->steps.count && f->steps.items[next].insn.address < row->range.end; next++)
-            f->steps.items[next].rules = (uint32_t)f->rules.count - 1;
-    }
-    return next == f->steps.count ? DWK_OK : DWK_NOT_FOUND;
+    size_t count = dwki_count_up_to(f->steps.items, f->steps.count, sizeof(dwki_step),
+                                    offsetof(dwki_step, insn.address), address);
+    return count > 0 && f->steps.items[count - 1].insn.address == address
+               ? &f->steps.items[count - 1]
+               : NULL;
 }
 
 static void link_target(dwki_code_function *f, dwki_step *step)
@@ -87,71 +110,79 @@ static void link_target(dwki_code_function *f, dwki_step *step)
         f->has_hidden_entries |= insn->flow == DWKI_JUMP;
         return;
     }
-    if (!is_within(f, insn->target))
+    if (insn->target < f->range.begin || insn->target >= f->range.end) {
+        /* The cold part of a function may jump back. */
+        f->has_hidden_entries |= dwki_jumps_out(f, insn);
         return;
+    }
     if (insn->flow != DWKI_JUMP && insn->flow != DWKI_BRANCH) {
-        f->unconventional |= insn->target != f->range.begin;
+        if (insn->target != f->range.begin)
+            f->obstacle = DWKI_CALLS_ITS_BODY;
         return;
     }
-    size_t index = dwki_count_up_to(f->steps.items, f->steps.count, sizeof *step,
-                                    offsetof(dwki_step, insn.address), insn->target) -
-                   1;
-    if (f->steps.items[index].insn.address != insn->target) {
-        f->has_data = true;
+    const dwki_step *target = dwki_function_step_at(f, insn->target);
+    if (!target) {
+        f->may_have_data = true;
         return;
     }
-    step->target = (uint32_t)index;
-    f->steps.items[index].block = STARTS_BLOCK;
+    step->target = (uint32_t)(target - f->steps.items);
+    f->steps.items[step->target].block = STARTS_BLOCK;
 }
 
-/* Goes backwards, to know the first real instruction after each call. A call changes no rule, so
- * if the rules differ there, the callee does not return. Nor is the `nop` run that GCC puts
- * before a landing pad at the very start. */
+/* Goes backwards, to know the first real instruction after each call. An ordinary callee changes no
+ * rule, so if the rules differ there, it does not return. Nor is the `nop` run that GCC puts before
+ * a landing pad at the very start. */
 static void link_steps(dwki_code_function *f)
 {
-    const dwki_step *following = NULL;
+    dwki_step *following = NULL;
     for (size_t i = f->steps.count; i-- > 0;) {
         dwki_step *step = &f->steps.items[i];
         dwki_flow flow = step->insn.flow;
         link_target(f, step);
-        if (flow == DWKI_CALL || (flow == DWKI_PADDING && i == 0)) {
-            step->continues = following && following->rules == step->rules;
+        step->continues = flow <= DWKI_BRANCH && dwki_step_has_neighbour(f, step);
+        bool is_ordinary_call = flow == DWKI_CALL && step->callee.kind != DWKI_SHORT_CALLEE;
+        if (is_ordinary_call || (flow == DWKI_PADDING && i == 0)) {
+            step->continues &= following && following->rules == step->rules;
             f->has_hidden_entries |= following && !step->continues;
-        } else {
-            step->continues = i + 1 < f->steps.count && flow <= DWKI_BRANCH;
         }
         if (following && (!step->continues || flow == DWKI_BRANCH))
-            f->steps.items[step->continues ? i + 1 : (size_t)(following - f->steps.items)].block =
-                STARTS_BLOCK;
+            (step->continues ? &step[1] : following)->block = STARTS_BLOCK;
         if (flow != DWKI_PADDING)
             following = step;
     }
     f->steps.items[0].block = STARTS_BLOCK;
 }
 
-dwk_status dwki_function_prepare(dwki_code_function *f, dwk_error *error)
+dwk_status dwki_function_link(dwki_code_function *f, dwk_error *error)
 {
-    const dwk_frame_record *record = f->extent->record;
-    DWKI_TRY(read_rules(f, record, error));
-    link_steps(f);
+    if (f->obstacle)
+        return DWK_OK;
+    for (size_t i = 0; i < f->steps.count; i++)
+        f->steps.items[i].target = f->steps.items[i].block = DWKI_NO_INDEX;
     /* Landing pads, and the cold part of a function, are entered from elsewhere. */
-    f->has_hidden_entries |=
-        !record->fde.lsda.null ||
-        !dwki_same_cfa(f->rules.items[0].cfa, dwki_entry_cfa(f->convention.machine));
+    f->has_hidden_entries =
+        f->rules.count > 0 &&
+        (!f->extent->record->fde.lsda.null ||
+         !dwki_same_formula(f->rules.items[0].cfa, dwki_entry_cfa(f->convention.machine)));
+    link_steps(f);
+
+    size_t count = 0;
+    for (size_t i = 0; i < f->steps.count; i++)
+        count += f->steps.items[i].block != DWKI_NO_INDEX;
+    f->blocks.count = f->pending.count = 0;
+    if (count > DWKI_FUNCTION_BLOCK_LIMIT)
+        f->obstacle = DWKI_TOO_LARGE;
+    if (f->obstacle)
+        return DWK_OK;
+    DWKI_TRY(DWKI_RESERVE(f->memory, &f->blocks, count, error));
+    DWKI_TRY(DWKI_RESERVE(f->memory, &f->pending, count, error));
     for (uint32_t i = 0; i < f->steps.count; i++) {
         if (f->steps.items[i].block == DWKI_NO_INDEX)
             continue;
         f->steps.items[i].block = (uint32_t)f->blocks.count;
-        DWKI_TRY(DWKI_PUSH(f->memory, &f->blocks, error, (dwki_block){.first = i}));
+        dwki_block *block = &f->blocks.items[f->blocks.count++];
+        block->first = i;
+        block->reached = block->pending = false;
     }
     return DWK_OK;
-}
-
-void dwki_function_release(dwki_code_function *f)
-{
-    dwki_release(f->memory, f->storage);
-    dwki_release(f->memory, f->steps.items);
-    dwki_release(f->memory, f->rules.items);
-    dwki_release(f->memory, f->blocks.items);
-    dwki_release(f->memory, f->pending.items);
 }

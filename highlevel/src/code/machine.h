@@ -1,37 +1,51 @@
-/* Instructions of any target, reduced to their control flow and their effects on registers. */
+/* Instructions of any target, reduced to their control flow and their effects on registers.
+ *
+ * To add a machine: write NAME.c with a decoder and a dwki_machine, and list it in machines.c. A
+ * decoder gives DWKI_INVALID for what it does not know, and never takes it for something else. */
 #ifndef DWKI_CODE_MACHINE_H
 #define DWKI_CODE_MACHINE_H
 
 #include <dwarf/lowlevel/arch.h>
 #include <dwki/fail.h>
 
-/* Registers are numbered densely: the integer ones as in DWARF, then the callee-saved
- * floating-point ones. */
+/* Registers are numbered densely: the integer ones as in DWARF, then the floating-point and vector
+ * ones that a callee may have to save. */
 enum {
-    DWKI_MAX_REGISTERS = 45,
+    DWKI_MAX_REGISTERS = 60,
     DWKI_SCRATCH = DWKI_MAX_REGISTERS - 1, /* for effects that take two steps */
+    DWKI_VECTOR_LENGTH = 0xfd,             /* reads as VG or vlenb */
     DWKI_ZERO = 0xfe,                      /* reads as 0, and ignores writes */
     DWKI_UNTRACKED = 0xff,                 /* reads as some value, and ignores writes */
 };
 
+/* `base + index * scale + number`. With a scale of 0 there is no index. */
+typedef struct dwki_sum {
+    uint8_t base;
+    uint8_t index;
+    int32_t scale;
+    int32_t number;
+} dwki_sum;
+
 typedef enum dwki_effect_kind {
-    DWKI_COPY,     /* target = source + number */
-    DWKI_ADD,      /* target = source + second */
-    DWKI_SUBTRACT, /* target = source - second */
-    DWKI_SHIFT,    /* target = source << number */
-    DWKI_INSERT,   /* 16 bits of target, from bit `size`, = number */
-    DWKI_LOAD,     /* target = 8 bytes at source + number */
-    DWKI_STORE,    /* `size` bytes at source + number = second */
-    DWKI_FORGET,   /* target may or may not change */
+    DWKI_COPY,       /* target = sum */
+    DWKI_NARROW,     /* target = sum, cut to less than a word */
+    DWKI_MULTIPLY,   /* target = base * index */
+    DWKI_ALIGN,      /* target = base, with its low `number` bits cleared */
+    DWKI_INSERT,     /* 16 bits of target, from bit `size`, = number */
+    DWKI_LOAD,       /* target = all that a register holds, from memory at sum */
+    DWKI_STORE,      /* `size` bytes at sum = `stored` */
+    DWKI_LOAD_LIST,  /* the instruction's `list`, lowest first, from sum and up by `size` */
+    DWKI_STORE_LIST, /* likewise. A size of 0 stands for the vector length */
+    DWKI_FORGET,     /* target may or may not change */
+    DWKI_SIGN,       /* the return address is now signed with key `number`, or for 0 is plain */
 } dwki_effect_kind;
 
 typedef struct dwki_effect {
     uint8_t kind;
     uint8_t target;
-    uint8_t source;
-    uint8_t second;
-    uint16_t size;
-    int32_t number;
+    uint8_t stored;
+    uint8_t size;
+    dwki_sum sum;
 } dwki_effect;
 
 /* Those up to DWKI_BRANCH may go on to the next instruction. */
@@ -44,18 +58,21 @@ typedef enum dwki_flow {
     DWKI_JUMP,
     DWKI_RETURN,
     DWKI_TRAP,
-    DWKI_INVALID,
+    DWKI_INVALID, /* not understood, and so of unknown size */
 } dwki_flow;
 
 typedef struct dwki_instruction {
     uint64_t address;
-    uint64_t target;
+    uint64_t target;      /* of control, or with `names_data` of an operand */
     uint64_t overwritten; /* a bit for each register that gets a new value, after the effects */
+    uint64_t list;        /* the registers of a DWKI_LOAD_LIST or DWKI_STORE_LIST */
     dwki_effect effects[3];
     uint8_t effect_count;
     uint8_t size;
     uint8_t flow;
     bool has_target; /* not if it is indirect, or left for the linker to fill in */
+    bool is_indirect;
+    bool names_data; /* it reads `target`, or takes its address: a table or a literal */
 } dwki_instruction;
 
 typedef struct dwki_machine {
@@ -64,15 +81,28 @@ typedef struct dwki_machine {
     uint8_t register_count;
     uint8_t stack_pointer;
     uint8_t frame_pointer;
-    uint8_t return_address; /* the link register, or on x86-64 the column that stands for it */
+    uint8_t return_address; /* the link register, or on x86 the column that stands for it */
     uint8_t red_zone;       /* how far below the stack pointer memory is safe from signals */
     /* The largest steps down and up that one instruction moves the stack pointer by, if clang
      * follows such a step with another and describes only their sum. */
     int16_t split_steps[2];
     uint8_t first_float;
-    const uint8_t *float_columns; /* the DWARF numbers of the registers from `first_float` on */
-    /* Fills in a zeroed instruction whose address is set. `code` is not empty. */
-    void (*decode)(dwk_bytes code, dwki_instruction *insn);
+    const uint8_t *float_columns;  /* the DWARF numbers of the registers from `first_float` on */
+    uint64_t saved_on_request;     /* callee-saved only in a function that has rules for them */
+    uint32_t pc_column;            /* as an expression names it, or 0 */
+    uint32_t vector_length_column; /* likewise */
+    const char *register_prefix;   /* in a `.cfi_` directive, or NULL */
+
+    /* A mode is whatever decides between two meanings of the same bytes. It is 0 unless these two,
+     * which may be NULL, say otherwise: for a file, from its section of build attributes, and from
+     * a mapping symbol on, given the name after its `$`. */
+    const char *attributes_section;
+    uint32_t (*mode_of_attributes)(dwk_bytes attributes);
+    uint32_t (*mode_of_symbol)(const char *name, uint32_t file_mode);
+
+    /* Fills in a zeroed instruction whose address is set. `code` is not empty. A change to `*mode`
+     * holds for the next instruction. */
+    void (*decode)(dwk_bytes code, uint32_t *mode, dwki_instruction *insn);
 } dwki_machine;
 
 extern const dwki_machine dwki_x86_64, dwki_aarch64, dwki_riscv64;
@@ -85,8 +115,16 @@ static inline uint64_t dwki_register_bit(unsigned reg)
     return reg < DWKI_MAX_REGISTERS ? (uint64_t)1 << reg : 0;
 }
 
+/* The lowest of a set of registers, which is not empty. */
+static inline unsigned dwki_first_register(uint64_t registers)
+{
+    return (unsigned)__builtin_ctzll(registers);
+}
+
 static inline uint32_t dwki_register_column(const dwki_machine *machine, unsigned reg)
 {
+    if (reg == DWKI_VECTOR_LENGTH)
+        return machine->vector_length_column;
     return reg < machine->first_float ? reg : machine->float_columns[reg - machine->first_float];
 }
 
@@ -100,79 +138,22 @@ static inline uint8_t dwki_column_register(const dwki_machine *machine, uint64_t
     return DWKI_UNTRACKED;
 }
 
-static inline bool dwki_writes_register(const dwki_instruction *insn, unsigned reg)
+/* The registers that an instruction may write, but for what a callee does. */
+static inline uint64_t dwki_written_registers(const dwki_instruction *insn)
 {
-    for (unsigned i = 0; i < insn->effect_count; i++)
-        if (insn->effects[i].target == reg)
-            return true;
-    return insn->overwritten & dwki_register_bit(reg);
+    uint64_t written = insn->overwritten;
+    for (const dwki_effect *e = insn->effects; e < insn->effects + insn->effect_count; e++)
+        written |= e->kind == DWKI_LOAD_LIST ? insn->list : dwki_register_bit(e->target);
+    return written & ~dwki_register_bit(DWKI_SCRATCH);
 }
 
-/* What the decoders build instructions with. */
-
-static inline void dwki_overwrite(dwki_instruction *insn, unsigned reg)
+/* What an instruction adds to `reg`, if that is all that it does. Otherwise 0. */
+static inline int32_t dwki_adjustment(const dwki_instruction *insn, unsigned reg)
 {
-    insn->overwritten |= dwki_register_bit(reg);
-}
-
-static inline void dwki_add_effect(dwki_instruction *insn, dwki_effect_kind kind, unsigned target,
-                                   unsigned source, unsigned second, int64_t number, unsigned size)
-{
-    if (number == (int32_t)number && insn->effect_count < DWKI_COUNT(insn->effects))
-        insn->effects[insn->effect_count++] =
-            (dwki_effect){(uint8_t)kind,   (uint8_t)target, (uint8_t)source,
-                          (uint8_t)second, (uint16_t)size,  (int32_t)number};
-    else
-        dwki_overwrite(insn, target);
-}
-
-static inline void dwki_copy(dwki_instruction *insn, unsigned target, unsigned source,
-                             int64_t addend)
-{
-    dwki_add_effect(insn, DWKI_COPY, target, source, DWKI_UNTRACKED, addend, 0);
-}
-
-static inline void dwki_combine(dwki_instruction *insn, bool subtract, unsigned target,
-                                unsigned left, unsigned right)
-{
-    dwki_add_effect(insn, subtract ? DWKI_SUBTRACT : DWKI_ADD, target, left, right, 0, 0);
-}
-
-static inline void dwki_load(dwki_instruction *insn, unsigned target, unsigned base, int64_t offset)
-{
-    dwki_add_effect(insn, DWKI_LOAD, target, base, DWKI_UNTRACKED, offset, 8);
-}
-
-static inline void dwki_store(dwki_instruction *insn, unsigned value, unsigned base, int64_t offset,
-                              unsigned size)
-{
-    dwki_add_effect(insn, DWKI_STORE, DWKI_UNTRACKED, base, size >= 8 ? value : DWKI_UNTRACKED,
-                    offset, size);
-}
-
-static inline void dwki_forget(dwki_instruction *insn, unsigned reg)
-{
-    dwki_add_effect(insn, DWKI_FORGET, reg, DWKI_UNTRACKED, DWKI_UNTRACKED, 0, 0);
-}
-
-/* A distance of zero is what an unlinked object holds in place of a target. */
-static inline void dwki_go(dwki_instruction *insn, dwki_flow flow, int64_t distance)
-{
-    insn->flow = (uint8_t)flow;
-    insn->target = insn->address + (uint64_t)distance;
-    insn->has_target = distance != 0;
-}
-
-/* Bits `high` down to `low` of an instruction word. */
-static inline uint32_t dwki_bits(uint32_t word, unsigned high, unsigned low)
-{
-    return word >> low & ((2u << (high - low)) - 1);
-}
-
-static inline int64_t dwki_sign_extend(uint32_t value, unsigned width)
-{
-    int64_t sign = (int64_t)1 << (width - 1);
-    return ((int64_t)value ^ sign) - sign;
+    const dwki_effect *effect = &insn->effects[0];
+    bool adjusts = insn->effect_count == 1 && effect->kind == DWKI_COPY && effect->target == reg &&
+                   effect->sum.base == reg && effect->sum.scale == 0;
+    return adjusts ? effect->sum.number : 0;
 }
 
 #endif

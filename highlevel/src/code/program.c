@@ -16,9 +16,28 @@ static int compare_symbols(const void *left, const void *right)
                             ((const dwk_symbol *)right)->address);
 }
 
-static int compare_addresses(const void *left, const void *right)
+static int compare_marks(const void *left, const void *right)
 {
-    return dwki_compare_u64(*(const uint64_t *)left, *(const uint64_t *)right);
+    return dwki_compare_u64(((const dwki_code_mark *)left)->address,
+                            ((const dwki_code_mark *)right)->address);
+}
+
+static int compare_extents(const void *left, const void *right)
+{
+    return dwki_compare_u64(((const dwki_code_extent *)left)->range.begin,
+                            ((const dwki_code_extent *)right)->range.begin);
+}
+
+bool dwki_is_cold_part(const dwk_symbol *symbol)
+{
+    const char *suffix = strchr(symbol->name, '.');
+    return suffix && strstr(suffix, ".cold");
+}
+
+bool dwki_is_outlined(const dwk_symbol *symbol)
+{
+    static const char prefix[] = "OUTLINED_FUNCTION_";
+    return strncmp(symbol->name, prefix, sizeof prefix - 1) == 0;
 }
 
 static dwk_status collect_fdes(dwki_code_program *program, dwk_section_id id, dwk_error *error)
@@ -37,6 +56,23 @@ static dwk_status collect_fdes(dwki_code_program *program, dwk_section_id id, dw
     return DWK_OK;
 }
 
+static dwk_status add_symbol(dwki_code_program *program, const dwk_symbol *symbol, dwk_error *error)
+{
+    const dwki_machine *machine = program->machine;
+    if (symbol->kind == DWK_SYMBOL_FUNCTION) {
+        program->has_unseen_helpers |= dwki_is_outlined(symbol);
+        return DWKI_PUSH(program->memory, &program->symbols, error, *symbol);
+    }
+    bool is_mapping = symbol->kind == DWK_SYMBOL_MARKER && symbol->name[0] == '$';
+    if ((!is_mapping && symbol->kind != DWK_SYMBOL_DATA) ||
+        !dwk_context_is_live(program->context, symbol->address))
+        return DWK_OK;
+    dwki_code_mark mark = {symbol->address, program->mode, !is_mapping || symbol->name[1] == 'd'};
+    if (!mark.is_data && machine->mode_of_symbol)
+        mark.mode = machine->mode_of_symbol(symbol->name + 1, program->mode);
+    return DWKI_PUSH(program->memory, &program->marks, error, mark);
+}
+
 static dwk_status collect_symbols(dwki_code_program *program, dwk_error *error)
 {
     const dwk_object *holder;
@@ -49,19 +85,39 @@ static dwk_status collect_symbols(dwki_code_program *program, dwk_error *error)
     const dwk_symbol *symbol;
     for (size_t i = 0;
          (status = dwk_object_symbol_by_index(holder, i, &symbol, &failure)) == DWK_OK; i++) {
-        if (!(symbol->flags & DWK_SYMBOL_IS_DEFINED))
-            continue;
-        if (symbol->kind == DWK_SYMBOL_FUNCTION)
-            DWKI_TRY(DWKI_PUSH(program->memory, &program->symbols, error, *symbol));
-        else if (symbol->kind == DWK_SYMBOL_DATA || strncmp(symbol->name, "$d", 2) == 0)
-            DWKI_TRY(DWKI_PUSH(program->memory, &program->data_marks, error, symbol->address));
+        if (symbol->flags & DWK_SYMBOL_IS_DEFINED)
+            DWKI_TRY(add_symbol(program, symbol, error));
     }
     if (status == DWK_E_NO_MEMORY)
         return dwki_fail_again(error, &failure);
     DWKI_TRY(dwki_sort(program->memory, program->symbols.items, program->symbols.count,
                        sizeof(dwk_symbol), compare_symbols, error));
-    return dwki_sort(program->memory, program->data_marks.items, program->data_marks.count,
-                     sizeof(uint64_t), compare_addresses, error);
+    dwki_code_mark *marks = program->marks.items;
+    DWKI_TRY(dwki_sort(program->memory, marks, program->marks.count, sizeof *marks, compare_marks,
+                       error));
+    for (size_t i = 1; i < program->marks.count; i++)
+        if (marks[i].is_data)
+            marks[i].mode = marks[i - 1].mode;
+    return DWK_OK;
+}
+
+static dwk_status read_file(dwki_code_program *program, dwk_error *error)
+{
+    const dwki_machine *machine = program->machine;
+    const dwk_object_section *attributes =
+        machine->attributes_section
+            ? dwk_object_section_by_name(program->object, machine->attributes_section, 0)
+            : NULL;
+    dwk_bytes bytes;
+    if (attributes &&
+        dwk_object_section_data(program->object, attributes->index, &bytes, NULL) == DWK_OK &&
+        bytes.size > 0)
+        program->mode = machine->mode_of_attributes(bytes);
+    program->is_go = dwk_object_section_by_name(program->object, ".note.go.buildid", 0) != NULL;
+    DWKI_TRY(collect_symbols(program, error));
+    program->has_unseen_helpers &=
+        dwk_object_get_info(program->object)->kind == DWK_OBJECT_KIND_RELOCATABLE;
+    return DWK_OK;
 }
 
 /* A search that misses builds every index, so that no later one can miss for lack of memory. */
@@ -86,9 +142,8 @@ static dwk_status add_described(dwki_code_program *program, dwk_error *error)
             continue;
         covered = record->fde.range.end;
         DWKI_TRY(DWKI_PUSH(program->memory, &program->extents, error,
-                           (dwki_code_extent){record->fde.range, record, NULL}));
+                           (dwki_code_extent){.range = record->fde.range, .record = record}));
     }
-    program->described_count = program->extents.count;
     return DWK_OK;
 }
 
@@ -116,13 +171,33 @@ static dwk_status add_undescribed(dwki_code_program *program, dwk_error *error)
         if (symbol->size > 0)
             end = symbol->address + earlier(symbol->size, end - symbol->address);
         DWKI_TRY(DWKI_PUSH(program->memory, &program->extents, error,
-                           (dwki_code_extent){{symbol->address, end}, NULL, symbol}));
+                           (dwki_code_extent){.range = {symbol->address, end}, .symbol = symbol}));
     }
     return DWK_OK;
 }
 
+static void name_extents(dwki_code_program *program)
+{
+    const dwk_symbol *symbol = program->symbols.items;
+    size_t left = program->symbols.count;
+    for (size_t i = 0; i < program->extents.count; i++) {
+        dwki_code_extent *extent = &program->extents.items[i];
+        for (; left > 0 && symbol->address <= extent->range.begin; symbol++, left--) {
+            if (symbol->address < extent->range.begin)
+                continue;
+            if (extent->symbol &&
+                ((symbol->size == 0 && dwki_is_cold_part(symbol)) ||
+                 (extent->symbol->size == 0 && dwki_is_cold_part(extent->symbol))))
+                extent->follows_empty_part = true;
+            if (!extent->symbol || extent->symbol->size < symbol->size)
+                extent->symbol = symbol;
+            extent->is_global |= (symbol->flags & (DWK_SYMBOL_IS_GLOBAL | DWK_SYMBOL_IS_WEAK)) != 0;
+        }
+    }
+}
+
 dwk_status dwki_program_open(dwki_code_program *program, const dwk_context *context,
-                             dwki_memory *memory, dwk_error *error)
+                             const dwki_loose_code *loose, dwki_memory *memory, dwk_error *error)
 {
     const dwk_target *target = dwk_context_target(context);
     const dwki_machine *machine = dwki_machine_for(target->arch, target->address_size);
@@ -130,7 +205,9 @@ dwk_status dwki_program_open(dwki_code_program *program, const dwk_context *cont
                                    .object = dwk_context_object(context),
                                    .machine = machine,
                                    .memory = memory};
-    if (!program->object)
+    if (loose)
+        program->loose = *loose;
+    else if (!program->object)
         return dwki_fail(error, DWK_E_ARGUMENT, "the context has no file to read code from");
     if (!machine) {
         dwki_fail(error, DWK_E_UNSUPPORTED,
@@ -147,19 +224,24 @@ dwk_status dwki_program_open(dwki_code_program *program, const dwk_context *cont
     DWKI_TRY(collect_fdes(program, DWK_SECTION_FRAME, error));
     DWKI_TRY(dwki_sort(memory, program->fdes.items, program->fdes.count, sizeof(dwk_frame_record),
                        compare_fdes, error));
-    DWKI_TRY(collect_symbols(program, error));
+    if (program->object)
+        DWKI_TRY(read_file(program, error));
     DWKI_TRY(build_indexes(context, error));
     DWKI_TRY(add_described(program, error));
     /* Functions may be described by tables of another kind, which are not read. */
-    return dwk_object_get_info(program->object)->unread_unwind ? DWK_OK
-                                                               : add_undescribed(program, error);
+    if (program->object && !dwk_object_get_info(program->object)->unread_unwind)
+        DWKI_TRY(add_undescribed(program, error));
+    DWKI_TRY(dwki_sort(memory, program->extents.items, program->extents.count,
+                       sizeof(dwki_code_extent), compare_extents, error));
+    name_extents(program);
+    return DWK_OK;
 }
 
 void dwki_program_close(dwki_code_program *program)
 {
     dwki_release(program->memory, program->fdes.items);
     dwki_release(program->memory, program->symbols.items);
-    dwki_release(program->memory, program->data_marks.items);
+    dwki_release(program->memory, program->marks.items);
     dwki_release(program->memory, program->extents.items);
 }
 
@@ -167,27 +249,48 @@ dwk_status dwki_program_code(const dwki_code_program *program, dwk_range range, 
                              dwk_error *error)
 {
     dwk_error failure;
-    dwk_status status = dwk_object_bytes_at(program->object, range.begin, code, &failure);
+    dwk_status status = DWK_OK;
+    dwk_bytes loose = program->loose.bytes;
+    uint64_t offset = range.begin - program->loose.address;
+    if (program->object)
+        status = dwk_object_bytes_at(program->object, range.begin, code, &failure);
+    else if (offset < loose.size)
+        *code = (dwk_bytes){loose.data + offset, loose.size - (size_t)offset};
+    else
+        status = DWK_NOT_FOUND;
     if (status == DWK_E_NO_MEMORY)
         return dwki_fail_again(error, &failure);
-    if (status != DWK_OK || code->size == 0)
+    if (status != DWK_OK || code->size == 0 || range.end <= range.begin)
         return DWK_NOT_FOUND;
     code->size = (size_t)earlier(code->size, range.end - range.begin);
     return DWK_OK;
 }
 
-bool dwki_program_has_data(const dwki_code_program *program, dwk_range range)
+const dwki_code_extent *dwki_program_extent_at(const dwki_code_program *program, uint64_t address)
 {
-    size_t marks = dwki_count_up_to(program->data_marks.items, program->data_marks.count,
-                                    sizeof(uint64_t), 0, range.end - 1);
-    return marks > 0 && program->data_marks.items[marks - 1] >= range.begin;
+    const dwki_code_extent *extents = program->extents.items;
+    size_t count = dwki_count_up_to(extents, program->extents.count, sizeof *extents,
+                                    offsetof(dwki_code_extent, range.begin), address);
+    return count > 0 && address < extents[count - 1].range.end ? &extents[count - 1] : NULL;
+}
+
+size_t dwki_program_marks_up_to(const dwki_code_program *program, uint64_t address)
+{
+    return dwki_count_up_to(program->marks.items, program->marks.count, sizeof(dwki_code_mark),
+                            offsetof(dwki_code_mark, address), address);
+}
+
+uint32_t dwki_program_mode_at(const dwki_code_program *program, uint64_t address)
+{
+    size_t count = dwki_program_marks_up_to(program, address);
+    return count > 0 ? program->marks.items[count - 1].mode : program->mode;
 }
 
 uint64_t dwki_program_preserved(const dwki_code_program *program, const dwki_code_extent *extent)
 {
     /* Go's callees save no registers. Its FDEs are in .debug_frame, unlike those of linked C. */
-    bool is_go = extent->record && extent->record->section->id == DWK_SECTION_FRAME &&
-                 dwk_object_section_by_name(program->object, ".note.go.buildid", 0);
+    bool is_go =
+        program->is_go && extent->record && extent->record->section->id == DWK_SECTION_FRAME;
     return (is_go ? 0 : program->callee_saved) |
            dwki_register_bit(program->machine->return_address);
 }

@@ -13,36 +13,66 @@
 typedef struct dwki_code_extent {
     dwk_range range;
     const dwk_frame_record *record; /* NULL if it has no FDE */
-    const dwk_symbol *symbol;       /* NULL if it has one */
+    const dwk_symbol *symbol;       /* a function that starts there, or NULL */
+    bool is_global;                 /* so it may have callers in other files */
+    bool follows_empty_part;        /* a cold part of size 0 has the same address */
 } dwki_code_extent;
+
+/* Where a symbol says that data starts, or code. */
+typedef struct dwki_code_mark {
+    uint64_t address;
+    uint32_t mode; /* of the decoder, from here on */
+    bool is_data;
+} dwki_code_mark;
+
+/* Code that is in no file, as a JIT has it. */
+typedef struct dwki_loose_code {
+    dwk_bytes bytes;
+    uint64_t address;
+} dwki_loose_code;
 
 typedef struct dwki_code_program {
     const dwk_context *context;
-    const dwk_object *object;
+    const dwk_object *object; /* NULL if the code is `loose` */
+    dwki_loose_code loose;
     const dwki_machine *machine;
     dwki_memory *memory;
-    uint64_t callee_saved;             /* by the ABI */
-    DWKI_ARRAY(dwk_frame_record) fdes; /* each of these three is in order of address */
-    DWKI_ARRAY(dwk_symbol) symbols;    /* the functions */
-    DWKI_ARRAY(uint64_t) data_marks;
-    DWKI_ARRAY(dwki_code_extent) extents; /* those with an FDE, then those with none */
-    size_t described_count;
+    uint64_t callee_saved; /* by the ABI */
+    uint32_t mode;         /* of the decoder, where no mark gives one */
+    bool is_go;
+    bool has_unseen_helpers; /* outlined code, which calls may reach through relocations */
+    /* Each is in order of address. */
+    DWKI_ARRAY(dwk_frame_record) fdes;
+    DWKI_ARRAY(dwk_symbol) symbols; /* the functions */
+    DWKI_ARRAY(dwki_code_mark) marks;
+    DWKI_ARRAY(dwki_code_extent) extents;
 } dwki_code_program;
 
-/* DWK_E_UNSUPPORTED if the target has no decoder. Close it after a failure too. */
+/* `loose` is NULL if the context has a file. DWK_E_UNSUPPORTED if the target has no decoder. Close
+ * it after a failure too. */
 dwk_status dwki_program_open(dwki_code_program *program, const dwk_context *context,
-                             dwki_memory *memory, dwk_error *error);
+                             const dwki_loose_code *loose, dwki_memory *memory, dwk_error *error);
 
 void dwki_program_close(dwki_code_program *program);
 
-/* As much of `range` as the file holds, or DWK_NOT_FOUND if that is nothing. */
+/* As much of `range` as the program holds, or DWK_NOT_FOUND if that is nothing. */
 dwk_status dwki_program_code(const dwki_code_program *program, dwk_range range, dwk_bytes *code,
                              dwk_error *error);
 
-/* Whether a symbol says that some of `range` is data. */
-bool dwki_program_has_data(const dwki_code_program *program, dwk_range range);
+/* The function that holds `address`, or NULL. */
+const dwki_code_extent *dwki_program_extent_at(const dwki_code_program *program, uint64_t address);
+
+/* How many marks are at or before `address`. */
+size_t dwki_program_marks_up_to(const dwki_code_program *program, uint64_t address);
+
+uint32_t dwki_program_mode_at(const dwki_code_program *program, uint64_t address);
 
 /* The registers that a function must keep for its caller, the return address among them. */
 uint64_t dwki_program_preserved(const dwki_code_program *program, const dwki_code_extent *extent);
+
+/* What compilers call the part of a function that they move out of its way, and a run of
+ * instructions that clang has made into a function. */
+bool dwki_is_cold_part(const dwk_symbol *symbol);
+bool dwki_is_outlined(const dwk_symbol *symbol);
 
 #endif

@@ -1,14 +1,31 @@
-/* RV64GC instructions (The RISC-V Instruction Set Manual, volume I). */
-#include "code/machine.h"
+/* RV64GC instructions, with V, Zba, Zcb, Zcmp and Zcmt (The RISC-V Instruction Set Manual, volume
+ * I). */
+#include "code/decoder.h"
 
 #include <dwarf/lowlevel/reader.h>
+
+#include <string.h>
 
 enum {
     RA = 1,
     SP = 2,
     S0 = 8,
+    S2 = 18,
     A0 = 10,
-    FS0 = 32
+    A1 = 11,
+    FS0 = 32,
+    V1 = FS0 + 12,
+    V24 = V1 + 7,
+    REGISTER_COUNT = V24 + 8,
+    VLENB = 0xc22,
+    MAX_ISA_SIZE = 4096,
+};
+
+/* The modes. Zcmp and Zcmt take over the encodings of c.fsdsp. */
+enum {
+    MAY_BE_EITHER,
+    HAS_FSDSP,
+    HAS_ZCMP,
 };
 
 enum {
@@ -52,6 +69,14 @@ static unsigned floating(unsigned number)
     return number >= 18 && number <= 27 ? FS0 + number - 16 : DWKI_UNTRACKED;
 }
 
+/* The vector calling convention has a callee save v1 to v7 and v24 to v31. */
+static unsigned vector(unsigned number)
+{
+    if (number >= 1 && number <= 7)
+        return V1 + number - 1;
+    return number >= 24 ? V24 + number - 24 : DWKI_UNTRACKED;
+}
+
 /* Bits `high` to `low` of the word, moved to bit `to` of an immediate. */
 static uint32_t field(uint32_t word, unsigned high, unsigned low, unsigned to)
 {
@@ -83,18 +108,22 @@ static void jump_to_register(dwki_instruction *insn, unsigned link, unsigned bas
         insn->flow = DWKI_RETURN;
     else
         jump_and_link(insn, link, 0);
-}
-
-static void shift(dwki_instruction *insn, unsigned target, unsigned source, unsigned amount)
-{
-    dwki_add_effect(insn, DWKI_SHIFT, target, source, DWKI_UNTRACKED, amount, 0);
+    insn->is_indirect = true;
 }
 
 /* `addiw` is followed only where it completes a constant. */
 static void add_word(dwki_instruction *insn, unsigned target, unsigned source, int64_t addend)
 {
-    shift(insn, target, source, 0);
-    dwki_copy(insn, target, target, addend);
+    dwki_add_effect(insn, DWKI_NARROW, target, dwki_plus(source, addend));
+}
+
+/* Only vs1r.v to vs8r.v save registers. What vectors hold is otherwise not followed. */
+static void decode_vector_memory(uint32_t word, dwki_instruction *insn)
+{
+    unsigned first = vector(dwki_bits(word, 11, 7)), count = dwki_bits(word, 31, 29) + 1;
+    if ((word & 0x1ff0707f) == 0x02800027 && first + count <= REGISTER_COUNT)
+        dwki_transfer_list(insn, DWKI_STORE_LIST, (((uint64_t)1 << count) - 1) << first,
+                           dwki_plus(integer(dwki_bits(word, 19, 15)), 0), 0);
 }
 
 static void decode_memory(uint32_t word, dwki_instruction *insn)
@@ -103,16 +132,19 @@ static void decode_memory(uint32_t word, dwki_instruction *insn)
     unsigned base = integer(dwki_bits(word, 19, 15));
     bool is_float = opcode == LOAD_FP || opcode == STORE_FP;
     bool is_store = opcode == STORE || opcode == STORE_FP;
-    if (is_float && (width == 0 || width > 4))
-        return; /* a vector */
+    if (is_float && (width == 0 || width > 4)) {
+        decode_vector_memory(word, insn);
+        return;
+    }
     unsigned number = is_store ? dwki_bits(word, 24, 20) : dwki_bits(word, 11, 7);
     unsigned reg = is_float ? floating(number) : integer(number);
     if (is_store)
-        dwki_store(insn, reg, base,
-                   dwki_sign_extend(field(word, 31, 25, 5) | field(word, 11, 7, 0), 12),
-                   1u << width);
+        dwki_store(
+            insn, reg,
+            dwki_plus(base, dwki_sign_extend(field(word, 31, 25, 5) | field(word, 11, 7, 0), 12)),
+            1u << width);
     else if (width == 3)
-        dwki_load(insn, reg, base, i_immediate(word));
+        dwki_load(insn, reg, dwki_plus(base, i_immediate(word)));
     else
         dwki_overwrite(insn, reg);
 }
@@ -146,7 +178,48 @@ static void decode_vector(uint32_t word, dwki_instruction *insn)
         dwki_overwrite(insn, floating(target));
 }
 
-/* `following` is the next word, since `auipc` and `jalr` make one far call or jump. */
+static void decode_arithmetic(uint32_t word, dwki_instruction *insn)
+{
+    unsigned target = integer(dwki_bits(word, 11, 7)), first = integer(dwki_bits(word, 19, 15));
+    unsigned second = integer(dwki_bits(word, 24, 20));
+    if ((word & 0xbe007000) == 0) /* add, sub */
+        dwki_combine(insn, dwki_bits(word, 30, 30), target, first, second);
+    else if ((word & 0xfe007000) == 0x02000000)
+        dwki_multiply(insn, target, first, second);
+    else if ((word & 0xfe001000) == 0x20000000) /* sh1add to sh3add */
+        dwki_assign(insn, target, dwki_indexed(second, first, 1 << dwki_bits(word, 14, 13), 0));
+    else
+        dwki_overwrite(insn, target);
+}
+
+static void decode_system(uint32_t word, dwki_instruction *insn)
+{
+    unsigned target = integer(dwki_bits(word, 11, 7));
+    bool leaves_handler = (word & 0x8fffffff) == 0x00200073; /* sret, mret, mnret */
+    if (word == ebreak || word == unimp || leaves_handler)
+        insn->flow = DWKI_TRAP;
+    else if ((word & 0xfffff000) == ((uint32_t)VLENB << 20 | 0x2000)) /* csrr */
+        dwki_copy(insn, target, DWKI_VECTOR_LENGTH, 0);
+    else
+        dwki_overwrite(insn, word == ecall ? A0 : target);
+}
+
+/* `auipc` and the word that follows it make one far call or jump, or one address. */
+static void decode_auipc(uint32_t word, uint32_t following, dwki_instruction *insn)
+{
+    unsigned target = integer(dwki_bits(word, 11, 7)), opcode = following & 0x7f;
+    int64_t distance = u_immediate(word) + i_immediate(following);
+    dwki_overwrite(insn, target);
+    if (dwki_bits(following, 19, 15) != target)
+        return;
+    if ((following & 0x707f) == JALR) {
+        insn->size = 8;
+        jump_and_link(insn, integer(dwki_bits(following, 11, 7)), distance);
+    } else if (opcode == OP_IMM || opcode == LOAD || opcode == LOAD_FP) {
+        dwki_name_data(insn, insn->address + (uint64_t)distance);
+    }
+}
+
 static void decode_full(uint32_t word, uint32_t following, dwki_instruction *insn)
 {
     unsigned target = integer(dwki_bits(word, 11, 7)), source = integer(dwki_bits(word, 19, 15));
@@ -157,21 +230,16 @@ static void decode_full(uint32_t word, uint32_t following, dwki_instruction *ins
     case STORE:
     case STORE_FP: decode_memory(word, insn); break;
     case LUI: dwki_copy(insn, target, DWKI_ZERO, u_immediate(word)); break;
-    case AUIPC:
-        dwki_overwrite(insn, target);
-        if ((following & 0x707f) == JALR && dwki_bits(following, 19, 15) == target) {
-            insn->size = 8;
-            jump_and_link(insn, integer(dwki_bits(following, 11, 7)),
-                          u_immediate(word) + i_immediate(following));
-        }
-        break;
+    case AUIPC: decode_auipc(word, following, insn); break;
     case OP_IMM:
         if (word == nop)
             insn->flow = DWKI_PADDING;
         else if (function == 0)
             dwki_copy(insn, target, source, i_immediate(word));
         else if (function == 1 && dwki_bits(word, 31, 26) == 0)
-            shift(insn, target, source, dwki_bits(word, 25, 20));
+            dwki_shift_left(insn, target, source, dwki_bits(word, 25, 20));
+        else if (function == 7)
+            dwki_mask(insn, target, source, (uint64_t)i_immediate(word));
         else
             dwki_overwrite(insn, target);
         break;
@@ -181,13 +249,7 @@ static void decode_full(uint32_t word, uint32_t following, dwki_instruction *ins
         else
             dwki_overwrite(insn, target);
         break;
-    case OP:
-        if ((word & 0xbe007000) == 0)
-            dwki_combine(insn, dwki_bits(word, 30, 30), target, source,
-                         integer(dwki_bits(word, 24, 20)));
-        else
-            dwki_overwrite(insn, target);
-        break;
+    case OP: decode_arithmetic(word, insn); break;
     case OP_32:
     case AMO: dwki_overwrite(insn, target); break;
     case MADD:
@@ -209,12 +271,7 @@ static void decode_full(uint32_t word, uint32_t following, dwki_instruction *ins
                                        21));
         break;
     case JALR: jump_to_register(insn, target, source); break;
-    case SYSTEM:
-        if (word == ebreak || word == unimp)
-            insn->flow = DWKI_TRAP;
-        else
-            dwki_overwrite(insn, word == ecall ? A0 : target);
-        break;
+    case SYSTEM: decode_system(word, insn); break;
     case MISC_MEM:
     case OP_VE: break;
     default: insn->flow = DWKI_INVALID;
@@ -242,19 +299,21 @@ static void decode_quadrant_0(uint32_t half, dwki_instruction *insn)
                   field(half, 12, 11, 4) | field(half, 10, 7, 6) | field(half, 6, 6, 2) |
                       field(half, 5, 5, 3));
         break;
-    case 1: dwki_load(insn, floating(reg), base, offset); break;
+    case 1: dwki_load(insn, floating(reg), dwki_plus(base, offset)); break;
     case 2: dwki_overwrite(insn, reg); break;
-    case 3: dwki_load(insn, reg, base, offset); break;
+    case 3: dwki_load(insn, reg, dwki_plus(base, offset)); break;
     case 4: /* Zcb's loads and stores of bytes and halves */
         if (!dwki_bits(half, 11, 11))
             dwki_overwrite(insn, reg);
         break;
-    case 5: dwki_store(insn, floating(reg), base, offset, 8); break;
+    case 5: dwki_store(insn, floating(reg), dwki_plus(base, offset), 8); break;
     case 6:
-        dwki_store(insn, reg, base,
-                   field(half, 12, 10, 3) | field(half, 6, 6, 2) | field(half, 5, 5, 6), 4);
+        dwki_store(
+            insn, reg,
+            dwki_plus(base, field(half, 12, 10, 3) | field(half, 6, 6, 2) | field(half, 5, 5, 6)),
+            4);
         break;
-    default: dwki_store(insn, reg, base, offset, 8);
+    default: dwki_store(insn, reg, dwki_plus(base, offset), 8);
     }
 }
 
@@ -283,6 +342,8 @@ static void decode_quadrant_1(uint32_t half, dwki_instruction *insn)
     case 4:
         if ((half & 0x1c60) == 0x0c00) /* c.sub */
             dwki_combine(insn, true, popular(half, 7), popular(half, 7), popular(half, 2));
+        else if ((half & 0x1c60) == 0x1c40) /* c.mul */
+            dwki_multiply(insn, popular(half, 7), popular(half, 7), popular(half, 2));
         else
             dwki_overwrite(insn, popular(half, 7));
         break;
@@ -303,7 +364,67 @@ static void decode_quadrant_1(uint32_t half, dwki_instruction *insn)
     }
 }
 
-static void decode_quadrant_2(uint32_t half, dwki_instruction *insn)
+/* cm.push, cm.pop, cm.popretz and cm.popret. The list is ra, then some of s0 to s11. */
+static void decode_push_or_pop(uint32_t half, dwki_instruction *insn)
+{
+    unsigned code = dwki_bits(half, 7, 4), count = code == 15 ? 13 : code - 3;
+    unsigned operation = dwki_bits(half, 10, 9);
+    uint64_t list = dwki_register_bit(RA);
+    for (unsigned i = 0; i + 1 < count; i++)
+        list |= dwki_register_bit(i < 2 ? S0 + i : S2 + i - 2);
+    int64_t size = 8 * (int64_t)count, frame = (size + 15) / 16 * 16 + field(half, 3, 2, 4);
+    if (operation == 0)
+        dwki_transfer_list(insn, DWKI_STORE_LIST, list, dwki_plus(SP, -size), 8);
+    else
+        dwki_transfer_list(insn, DWKI_LOAD_LIST, list, dwki_plus(SP, frame - size), 8);
+    dwki_copy(insn, SP, SP, operation == 0 ? -frame : frame);
+    if (operation == 2)
+        dwki_overwrite(insn, A0);
+    if (operation >= 2)
+        insn->flow = DWKI_RETURN;
+}
+
+/* One of s0 to s7, in the three bits from `low`. */
+static unsigned saved(uint32_t half, unsigned low)
+{
+    unsigned number = dwki_bits(half, low + 2, low);
+    return number < 2 ? S0 + number : S2 + number - 2;
+}
+
+/* Zcmp and Zcmt. */
+static void decode_multiple(uint32_t half, dwki_instruction *insn)
+{
+    if ((half & 0x1900) == 0x1800 && dwki_bits(half, 7, 4) >= 4) {
+        decode_push_or_pop(half, insn);
+    } else if ((half & 0x1c60) == 0x0c20) { /* cm.mvsa01 */
+        dwki_copy(insn, saved(half, 7), A0, 0);
+        dwki_copy(insn, saved(half, 2), A1, 0);
+    } else if ((half & 0x1c60) == 0x0c60) { /* cm.mva01s */
+        dwki_copy(insn, A0, saved(half, 7), 0);
+        dwki_copy(insn, A1, saved(half, 2), 0);
+    } else if ((half & 0x1c00) == 0) { /* cm.jt, cm.jalt */
+        dwki_go_indirectly(insn, dwki_bits(half, 9, 2) < 32 ? DWKI_JUMP : DWKI_CALL);
+    } else {
+        insn->flow = DWKI_INVALID;
+    }
+}
+
+static void decode_fsdsp_or_multiple(uint32_t half, uint32_t mode, dwki_instruction *insn)
+{
+    if (mode != HAS_FSDSP)
+        decode_multiple(half, insn);
+    if (mode == HAS_ZCMP)
+        return;
+    if (mode == MAY_BE_EITHER && insn->flow != DWKI_INVALID) {
+        insn->flow = DWKI_INVALID;
+        return;
+    }
+    insn->flow = DWKI_NEXT;
+    dwki_store(insn, floating(dwki_bits(half, 6, 2)),
+               dwki_plus(SP, field(half, 12, 10, 3) | field(half, 9, 7, 6)), 8);
+}
+
+static void decode_quadrant_2(uint32_t half, uint32_t mode, dwki_instruction *insn)
 {
     unsigned first = dwki_bits(half, 11, 7), second = dwki_bits(half, 6, 2);
     unsigned reg = integer(first);
@@ -311,10 +432,10 @@ static void decode_quadrant_2(uint32_t half, dwki_instruction *insn)
     uint32_t load_offset = field(half, 12, 12, 5) | field(half, 6, 5, 3) | field(half, 4, 2, 6);
     uint32_t store_offset = field(half, 12, 10, 3) | field(half, 9, 7, 6);
     switch (dwki_bits(half, 15, 13)) {
-    case 0: shift(insn, reg, reg, field(half, 12, 12, 5) | second); break;
-    case 1: dwki_load(insn, floating(first), SP, load_offset); break;
+    case 0: dwki_shift_left(insn, reg, reg, field(half, 12, 12, 5) | second); break;
+    case 1: dwki_load(insn, floating(first), dwki_plus(SP, load_offset)); break;
     case 2: dwki_overwrite(insn, reg); break;
-    case 3: dwki_load(insn, reg, SP, load_offset); break;
+    case 3: dwki_load(insn, reg, dwki_plus(SP, load_offset)); break;
     case 4:
         if (second != 0 && high)
             dwki_combine(insn, false, reg, reg, second);
@@ -325,20 +446,21 @@ static void decode_quadrant_2(uint32_t half, dwki_instruction *insn)
         else
             jump_to_register(insn, high ? RA : DWKI_ZERO, reg);
         break;
-    case 5: dwki_store(insn, floating(second), SP, store_offset, 8); break;
-    case 6: dwki_store(insn, second, SP, field(half, 12, 9, 2) | field(half, 8, 7, 6), 4); break;
-    default: dwki_store(insn, integer(second), SP, store_offset, 8);
+    case 5: decode_fsdsp_or_multiple(half, mode, insn); break;
+    case 6:
+        dwki_store(insn, second, dwki_plus(SP, field(half, 12, 9, 2) | field(half, 8, 7, 6)), 4);
+        break;
+    default: dwki_store(insn, integer(second), dwki_plus(SP, store_offset), 8);
     }
 }
 
-static void decode(dwk_bytes code, dwki_instruction *insn)
+static void decode(dwk_bytes code, uint32_t *mode, dwki_instruction *insn)
 {
     dwk_reader reader = dwk_reader_begin(code, false);
     unsigned quadrant = code.data[0] & 3;
     insn->size = quadrant == 3 ? 4 : 2;
     uint32_t word = (uint32_t)dwk_read_unsigned(&reader, insn->size);
     if (!dwk_reader_ok(&reader)) {
-        insn->size = (uint8_t)code.size;
         insn->flow = DWKI_INVALID;
     } else if (word == 0) {
         insn->flow = DWKI_TRAP;
@@ -347,21 +469,55 @@ static void decode(dwk_bytes code, dwki_instruction *insn)
     } else if (quadrant == 1) {
         decode_quadrant_1(word, insn);
     } else if (quadrant == 2) {
-        decode_quadrant_2(word, insn);
+        decode_quadrant_2(word, *mode, insn);
     } else {
         decode_full(word, dwk_read_u32(&reader), insn);
     }
 }
 
-static const uint8_t float_columns[] = {40, 41, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59};
+static bool mentions(dwk_bytes isa, const char *extension)
+{
+    return memmem(isa.data, isa.size, extension, strlen(extension)) != NULL;
+}
+
+/* An ISA string is like "rv64i2p1_m2p0_zcmp1p0". The attributes hold one as plain text. A file that
+ * was linked from objects of both kinds names both. */
+static uint32_t mode_of_isa(dwk_bytes isa)
+{
+    if (!mentions(isa, "rv"))
+        return MAY_BE_EITHER;
+    if (!mentions(isa, "_zcmp") && !mentions(isa, "_zcmt") && !mentions(isa, "_xqccmp"))
+        return HAS_FSDSP;
+    /* Xqccmp has Zcmp's encodings, but stores its registers in another order. */
+    bool is_unclear = mentions(isa, "_zcd") || mentions(isa, "_xqccmp") ||
+                      (mentions(isa, "_c2") && mentions(isa, "_d2"));
+    return is_unclear ? MAY_BE_EITHER : HAS_ZCMP;
+}
+
+static uint32_t mode_of_symbol(const char *name, uint32_t file_mode)
+{
+    return strncmp(name, "xrv", 3) == 0
+               ? mode_of_isa((dwk_bytes){(const uint8_t *)name, strnlen(name, MAX_ISA_SIZE)})
+               : file_mode;
+}
+
+static const uint8_t float_columns[] = {40,  41,  50,  51,  52,  53,  54,  55,  56,
+                                        57,  58,  59,  97,  98,  99,  100, 101, 102,
+                                        103, 120, 121, 122, 123, 124, 125, 126, 127};
 
 const dwki_machine dwki_riscv64 = {.arch = DWK_ARCH_RISCV64,
                                    .word_size = 8,
-                                   .register_count = FS0 + DWKI_COUNT(float_columns),
+                                   .register_count = REGISTER_COUNT,
                                    .stack_pointer = SP,
                                    .frame_pointer = S0,
                                    .return_address = RA,
                                    .split_steps = {-2048, 2032},
                                    .first_float = FS0,
                                    .float_columns = float_columns,
+                                   .saved_on_request =
+                                       ((uint64_t)1 << REGISTER_COUNT) - ((uint64_t)1 << V1),
+                                   .vector_length_column = 4096 + VLENB,
+                                   .attributes_section = ".riscv.attributes",
+                                   .mode_of_attributes = mode_of_isa,
+                                   .mode_of_symbol = mode_of_symbol,
                                    .decode = decode};

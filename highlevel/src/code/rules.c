@@ -1,46 +1,110 @@
+/* From rows to rules, and from rules to states. */
 #include "code/rules.h"
 
-#include <dwki/mem.h>
+static const dwki_saved_place elsewhere = {.kind = DWKI_ELSEWHERE};
 
-static dwki_saved_place place_of(const dwki_machine *machine, const dwk_cfi_rule *rule)
+static dwki_saved_place place_of(dwki_formula_source *source, const dwk_cfi_rule *rule)
 {
+    dwki_saved_place place = {DWKI_IN_SLOT, {.base = DWKI_UNTRACKED}};
     if (rule->kind == DWK_RULE_SAME_VALUE)
-        return (dwki_saved_place){DWKI_NO_RULE, 0};
+        return (dwki_saved_place){.kind = DWKI_NO_RULE};
     if (rule->kind == DWK_RULE_OFFSET && rule->offset == (int32_t)rule->offset)
-        return (dwki_saved_place){DWKI_IN_SLOT, (int32_t)rule->offset};
-    if (rule->kind == DWK_RULE_REGISTER &&
-        dwki_column_register(machine, rule->source) != DWKI_UNTRACKED)
-        return (dwki_saved_place){DWKI_IN_REGISTER, dwki_column_register(machine, rule->source)};
-    return (dwki_saved_place){DWKI_ELSEWHERE, 0};
+        place.formula = dwki_formula_at(DWKI_THE_CFA, (int32_t)rule->offset);
+    else if (rule->kind == DWK_RULE_EXPRESSION)
+        place.formula = dwki_formula_of_expression(source, rule->expression, true);
+    else if (rule->kind == DWK_RULE_REGISTER)
+        place = (dwki_saved_place){
+            DWKI_IN_REGISTER,
+            dwki_formula_at(dwki_column_register(source->machine, rule->source), 0)};
+    return place.formula.base == DWKI_UNTRACKED ? elsewhere : place;
 }
 
-void dwki_rules_from_row(dwki_code_rules *rules, const dwki_machine *machine, const dwk_cie *cie,
-                         const dwk_cfi_row *row)
+static dwki_code_formula cfa_of(dwki_formula_source *source, const dwk_cfa_rule *rule)
 {
-    *rules = (dwki_code_rules){
-        .cfa = {DWKI_UNTRACKED, 0}, .begin = row->range.begin, .cfa_begin = row->range.begin};
+    dwki_code_formula none = {.base = DWKI_UNTRACKED};
+    if (rule->kind == DWK_CFA_IS_REGISTER && rule->reg < source->machine->first_float &&
+        rule->offset > INT32_MIN && rule->offset <= INT32_MAX)
+        return dwki_formula_at(rule->reg, (int32_t)rule->offset);
+    if (rule->kind != DWK_CFA_IS_EXPRESSION)
+        return none;
+    /* A stack pointer that has been rounded, or moved by a variable, is not followed back. */
+    dwki_code_formula cfa = dwki_formula_of_expression(source, rule->expression, false);
+    bool by_variable = !cfa.loads && cfa.scale != 0 && cfa.index != DWKI_VECTOR_LENGTH;
+    return cfa.aligned_bits != 0 || by_variable ? none : cfa;
+}
+
+bool dwki_rules_from_row(dwki_code_rules *rules, const dwki_machine *machine, const dwk_cie *cie,
+                         const dwk_cfi_row *row, uint64_t pc)
+{
+    dwki_formula_source source = {machine, &cie->params, pc, false};
+    memset(rules, 0,
+           offsetof(dwki_code_rules, places) + machine->register_count * sizeof *rules->places);
     const dwk_cfi_rule *return_rule = dwk_cfi_row_rule(row, cie->return_column);
-    bool outermost = return_rule && return_rule->kind == DWK_RULE_UNDEFINED;
-    if (row->cfa.kind == DWK_CFA_IS_REGISTER && row->cfa.reg < machine->first_float &&
-        row->cfa.offset > INT32_MIN && row->cfa.offset <= INT32_MAX && !outermost)
-        rules->cfa = (dwki_cfa){row->cfa.reg, (int32_t)row->cfa.offset};
+    rules->is_outermost = return_rule && return_rule->kind == DWK_RULE_UNDEFINED;
+    rules->cfa =
+        rules->is_outermost ? dwki_formula_at(DWKI_UNTRACKED, 0) : cfa_of(&source, &row->cfa);
+    if (!dwki_formula_is_plain(rules->cfa))
+        rules->expressions |= dwki_register_bit(DWKI_THE_CFA);
     for (const dwk_cfi_rule *rule = row->rules; rule < row->rules + row->rule_count; rule++) {
         unsigned reg = dwki_column_register(machine, rule->reg);
-        if (reg != DWKI_UNTRACKED)
-            rules->places[reg] = place_of(machine, rule);
+        if (reg == DWKI_UNTRACKED)
+            continue;
+        dwki_saved_place place = rules->places[reg] = place_of(&source, rule);
+        if (place.kind == DWKI_IN_SLOT &&
+            (place.formula.base != DWKI_THE_CFA || !dwki_formula_is_plain(place.formula)))
+            rules->expressions |= dwki_register_bit(reg);
     }
-    if (cie->return_column != machine->return_address)
-        rules->places[machine->return_address] = (dwki_saved_place){DWKI_ELSEWHERE, 0};
+    if (cie->return_column != machine->return_address) {
+        rules->places[machine->return_address] = elsewhere;
+        rules->expressions &= ~dwki_register_bit(machine->return_address);
+    }
+    rules->begin = rules->cfa_begin = source.reads_pc ? pc : row->range.begin;
+    return source.reads_pc;
 }
 
-bool dwki_rules_equal(const dwki_code_rules *left, const dwki_code_rules *right)
+void dwki_rules_on_entry(dwki_code_rules *rules, const dwki_machine *machine)
 {
-    return dwki_same_cfa(left->cfa, right->cfa) &&
-           memcmp(left->places, right->places, sizeof left->places) == 0;
+    *rules = (dwki_code_rules){.cfa = dwki_entry_cfa(machine)};
+    int32_t pushed_at = dwk_arch_abi(machine->arch)->return_address_offset;
+    if (pushed_at != 0)
+        rules->places[machine->return_address] =
+            (dwki_saved_place){DWKI_IN_SLOT, dwki_formula_at(DWKI_THE_CFA, pushed_at)};
+}
+
+bool dwki_rules_equal(const dwki_code_rules *left, const dwki_code_rules *right,
+                      const dwki_machine *machine)
+{
+    return dwki_same_formula(left->cfa, right->cfa) &&
+           memcmp(left->places, right->places, machine->register_count * sizeof *left->places) == 0;
+}
+
+/* Makes the state say that `held` is in memory at the formula, or for an anchor at its sum. */
+static void believe_slot(dwki_state *state, dwki_code_formula formula, dwki_value held,
+                         uint64_t address)
+{
+    if (formula.base != DWKI_THE_CFA)
+        dwki_state_name(state, formula.base, dwki_name(DWKI_NAME_TRUSTED + formula.base, address));
+    if (formula.scale != 0 && formula.index != DWKI_VECTOR_LENGTH)
+        dwki_state_name(state, formula.index,
+                        dwki_name(DWKI_NAME_TRUSTED + formula.index, address));
+    dwki_state_add_slot(state,
+                        held.kind == DWKI_STACK ? dwki_formula_sum(state, formula)
+                                                : dwki_formula_value(state, formula),
+                        held);
+}
+
+static void believe_cfa(dwki_state *state, dwki_code_formula cfa, uint64_t address)
+{
+    if (cfa.loads)
+        believe_slot(state, cfa, dwki_value_of(DWKI_STACK, -cfa.addend), address);
+    else
+        state->registers[cfa.base] =
+            dwki_value_add(dwki_value_of(DWKI_STACK, -cfa.offset),
+                           dwki_state_read(state, DWKI_VECTOR_LENGTH), -cfa.scale, false);
 }
 
 void dwki_state_from_rules(dwki_state *state, const dwki_convention *convention,
-                           const dwki_code_rules *rules)
+                           const dwki_code_rules *rules, uint64_t address)
 {
     const dwki_machine *machine = convention->machine;
     *state = (dwki_state){0};
@@ -48,102 +112,165 @@ void dwki_state_from_rules(dwki_state *state, const dwki_convention *convention,
         if (!(convention->preserved & dwki_register_bit(reg)))
             state->registers[reg].kind = reg == machine->stack_pointer ? DWKI_UNKNOWN : DWKI_OTHER;
         else if (rules->places[reg].kind == DWKI_NO_RULE)
-            state->registers[reg] = (dwki_value){DWKI_CALLERS, (int32_t)reg};
+            state->registers[reg] = dwki_value_of(DWKI_CALLERS, reg);
     }
-    for (unsigned reg = 0; reg < machine->register_count; reg++) {
-        dwki_saved_place place = rules->places[reg];
-        if (!(convention->preserved & dwki_register_bit(reg)))
-            continue;
-        if (place.kind == DWKI_IN_SLOT)
-            dwki_state_add_slot(state, place.number, reg);
-        else if (place.kind == DWKI_IN_REGISTER)
-            state->registers[place.number] = (dwki_value){DWKI_CALLERS, (int32_t)reg};
-        else if (place.kind == DWKI_ELSEWHERE)
+    if (!dwki_same_formula(rules->cfa, dwki_entry_cfa(machine)))
+        state->hidden = dwki_register_bit(DWKI_THE_CFA);
+    for (uint64_t bits = convention->preserved; bits != 0; bits &= bits - 1) {
+        unsigned reg = dwki_first_register(bits);
+        if (rules->places[reg].kind == DWKI_IN_REGISTER)
+            state->registers[rules->places[reg].formula.base] = dwki_value_of(DWKI_CALLERS, reg);
+        else if (rules->places[reg].kind == DWKI_ELSEWHERE)
             state->hidden |= dwki_register_bit(reg);
     }
-    if (rules->cfa.reg != DWKI_UNTRACKED)
-        state->registers[rules->cfa.reg] = (dwki_value){DWKI_STACK, -rules->cfa.offset};
+    if (rules->cfa.base != DWKI_UNTRACKED)
+        believe_cfa(state, rules->cfa, address);
+    for (uint64_t bits = convention->preserved; bits != 0; bits &= bits - 1) {
+        unsigned reg = dwki_first_register(bits);
+        if (rules->places[reg].kind == DWKI_IN_SLOT)
+            believe_slot(state, rules->places[reg].formula, dwki_value_of(DWKI_CALLERS, reg),
+                         address);
+    }
 }
 
-dwki_trust dwki_state_trust(dwki_state *state, const dwki_machine *machine,
-                            const dwki_code_rules *rules, uint64_t address)
+/* Whether an address is surely not a slot's, since they count from the same place and name. */
+static bool is_apart(dwki_value slot, dwki_value address)
 {
-    if (rules->cfa.reg == DWKI_UNTRACKED) {
-        state->hidden = UINT64_MAX;
+    return dwki_same_base(slot, address) &&
+           (slot.index == address.index || (slot.index | address.index) == DWKI_NAME_VECTOR_LENGTH);
+}
+
+/* Whether the state can tell if `reg`, or an anchor for the CFA, is at `address`. A rule that is
+ * `fresh` may know what a computed value is. An older one cannot: its register was overwritten. */
+static bool can_tell(const dwki_state *state, unsigned reg, dwki_value address, bool fresh)
+{
+    if (!dwki_is_address(address))
+        return address.kind != DWKI_UNKNOWN && !fresh;
+    const dwki_slot *there = dwki_state_slot_at(state, address);
+    if (there && (there->reg == reg || reg == DWKI_THE_CFA))
+        return true;
+    bool has_slot = false;
+    for (const dwki_slot *slot = state->slots; slot < state->slots + state->slot_count; slot++) {
+        if (slot->reg == reg && !is_apart(slot->address, address))
+            return false;
+        has_slot |= slot->reg == reg;
+    }
+    if (reg == DWKI_THE_CFA && has_slot)
+        return dwki_state_anchor_count(state) < DWKI_MAX_ANCHORS;
+    return !(state->hidden & dwki_register_bit(reg));
+}
+
+static void trust_places(dwki_state *state, const dwki_code_rules *rules,
+                         const dwki_code_rules *earlier, uint64_t address)
+{
+    uint64_t bits = rules->expressions & ~dwki_register_bit(DWKI_THE_CFA);
+    for (; bits != 0 && earlier != rules; bits &= bits - 1) {
+        unsigned reg = dwki_first_register(bits);
+        dwki_saved_place place = rules->places[reg];
+        dwki_value slot = dwki_formula_value(state, place.formula);
+        if ((!earlier || !dwki_same_place(earlier->places[reg], place)) &&
+            slot.kind != DWKI_STACK && !can_tell(state, reg, slot, true))
+            believe_slot(state, place.formula, dwki_value_of(DWKI_CALLERS, reg), address);
+    }
+}
+
+static dwki_trust trust_cfa(dwki_state *state, const dwki_machine *machine,
+                            const dwki_code_rules *rules, const dwki_code_rules *earlier,
+                            uint64_t address)
+{
+    dwki_code_formula cfa = rules->cfa;
+    if (cfa.loads) {
+        bool fresh = !earlier || !dwki_same_formula(earlier->cfa, cfa);
+        if (can_tell(state, DWKI_THE_CFA, dwki_formula_sum(state, cfa), fresh))
+            return DWKI_COMPARABLE;
+        believe_cfa(state, cfa, address);
         return DWKI_TRUSTED;
     }
-    dwki_value *value = &state->registers[rules->cfa.reg];
-    bool fresh = rules->cfa_begin == address;
     /* Once track of the stack pointer is lost, a rule that starts here may know what a computed
      * value is. An older rule cannot. */
+    bool fresh = rules->cfa_begin == address;
     bool lost = state->registers[machine->stack_pointer].kind != DWKI_STACK;
-    if (value->kind != DWKI_UNKNOWN && !(value->kind == DWKI_OTHER && fresh && lost))
+    unsigned kind = state->registers[cfa.base].kind;
+    if (kind != DWKI_UNKNOWN && !(kind == DWKI_OTHER && fresh && lost))
         return DWKI_COMPARABLE;
-    *value = (dwki_value){DWKI_STACK, -rules->cfa.offset};
-    if (rules->cfa.reg != machine->stack_pointer || !state->stack_replaced)
+    believe_cfa(state, cfa, address);
+    if (cfa.base != machine->stack_pointer || !state->stack_replaced)
         return DWKI_TRUSTED;
     state->stack_replaced = false;
     return fresh ? DWKI_TRUSTED : DWKI_STACK_SWITCH;
 }
 
-bool dwki_cfa_agrees(const dwki_state *state, const dwki_machine *machine, dwki_cfa cfa,
-                     dwki_mismatch *mismatch)
+dwki_trust dwki_state_trust(dwki_state *state, const dwki_machine *machine,
+                            const dwki_code_rules *rules, const dwki_code_rules *earlier,
+                            uint64_t address)
 {
-    if (dwki_value_is(state->registers[cfa.reg], DWKI_STACK, -(int64_t)cfa.offset))
-        return true;
-    *mismatch =
-        (dwki_mismatch){.reg = DWKI_THE_CFA, .said_cfa = cfa, .actual_cfa = {DWKI_UNTRACKED, 0}};
-    const uint32_t candidates[] = {cfa.reg, machine->stack_pointer, machine->frame_pointer};
-    for (size_t i = 0; i < DWKI_COUNT(candidates); i++) {
-        dwki_value value = state->registers[candidates[i]];
-        if (value.kind == DWKI_STACK && value.number != INT32_MIN) {
-            mismatch->actual_cfa = (dwki_cfa){candidates[i], -value.number};
-            break;
-        }
+    if (rules->cfa.base == DWKI_UNTRACKED) {
+        state->hidden = UINT64_MAX;
+        return DWKI_TRUSTED;
     }
-    return false;
+    dwki_trust trust = trust_cfa(state, machine, rules, earlier, address);
+    trust_places(state, rules, earlier, address);
+    return trust;
 }
 
-static bool is_released(const dwki_state *state, const dwki_machine *machine, int64_t offset)
+bool dwki_cfa_is_proven(const dwki_state *state, dwki_code_formula cfa)
 {
-    dwki_value top = state->registers[machine->stack_pointer];
-    return top.kind == DWKI_STACK && offset < (int64_t)top.number - machine->red_zone;
+    return dwki_value_is(dwki_formula_value(state, cfa), DWKI_STACK, 0);
 }
 
-static dwki_saved_place actual_place(const dwki_state *state, const dwki_machine *machine,
-                                     unsigned reg)
+/* Code that is built for one vector length moves the stack by constants, while its rules may still
+ * count in vectors. Whether two stack addresses are the same for some length. */
+static bool is_same_for_a_length(dwki_value said, dwki_value actual)
 {
-    for (const dwki_slot *slot = state->slots; slot < state->slots + state->slot_count; slot++)
-        if (slot->reg == reg && !is_released(state, machine, slot->offset))
-            return (dwki_saved_place){DWKI_IN_SLOT, slot->offset};
-    if (dwki_value_is(state->registers[reg], DWKI_CALLERS, reg))
-        return (dwki_saved_place){DWKI_IN_REGISTER, (int32_t)reg};
-    for (int32_t holder = 0; holder < machine->register_count; holder++)
-        if (dwki_value_is(state->registers[holder], DWKI_CALLERS, reg))
-            return (dwki_saved_place){DWKI_IN_REGISTER, holder};
-    return (dwki_saved_place){DWKI_ELSEWHERE, 0};
+    int64_t bytes = (int64_t)actual.number - said.number, vectors = said.scale - actual.scale;
+    if (said.kind != DWKI_STACK || said.index != DWKI_NAME_VECTOR_LENGTH ||
+        !is_apart(actual, said) || vectors == 0)
+        return false;
+    int64_t length = bytes / vectors;
+    return bytes % vectors == 0 && length > 1 && (length & (length - 1)) == 0;
 }
 
-bool dwki_place_agrees(const dwki_state *state, const dwki_machine *machine, unsigned reg,
-                       dwki_saved_place place, dwki_mismatch *mismatch)
+bool dwki_cfa_is_contradicted(const dwki_state *state, dwki_code_formula cfa)
 {
-    bool released = false;
-    if (place.kind == DWKI_ELSEWHERE)
-        return true;
-    if (place.kind == DWKI_IN_SLOT) {
-        bool held = dwki_state_holds(state, place.number, reg);
-        released = held && is_released(state, machine, place.number);
-        if (held ? !released : (state->hidden & dwki_register_bit(reg)) != 0)
-            return true;
-    } else {
-        dwki_value value =
-            state->registers[place.kind == DWKI_NO_RULE ? (int32_t)reg : place.number];
-        if (value.kind == DWKI_UNKNOWN || dwki_value_is(value, DWKI_CALLERS, reg))
-            return true;
+    return !dwki_cfa_is_proven(state, cfa) &&
+           !(state->registers[cfa.base].scale == 0 &&
+             is_same_for_a_length(dwki_formula_value(state, cfa), dwki_value_of(DWKI_STACK, 0)));
+}
+
+static bool is_released(const dwki_state *state, const dwki_machine *machine, dwki_value address)
+{
+    return dwki_state_is_below_stack(state, machine, address, machine->red_zone);
+}
+
+static dwki_value held_in_register(const dwki_state *state, unsigned reg, dwki_saved_place place)
+{
+    return state->registers[place.kind == DWKI_NO_RULE ? reg : place.formula.base];
+}
+
+bool dwki_place_is_proven(const dwki_state *state, const dwki_machine *machine, unsigned reg,
+                          dwki_saved_place place)
+{
+    if (place.kind != DWKI_IN_SLOT)
+        return place.kind != DWKI_ELSEWHERE &&
+               dwki_value_is(held_in_register(state, reg, place), DWKI_CALLERS, reg);
+    dwki_value address = dwki_formula_value(state, place.formula);
+    const dwki_slot *slot = dwki_state_slot_at(state, address);
+    return slot && slot->reg == reg && !is_released(state, machine, address);
+}
+
+bool dwki_place_is_contradicted(const dwki_state *state, const dwki_machine *machine, unsigned reg,
+                                dwki_saved_place place, bool *released)
+{
+    *released = false;
+    if (place.kind == DWKI_ELSEWHERE || dwki_place_is_proven(state, machine, reg, place))
+        return false;
+    if (place.kind != DWKI_IN_SLOT)
+        return held_in_register(state, reg, place).kind != DWKI_UNKNOWN;
+    dwki_value address = dwki_formula_value(state, place.formula);
+    for (const dwki_slot *slot = state->slots; slot < state->slots + state->slot_count; slot++) {
+        if (slot->reg == reg && is_same_for_a_length(address, slot->address))
+            return false;
+        *released |= slot->reg == reg && dwki_same_value(slot->address, address);
     }
-    *mismatch = (dwki_mismatch){.reg = (uint8_t)reg,
-                                .released = released,
-                                .said = place,
-                                .actual = actual_place(state, machine, reg)};
-    return false;
+    return can_tell(state, reg, address, false);
 }

@@ -2,64 +2,57 @@
 #ifndef DWKI_CODE_RULES_H
 #define DWKI_CODE_RULES_H
 
-#include "code/state.h"
+#include "code/formula.h"
 
 #include <dwarf/lowlevel/cfi_row.h>
 
 typedef enum dwki_place_kind {
     DWKI_NO_RULE,     /* so it is still in its own register */
-    DWKI_IN_REGISTER, /* `number` */
-    DWKI_IN_SLOT,     /* at CFA + `number` */
-    DWKI_ELSEWHERE,   /* undefined or given by an expression; of the code, nowhere known */
+    DWKI_IN_REGISTER, /* the formula's base */
+    DWKI_IN_SLOT,     /* at the formula */
+    DWKI_ELSEWHERE,   /* undefined, or in no form that is understood; of the code, nowhere known */
 } dwki_place_kind;
 
 /* Where the caller's value of a register is. */
 typedef struct dwki_saved_place {
     uint32_t kind;
-    int32_t number;
+    dwki_code_formula formula;
 } dwki_saved_place;
 
-/* The CFA is `reg + offset`, or else `reg` is DWKI_UNTRACKED. */
-typedef struct dwki_cfa {
-    uint32_t reg;
-    int32_t offset;
-} dwki_cfa;
-
 typedef struct dwki_code_rules {
-    dwki_cfa cfa;
+    dwki_code_formula cfa; /* none if it is not understood, or the frame is the outermost */
+    bool is_outermost;
+    uint64_t expressions; /* the registers, and the CFA, whose rules are not plain */
+    uint64_t begin;       /* where these rules start to apply */
+    uint64_t cfa_begin;   /* where the CFA's did */
     dwki_saved_place places[DWKI_MAX_REGISTERS];
-    uint64_t begin;     /* where these rules start to apply */
-    uint64_t cfa_begin; /* where the CFA's did */
 } dwki_code_rules;
 
-/* Stands for the CFA where a register is named. */
-enum {
-    DWKI_THE_CFA = DWKI_SCRATCH
-};
-
-/* A rule that the code contradicts. */
-typedef struct dwki_mismatch {
-    uint64_t address;
-    uint8_t reg;
-    bool released; /* the slot holds the value, but is no longer part of the stack */
-    dwki_cfa said_cfa, actual_cfa;
-    dwki_saved_place said, actual;
-} dwki_mismatch;
-
-static inline bool dwki_same_cfa(dwki_cfa left, dwki_cfa right)
+static inline bool dwki_same_place(dwki_saved_place left, dwki_saved_place right)
 {
-    return left.reg == right.reg && left.offset == right.offset;
+    return left.kind == right.kind && dwki_same_formula(left.formula, right.formula);
 }
 
-void dwki_rules_from_row(dwki_code_rules *rules, const dwki_machine *machine, const dwk_cie *cie,
-                         const dwk_cfi_row *row);
+/* The rules at `pc`. True if they may differ elsewhere in the row. */
+bool dwki_rules_from_row(dwki_code_rules *rules, const dwki_machine *machine, const dwk_cie *cie,
+                         const dwk_cfi_row *row, uint64_t pc);
+
+/* The rules on entry to a function. */
+void dwki_rules_on_entry(dwki_code_rules *rules, const dwki_machine *machine);
+
+static inline dwki_code_formula dwki_entry_cfa(const dwki_machine *machine)
+{
+    return dwki_formula_at(machine->stack_pointer, dwk_arch_abi(machine->arch)->initial_cfa_offset);
+}
 
 /* Whether two rows have the same rules, wherever they start. */
-bool dwki_rules_equal(const dwki_code_rules *left, const dwki_code_rules *right);
+bool dwki_rules_equal(const dwki_code_rules *left, const dwki_code_rules *right,
+                      const dwki_machine *machine);
 
-/* The state that the rules describe, for code that is reached in a way that is not followed. */
+/* The state that the rules describe, for code at `address` that is reached in a way that is not
+ * followed. */
 void dwki_state_from_rules(dwki_state *state, const dwki_convention *convention,
-                           const dwki_code_rules *rules);
+                           const dwki_code_rules *rules, uint64_t address);
 
 typedef enum dwki_trust {
     DWKI_COMPARABLE,   /* the state says where the CFA is */
@@ -67,14 +60,27 @@ typedef enum dwki_trust {
     DWKI_STACK_SWITCH, /* the same, since the function has moved to another stack */
 } dwki_trust;
 
-/* Learns from the CFA rule at `address` what the state does not know. */
+/* Learns from the rules at `address` what the state does not know. `earlier` are those of the
+ * instruction that ran last, or NULL if there may be several. */
 dwki_trust dwki_state_trust(dwki_state *state, const dwki_machine *machine,
-                            const dwki_code_rules *rules, uint64_t address);
+                            const dwki_code_rules *rules, const dwki_code_rules *earlier,
+                            uint64_t address);
 
-/* Each is false if the state contradicts the rule, and then fills in `mismatch` but its address. */
-bool dwki_cfa_agrees(const dwki_state *state, const dwki_machine *machine, dwki_cfa cfa,
-                     dwki_mismatch *mismatch);
-bool dwki_place_agrees(const dwki_state *state, const dwki_machine *machine, unsigned reg,
-                       dwki_saved_place place, dwki_mismatch *mismatch);
+/* Whether the state proves a rule. */
+bool dwki_cfa_is_proven(const dwki_state *state, dwki_code_formula cfa);
+bool dwki_place_is_proven(const dwki_state *state, const dwki_machine *machine, unsigned reg,
+                          dwki_saved_place place);
+
+/* Whether a state that has learnt from a rule contradicts it. That of the CFA must be comparable.
+ * `*released` is set if the slot holds the value, but is no longer part of the stack. */
+bool dwki_cfa_is_contradicted(const dwki_state *state, dwki_code_formula cfa);
+bool dwki_place_is_contradicted(const dwki_state *state, const dwki_machine *machine, unsigned reg,
+                                dwki_saved_place place, bool *released);
+
+/* The best rule that the state proves, if any. It is of the same sort as `like`, if it can be. */
+dwki_code_formula dwki_state_find_cfa(const dwki_state *state, const dwki_machine *machine,
+                                      dwki_code_formula like);
+dwki_saved_place dwki_state_find_place(const dwki_state *state, const dwki_machine *machine,
+                                       unsigned reg, dwki_saved_place like);
 
 #endif

@@ -1,205 +1,323 @@
 #include "code/state.h"
 
-static const dwki_value unknown = {DWKI_UNKNOWN, 0}, other = {DWKI_OTHER, 0};
+static const dwki_value unknown = {.kind = DWKI_UNKNOWN}, other = {.kind = DWKI_OTHER};
 
-static dwki_value make(dwki_value_kind kind, int64_t number)
+/* No machine's vector length is less, in the units that its rules count in. */
+#define LEAST_VECTOR_LENGTH 2
+
+void dwki_state_copy(dwki_state *to, const dwki_state *from, const dwki_machine *machine)
 {
-    return number == (int32_t)number ? (dwki_value){kind, (int32_t)number} : unknown;
+    memcpy(to, from,
+           offsetof(dwki_state, registers) + machine->register_count * sizeof *to->registers);
+    memcpy(to->slots, from->slots, from->slot_count * sizeof *to->slots);
 }
 
-static dwki_value read_register(const dwki_state *state, unsigned reg)
+dwki_value dwki_state_read(const dwki_state *state, unsigned reg)
 {
-    if (reg == DWKI_ZERO)
-        return make(DWKI_CONSTANT, 0);
-    return reg < DWKI_MAX_REGISTERS ? state->registers[reg] : other;
+    if (reg < DWKI_MAX_REGISTERS)
+        return state->registers[reg];
+    if (reg == DWKI_VECTOR_LENGTH)
+        return (dwki_value){.kind = DWKI_CONSTANT, .scale = 1, .index = DWKI_NAME_VECTOR_LENGTH};
+    return reg == DWKI_ZERO ? dwki_value_of(DWKI_CONSTANT, 0) : other;
 }
 
-static bool is_computed(dwki_value value)
+static dwki_value evaluate_sum(const dwki_state *state, dwki_sum sum, bool for_address)
 {
-    return value.kind == DWKI_OTHER || value.kind == DWKI_CONSTANT;
+    dwki_value value = dwki_state_read(state, sum.base);
+    if (sum.scale != 0)
+        value = dwki_value_add(value, dwki_state_read(state, sum.index), sum.scale, for_address);
+    return dwki_value_plus(value, sum.number);
 }
 
-static dwki_value add_number(dwki_value value, int64_t addend)
+dwki_value dwki_state_address(const dwki_state *state, dwki_sum sum)
 {
-    if (value.kind == DWKI_CONSTANT || value.kind == DWKI_STACK)
-        return make(value.kind, value.number + addend);
-    return value.kind == DWKI_CALLERS && addend != 0 ? other : value;
+    return evaluate_sum(state, sum, true);
 }
 
-static dwki_value combine(dwki_value left, dwki_value right, bool subtract)
+void dwki_state_name(dwki_state *state, unsigned reg, uint32_t name)
 {
-    if (right.kind == DWKI_CONSTANT)
-        return add_number(left, subtract ? -(int64_t)right.number : right.number);
-    if (left.kind == DWKI_CONSTANT && !subtract)
-        return add_number(right, left.number);
-    return left.kind == DWKI_UNKNOWN || right.kind == DWKI_UNKNOWN ? unknown : other;
+    if (reg < DWKI_MAX_REGISTERS && state->registers[reg].kind <= DWKI_OTHER &&
+        state->registers[reg].name == 0)
+        state->registers[reg].name = name;
 }
 
-static const dwki_slot *find_slot(const dwki_state *state, int64_t offset)
+const dwki_slot *dwki_state_slot_at(const dwki_state *state, dwki_value address)
 {
     for (const dwki_slot *slot = state->slots; slot < state->slots + state->slot_count; slot++)
-        if (slot->offset == offset)
+        if (slot->address.number == address.number && dwki_same_value(slot->address, address))
             return slot;
     return NULL;
 }
 
-bool dwki_state_holds(const dwki_state *state, int64_t offset, unsigned reg)
+size_t dwki_state_anchor_count(const dwki_state *state)
 {
-    const dwki_slot *slot = find_slot(state, offset);
-    return slot && slot->reg == reg;
+    size_t count = 0;
+    for (size_t i = 0; i < state->slot_count; i++)
+        count += state->slots[i].reg == DWKI_THE_CFA;
+    return count;
 }
 
-void dwki_state_add_slot(dwki_state *state, int64_t offset, unsigned reg)
+void dwki_state_add_slot(dwki_state *state, dwki_value address, dwki_value held)
 {
-    if (state->slot_count < DWKI_COUNT(state->slots) && offset == (int32_t)offset &&
-        !find_slot(state, offset))
-        state->slots[state->slot_count++] = (dwki_slot){(int32_t)offset, (uint8_t)reg};
+    bool is_anchor = held.kind == DWKI_STACK;
+    dwki_slot slot = {address, is_anchor ? held.number : 0,
+                      is_anchor ? DWKI_THE_CFA : (uint8_t)held.number};
+    if (dwki_is_address(address) && held.scale == 0 && state->slot_count < DWKI_MAX_SLOTS &&
+        !dwki_state_slot_at(state, address) &&
+        (!is_anchor || dwki_state_anchor_count(state) < DWKI_MAX_ANCHORS))
+        state->slots[state->slot_count++] = slot;
     else
-        state->hidden |= dwki_register_bit(reg);
+        state->hidden |= dwki_register_bit(slot.reg);
 }
 
-/* Drops the slots that overlap CFA + [begin, end). */
-static void overwrite_slots(dwki_state *state, int64_t begin, int64_t end)
+bool dwki_state_is_below_stack(const dwki_state *state, const dwki_machine *machine,
+                               dwki_value address, int32_t margin)
+{
+    dwki_value top = state->registers[machine->stack_pointer];
+    if (!dwki_same_base(address, top) || (address.index | top.index) > DWKI_NAME_VECTOR_LENGTH)
+        return false;
+    int64_t vectors = address.scale - top.scale, bytes = (int64_t)address.number - top.number;
+    return vectors <= 0 && bytes + vectors * LEAST_VECTOR_LENGTH < -margin;
+}
+
+static void overwrite_slots(dwki_state *state, const dwki_machine *machine, dwki_value address,
+                            unsigned size)
 {
     uint8_t kept = 0;
-    for (uint8_t i = 0; i < state->slot_count; i++)
-        if (state->slots[i].offset >= end || (int64_t)state->slots[i].offset + 8 <= begin)
-            state->slots[kept++] = state->slots[i];
+    for (const dwki_slot *slot = state->slots; slot < state->slots + state->slot_count; slot++) {
+        int64_t distance = (int64_t)slot->address.number - address.number;
+        if (distance >= size || distance <= -machine->word_size ||
+            !dwki_fixed_distance(slot->address, address))
+            state->slots[kept++] = *slot;
+    }
     state->slot_count = kept;
 }
 
-/* A store through a pointer that is not followed is taken to leave the saved registers alone. */
-static void store(dwki_state *state, const dwki_effect *effect)
+/* A store through a pointer that is not followed is taken to leave the slots alone. */
+static void store(dwki_state *state, const dwki_convention *convention, unsigned reg, dwki_sum sum,
+                  unsigned size, uint64_t where)
 {
-    dwki_value address = add_number(read_register(state, effect->source), effect->number);
-    dwki_value value = read_register(state, effect->second);
-    if (address.kind == DWKI_STACK)
-        overwrite_slots(state, address.number, (int64_t)address.number + effect->size);
-    if (value.kind == DWKI_UNKNOWN)
-        state->hidden |= dwki_register_bit(effect->second);
-    else if (value.kind == DWKI_CALLERS && address.kind == DWKI_STACK)
-        dwki_state_add_slot(state, address.number, (unsigned)value.number);
-    else if (value.kind == DWKI_CALLERS)
-        state->hidden |= dwki_register_bit((unsigned)value.number);
+    const dwki_machine *machine = convention->machine;
+    dwki_value value = size >= machine->word_size ? dwki_state_read(state, reg) : other;
+    bool kept =
+        value.kind == DWKI_CALLERS ||
+        (value.kind == DWKI_STACK && (convention->keeps_anchors ||
+                                      state->registers[machine->stack_pointer].kind != DWKI_STACK));
+    if (kept) {
+        dwki_state_name(state, sum.base, dwki_name(DWKI_NAME_STORE_BASE, where));
+        if (sum.scale != 0)
+            dwki_state_name(state, sum.index, dwki_name(DWKI_NAME_STORE_INDEX, where));
+    }
+    dwki_value address = dwki_state_address(state, sum);
+    if (dwki_is_address(address))
+        overwrite_slots(state, machine, address, size);
+    if (kept)
+        dwki_state_add_slot(state, address, value);
+    else if (value.kind == DWKI_UNKNOWN && reg != DWKI_SCRATCH)
+        state->hidden |= dwki_register_bit(reg) | dwki_register_bit(DWKI_THE_CFA);
 }
 
-static dwki_value load(const dwki_state *state, const dwki_machine *machine,
-                       const dwki_effect *effect)
+/* Whether the caller's `reg` may be at an address where no slot is. */
+static bool may_be_at(const dwki_state *state, unsigned reg, dwki_value address)
 {
-    dwki_value address = add_number(read_register(state, effect->source), effect->number);
-    const dwki_slot *slot = address.kind == DWKI_STACK ? find_slot(state, address.number) : NULL;
+    for (const dwki_slot *slot = state->slots; slot < state->slots + state->slot_count; slot++)
+        if (slot->reg == reg && !dwki_same_base(slot->address, address) &&
+            (slot->address.kind != DWKI_STACK || address.name != 0))
+            return true;
+    return state->hidden & dwki_register_bit(reg);
+}
+
+static dwki_value load(const dwki_state *state, const dwki_machine *machine, unsigned target,
+                       dwki_sum sum)
+{
+    dwki_value address = dwki_state_address(state, sum);
+    const dwki_slot *slot = dwki_is_address(address) ? dwki_state_slot_at(state, address) : NULL;
     if (slot)
-        return make(DWKI_CALLERS, slot->reg);
+        return slot->reg == DWKI_THE_CFA ? dwki_value_of(DWKI_STACK, slot->number)
+                                         : dwki_value_of(DWKI_CALLERS, slot->reg);
     bool somewhere_on_stack =
-        address.kind != DWKI_STACK && effect->source == machine->stack_pointer;
-    bool may_be_saved = address.kind == DWKI_UNKNOWN || somewhere_on_stack ||
-                        (state->hidden & dwki_register_bit(effect->target));
-    return may_be_saved ? unknown : other;
+        sum.base == machine->stack_pointer && state->registers[sum.base].kind != DWKI_STACK;
+    return address.kind == DWKI_UNKNOWN || somewhere_on_stack || may_be_at(state, target, address)
+               ? unknown
+               : other;
+}
+
+static dwki_value insert(dwki_value value, const dwki_effect *effect)
+{
+    uint64_t bits = (uint64_t)(int64_t)value.number & ~((uint64_t)0xffff << effect->size);
+    bits |= (uint64_t)effect->sum.number << effect->size;
+    bool fits = value.kind == DWKI_CONSTANT && value.scale == 0 && (int64_t)bits == (int32_t)bits;
+    return fits ? dwki_value_of(DWKI_CONSTANT, (int64_t)bits) : other;
 }
 
 static dwki_value evaluate(const dwki_state *state, const dwki_machine *machine,
                            const dwki_effect *effect)
 {
-    dwki_value source = read_register(state, effect->source);
-    uint64_t bits = (uint64_t)(int64_t)source.number;
+    dwki_sum sum = effect->sum;
+    dwki_value base = dwki_state_read(state, sum.base);
     switch (effect->kind) {
     case DWKI_COPY:
-        if (effect->source == DWKI_UNTRACKED && (state->hidden & dwki_register_bit(effect->target)))
+        if (sum.base == DWKI_UNTRACKED && may_be_at(state, effect->target, other))
             return unknown;
-        return add_number(source, effect->number);
-    case DWKI_ADD:
-    case DWKI_SUBTRACT:
-        return combine(source, read_register(state, effect->second), effect->kind == DWKI_SUBTRACT);
-    case DWKI_SHIFT: bits <<= effect->number; break;
-    case DWKI_INSERT:
-        bits = (bits & ~((uint64_t)0xffff << effect->size)) | (uint64_t)effect->number
-                                                                  << effect->size;
-        break;
-    case DWKI_LOAD: return load(state, machine, effect);
+        return evaluate_sum(state, sum, false);
+    case DWKI_NARROW: return base.kind == DWKI_CONSTANT ? evaluate_sum(state, sum, false) : other;
+    case DWKI_MULTIPLY: return dwki_value_multiply(base, dwki_state_read(state, sum.index));
+    case DWKI_ALIGN: return dwki_value_align(base, (unsigned)sum.number);
+    case DWKI_INSERT: return insert(base, effect);
+    case DWKI_LOAD: return load(state, machine, effect->target, sum);
     default: return unknown;
     }
-    bool fits = (int64_t)bits == (int32_t)bits;
-    return source.kind == DWKI_CONSTANT && fits ? make(DWKI_CONSTANT, (int64_t)bits) : other;
 }
 
-static void apply(dwki_state *state, const dwki_machine *machine, const dwki_effect *effect)
+static bool is_on_this_stack(dwki_value value)
 {
-    if (effect->kind == DWKI_STORE) {
-        store(state, effect);
-        return;
-    }
+    unsigned naming = dwki_naming_of(value.name);
+    return dwki_is_address(value) && naming != DWKI_NAME_STORE_BASE &&
+           naming != DWKI_NAME_STORE_INDEX;
+}
+
+static void assign(dwki_state *state, const dwki_machine *machine, const dwki_effect *effect)
+{
     if (effect->target >= DWKI_MAX_REGISTERS)
         return;
     dwki_value value = evaluate(state, machine, effect);
     bool replaces = effect->kind == DWKI_LOAD ||
-                    (effect->kind == DWKI_COPY && effect->source != effect->target);
+                    (effect->kind == DWKI_COPY && effect->sum.base != effect->target &&
+                     (effect->sum.scale == 0 || value.kind == DWKI_STACK));
     if (effect->target == machine->stack_pointer && replaces) {
-        state->stack_replaced = value.kind != DWKI_STACK;
+        state->stack_replaced = !is_on_this_stack(value);
         if (state->stack_replaced)
             value = unknown;
     }
     state->registers[effect->target] = value;
 }
 
-static void call(dwki_state *state, const dwki_convention *convention)
+/* The address is put aside first, since a load may replace its base. */
+static void transfer_list(dwki_state *state, const dwki_convention *convention,
+                          const dwki_effect *effect, uint64_t list, uint64_t where)
+{
+    state->registers[DWKI_SCRATCH] = dwki_state_address(state, effect->sum);
+    dwki_effect one = {DWKI_LOAD, .sum = {DWKI_SCRATCH, DWKI_VECTOR_LENGTH, 0, 0}};
+    for (; list != 0; list &= list - 1) {
+        one.target = (uint8_t)dwki_first_register(list);
+        if (effect->kind == DWKI_LOAD_LIST)
+            assign(state, convention->machine, &one);
+        else
+            store(state, convention, one.target, one.sum,
+                  effect->size ? effect->size : convention->machine->word_size, where);
+        one.sum.number += effect->size;
+        one.sum.scale += effect->size == 0;
+    }
+}
+
+void dwki_state_execute(dwki_state *state, const dwki_convention *convention,
+                        const dwki_instruction *insn, uint64_t where)
+{
+    const dwki_machine *machine = convention->machine;
+    for (const dwki_effect *e = insn->effects; e < insn->effects + insn->effect_count; e++) {
+        if (e->kind == DWKI_STORE)
+            store(state, convention, e->stored, e->sum, e->size, where);
+        else if (e->kind == DWKI_LOAD_LIST || e->kind == DWKI_STORE_LIST)
+            transfer_list(state, convention, e, insn->list, where);
+        else if (e->kind == DWKI_SIGN)
+            state->signing_key = (uint8_t)e->sum.number;
+        else
+            assign(state, machine, e);
+    }
+    for (uint64_t bits = insn->overwritten; bits != 0; bits &= bits - 1)
+        state->registers[dwki_first_register(bits)] = other;
+    dwki_state_name(state, machine->stack_pointer, dwki_name(DWKI_NAME_STACK_POINTER, where));
+}
+
+void dwki_state_call(dwki_state *state, const dwki_convention *convention)
 {
     const dwki_machine *machine = convention->machine;
     /* A compiler may know that the callee spares a register, so one that held something of
      * interest becomes unknown. */
     for (unsigned reg = 0; reg < machine->register_count; reg++)
         if (reg != machine->stack_pointer && !(convention->preserved & dwki_register_bit(reg)))
-            state->registers[reg] = is_computed(state->registers[reg]) ? other : unknown;
+            state->registers[reg] = dwki_value_merge(state->registers[reg], other);
     state->registers[machine->return_address] = other;
-    dwki_value top = state->registers[machine->stack_pointer];
-    if (top.kind == DWKI_STACK)
-        overwrite_slots(state, INT64_MIN, top.number);
-}
-
-void dwki_state_execute(dwki_state *state, const dwki_convention *convention,
-                        const dwki_instruction *insn)
-{
-    for (unsigned i = 0; i < insn->effect_count; i++)
-        apply(state, convention->machine, &insn->effects[i]);
-    for (uint64_t bits = insn->overwritten; bits != 0; bits &= bits - 1)
-        state->registers[__builtin_ctzll(bits)] = other;
-    if (insn->flow == DWKI_CALL)
-        call(state, convention);
-    else if (insn->flow == DWKI_HELPER_CALL)
-        *state = (dwki_state){.hidden = UINT64_MAX};
-}
-
-/* The registers of the slots that `state` has and `lacking` has not. */
-static uint64_t unshared_slots(const dwki_state *state, const dwki_state *lacking)
-{
-    uint64_t registers = 0;
-    for (const dwki_slot *slot = state->slots; slot < state->slots + state->slot_count; slot++)
-        if (!dwki_state_holds(lacking, slot->offset, slot->reg))
-            registers |= dwki_register_bit(slot->reg);
-    return registers;
-}
-
-bool dwki_state_merge(dwki_state *state, const dwki_state *incoming)
-{
-    bool changed = false;
-    for (unsigned reg = 0; reg < DWKI_SCRATCH; reg++) {
-        dwki_value *value = &state->registers[reg], new_value = incoming->registers[reg];
-        if (dwki_value_is(*value, new_value.kind, new_value.number))
-            continue;
-        new_value = is_computed(*value) && is_computed(new_value) ? other : unknown;
-        changed |= new_value.kind != value->kind;
-        *value = new_value;
-    }
-
-    uint64_t hidden = state->hidden | incoming->hidden | unshared_slots(state, incoming) |
-                      unshared_slots(incoming, state);
     uint8_t kept = 0;
-    for (uint8_t i = 0; i < state->slot_count; i++)
-        if (dwki_state_holds(incoming, state->slots[i].offset, state->slots[i].reg))
-            state->slots[kept++] = state->slots[i];
-    changed |= kept != state->slot_count || hidden != state->hidden ||
-               (incoming->stack_replaced && !state->stack_replaced);
+    for (const dwki_slot *slot = state->slots; slot < state->slots + state->slot_count; slot++)
+        if (!dwki_state_is_below_stack(state, machine, slot->address, 0))
+            state->slots[kept++] = *slot;
+    state->slot_count = kept;
+}
+
+/* Whether `state` has what `slot` holds, at `address`. */
+static bool has_slot(const dwki_state *state, dwki_value address, const dwki_slot *slot)
+{
+    const dwki_slot *found = dwki_state_slot_at(state, address);
+    return found && found->reg == slot->reg && found->number == slot->number;
+}
+
+/* The address that is as far from `to` as `address` is from `from`. */
+static dwki_value moved(dwki_value address, dwki_value from, dwki_value to)
+{
+    if (!dwki_fixed_distance(address, from))
+        return unknown;
+    return dwki_value_plus(to, (int64_t)address.number - from.number);
+}
+
+/* Where two stack pointers differ, a slot that is as far from each is kept relative to `top`, the
+ * merged one. That follows a loop that moves the stack pointer and takes an anchor along. */
+static bool merge_slots(dwki_state *state, const dwki_state *incoming, unsigned stack_pointer,
+                        dwki_value top)
+{
+    dwki_value ours = state->registers[stack_pointer], theirs = incoming->registers[stack_pointer];
+    bool is_new_top = !dwki_same_value(ours, top);
+    uint64_t hidden = state->hidden | incoming->hidden;
+    for (size_t i = 0; i < incoming->slot_count; i++)
+        if (!has_slot(state, incoming->slots[i].address, &incoming->slots[i]))
+            hidden |= dwki_register_bit(incoming->slots[i].reg);
+
+    dwki_slot followers[DWKI_MAX_SLOTS];
+    size_t follower_count = 0;
+    uint8_t kept = 0;
+    for (size_t i = 0; i < state->slot_count; i++) {
+        dwki_slot slot = state->slots[i];
+        dwki_value there = moved(slot.address, ours, theirs);
+        if (is_new_top && has_slot(incoming, there, &slot))
+            followers[follower_count++] =
+                (dwki_slot){moved(slot.address, ours, top), slot.number, slot.reg};
+        bool follows_top = !is_new_top && dwki_fixed_distance(slot.address, top);
+        if (has_slot(incoming, follows_top ? there : slot.address, &slot))
+            state->slots[kept++] = slot;
+        else
+            hidden |= dwki_register_bit(slot.reg);
+    }
+    bool changed = kept != state->slot_count || hidden != state->hidden;
+    for (size_t i = 0; i < follower_count && kept < DWKI_MAX_SLOTS; i++)
+        state->slots[kept++] = followers[i];
     state->slot_count = kept;
     state->hidden = hidden;
+    return changed;
+}
+
+bool dwki_state_merge(dwki_state *state, const dwki_state *incoming, const dwki_machine *machine,
+                      uint64_t where)
+{
+    unsigned stack_pointer = machine->stack_pointer;
+    dwki_value top = state->registers[stack_pointer];
+    if (!dwki_same_value(top, incoming->registers[stack_pointer]))
+        top = (dwki_value){.kind = DWKI_UNKNOWN, .name = dwki_name(DWKI_NAME_MERGED, where)};
+    bool changed = merge_slots(state, incoming, stack_pointer, top);
+
+    for (unsigned reg = 0; reg < machine->register_count; reg++) {
+        dwki_value *value = &state->registers[reg];
+        if (dwki_same_value(*value, incoming->registers[reg]))
+            continue;
+        dwki_value merged =
+            reg == stack_pointer ? top : dwki_value_merge(*value, incoming->registers[reg]);
+        changed |= !dwki_same_value(merged, *value);
+        *value = merged;
+    }
+    if (state->signing_key != incoming->signing_key && state->signing_key != DWKI_KEYS_DIFFER) {
+        state->signing_key = DWKI_KEYS_DIFFER;
+        changed = true;
+    }
+    changed |= incoming->stack_replaced && !state->stack_replaced;
     state->stack_replaced |= incoming->stack_replaced;
     return changed;
 }

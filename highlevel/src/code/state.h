@@ -2,56 +2,76 @@
 #ifndef DWKI_CODE_STATE_H
 #define DWKI_CODE_STATE_H
 
-#include "code/machine.h"
+#include "code/value.h"
 
-typedef enum dwki_value_kind {
-    DWKI_UNKNOWN,  /* could be anything, so it contradicts no rule */
-    DWKI_OTHER,    /* computed by the function: neither of the last two below */
-    DWKI_CONSTANT, /* `number` */
-    DWKI_STACK,    /* CFA + `number` */
-    DWKI_CALLERS,  /* what register `number` held in the caller */
-} dwki_value_kind;
+/* Stands for the CFA where a register is named. */
+enum {
+    DWKI_THE_CFA = DWKI_SCRATCH
+};
 
-typedef struct dwki_value {
-    uint32_t kind;
-    int32_t number;
-} dwki_value;
+enum {
+    DWKI_MAX_SLOTS = 44,
+    DWKI_MAX_ANCHORS = 6,
+    DWKI_KEYS_DIFFER = 3, /* a `signing_key` */
+};
 
-/* The 8 bytes at CFA + `offset` hold what `reg` held in the caller. */
+/* A word of memory that holds what a register held in the caller, or else a stack address. The
+ * second kind is an anchor: it leads back to the CFA once the stack is realigned. */
 typedef struct dwki_slot {
-    int32_t offset;
-    uint8_t reg;
+    dwki_value address;
+    int32_t number; /* of an anchor, which holds CFA + `number` */
+    uint8_t reg;    /* DWKI_THE_CFA for an anchor */
 } dwki_slot;
 
 typedef struct dwki_state {
-    dwki_value registers[DWKI_MAX_REGISTERS];
-    dwki_slot slots[32];
-    uint64_t hidden; /* registers whose caller's value may also be where no slot says */
+    uint64_t hidden; /* registers, and the CFA, that may also be kept where no slot says */
     uint8_t slot_count;
+    uint8_t signing_key; /* of the return address, as in DWKI_SIGN */
     bool stack_replaced; /* the stack pointer was loaded with something that is not followed */
+    dwki_value registers[DWKI_MAX_REGISTERS];
+    dwki_slot slots[DWKI_MAX_SLOTS];
 } dwki_state;
 
-/* A target, and the registers that a function must keep for its caller. */
+/* A target, and what a function on it must keep for its caller. */
 typedef struct dwki_convention {
     const dwki_machine *machine;
     uint64_t preserved; /* the return address is one of them */
+    bool keeps_anchors; /* even where the stack pointer itself leads to the CFA */
 } dwki_convention;
 
-static inline bool dwki_value_is(dwki_value value, dwki_value_kind kind, int64_t number)
-{
-    return value.kind == kind && value.number == number;
-}
+/* As assignment does, but only as much as is in use. */
+void dwki_state_copy(dwki_state *to, const dwki_state *from, const dwki_machine *machine);
 
-/* Whether the slot at CFA + `offset` holds the caller's `reg`. */
-bool dwki_state_holds(const dwki_state *state, int64_t offset, unsigned reg);
+dwki_value dwki_state_read(const dwki_state *state, unsigned reg);
 
-void dwki_state_add_slot(dwki_state *state, int64_t offset, unsigned reg);
+/* The address that a sum gives. */
+dwki_value dwki_state_address(const dwki_state *state, dwki_sum sum);
 
-/* Applies an instruction, and if it is a call, all that the callee may do. */
+/* Gives a register's value this name, if it is one that can have a name and has none. */
+void dwki_state_name(dwki_state *state, unsigned reg, uint32_t name);
+
+/* NULL if nothing is known to be there. */
+const dwki_slot *dwki_state_slot_at(const dwki_state *state, dwki_value address);
+
+/* Records that the word at `address` holds a caller's register or a stack address. */
+void dwki_state_add_slot(dwki_state *state, dwki_value address, dwki_value held);
+
+size_t dwki_state_anchor_count(const dwki_state *state);
+
+/* Whether an address is known to be more than `margin` bytes below the stack pointer. */
+bool dwki_state_is_below_stack(const dwki_state *state, const dwki_machine *machine,
+                               dwki_value address, int32_t margin);
+
+/* Applies an instruction's own effects. New names are made from `where`. */
 void dwki_state_execute(dwki_state *state, const dwki_convention *convention,
-                        const dwki_instruction *insn);
+                        const dwki_instruction *insn, uint64_t where);
 
-/* Keeps what `state` and `incoming` agree on. True if `state` changed. */
-bool dwki_state_merge(dwki_state *state, const dwki_state *incoming);
+/* Applies all that a callee may do within the calling convention. */
+void dwki_state_call(dwki_state *state, const dwki_convention *convention);
+
+/* Keeps what `state` and `incoming` agree on, at the block that starts at `where`. True if `state`
+ * changed. */
+bool dwki_state_merge(dwki_state *state, const dwki_state *incoming, const dwki_machine *machine,
+                      uint64_t where);
 
 #endif

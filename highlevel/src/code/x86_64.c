@@ -1,19 +1,25 @@
-/* x86-64 instructions, through Zydis. */
-#include "code/machine.h"
+/* x86-64 instructions, through Zydis. Of APX, which Zydis 4.0 lacks, the REX2 prefix and the paired
+ * pushes and pops are decoded here (Intel APX Architecture Specification, 3.1). */
+#include "code/decoder.h"
 
 #include <Zydis/Zydis.h>
+#include <string.h>
 
 enum {
     RAX = 0,
     RBP = 6,
     RSP = 7,
-    RETURN_COLUMN = 16
+    RETURN_COLUMN = 16,
+    REX2 = 0xd5,
+    EVEX = 0x62,
 };
+
+/* DWARF's numbers for the registers as instructions number them. */
+static const uint8_t columns[] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
 
 /* The tracked register that `reg` is all or part of. */
 static unsigned enclosing(ZydisRegister reg)
 {
-    static const uint8_t columns[] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
     ZydisRegister full = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
     return full >= ZYDIS_REGISTER_RAX && full <= ZYDIS_REGISTER_R15
                ? columns[full - ZYDIS_REGISTER_RAX]
@@ -31,13 +37,14 @@ static unsigned whole_register(const ZydisDecodedOperand *operand)
                                                         : DWKI_UNTRACKED;
 }
 
-/* The register that a memory operand is a constant distance from. */
-static unsigned base_of(const ZydisDecodedOperand *operand)
+static dwki_sum address_of(const ZydisDecodedOperand *operand)
 {
-    bool plain = operand->mem.index == ZYDIS_REGISTER_NONE &&
-                 operand->mem.segment != ZYDIS_REGISTER_FS &&
-                 operand->mem.segment != ZYDIS_REGISTER_GS;
-    return plain ? whole(operand->mem.base) : DWKI_UNTRACKED;
+    const ZydisDecodedOperandMem *memory = &operand->mem;
+    if (memory->segment == ZYDIS_REGISTER_FS || memory->segment == ZYDIS_REGISTER_GS)
+        return dwki_plus(DWKI_UNTRACKED, 0);
+    return dwki_indexed(whole(memory->base), whole(memory->index),
+                        memory->index == ZYDIS_REGISTER_NONE ? 0 : memory->scale,
+                        memory->disp.value);
 }
 
 static bool is_memory(const ZydisDecodedOperand *operand)
@@ -59,7 +66,7 @@ static void decode_writes(const ZydisDecodedInstruction *decoded,
         if (o->type == ZYDIS_OPERAND_TYPE_REGISTER)
             dwki_overwrite(insn, enclosing(o->reg.value));
         else if (is_memory(o) && o->visibility != ZYDIS_OPERAND_VISIBILITY_HIDDEN)
-            dwki_store(insn, DWKI_UNTRACKED, base_of(o), o->mem.disp.value, o->size / 8);
+            dwki_store(insn, DWKI_UNTRACKED, address_of(o), o->size / 8);
     }
 }
 
@@ -68,7 +75,7 @@ static bool decode_move(const ZydisDecodedOperand *to, const ZydisDecodedOperand
 {
     unsigned target = whole_register(to);
     if (is_memory(to))
-        dwki_store(insn, whole_register(from), base_of(to), to->mem.disp.value, to->size / 8);
+        dwki_store(insn, whole_register(from), address_of(to), to->size / 8);
     else if (is_immediate(from) && to->size == 32)
         dwki_copy(insn, enclosing(to->reg.value), DWKI_ZERO, (uint32_t)from->imm.value.u);
     else if (target == DWKI_UNTRACKED)
@@ -76,7 +83,7 @@ static bool decode_move(const ZydisDecodedOperand *to, const ZydisDecodedOperand
     else if (is_immediate(from))
         dwki_copy(insn, target, DWKI_ZERO, from->imm.value.s);
     else if (is_memory(from))
-        dwki_load(insn, target, base_of(from), from->mem.disp.value);
+        dwki_load(insn, target, address_of(from));
     else
         dwki_copy(insn, target, whole_register(from), 0);
     return true;
@@ -108,14 +115,14 @@ static bool decode_exchange(const ZydisDecodedOperand *operands, dwki_instructio
 
 static void push(dwki_instruction *insn, unsigned value, unsigned size)
 {
-    dwki_store(insn, value, RSP, -(int64_t)size, size);
+    dwki_store(insn, value, dwki_plus(RSP, -(int64_t)size), size);
     dwki_copy(insn, RSP, RSP, -(int64_t)size);
 }
 
 static void pop(dwki_instruction *insn, unsigned target, unsigned size)
 {
     dwki_copy(insn, RSP, RSP, size);
-    dwki_load(insn, target, RSP, -(int64_t)size);
+    dwki_load(insn, target, dwki_plus(RSP, -(int64_t)size));
 }
 
 /* False if the instruction only overwrites its operands. */
@@ -132,20 +139,33 @@ static bool decode_effects(const ZydisDecodedInstruction *decoded,
     case ZYDIS_MNEMONIC_LEA:
         if (whole_register(first) == DWKI_UNTRACKED)
             return false;
-        dwki_copy(insn, whole_register(first), base_of(second), second->mem.disp.value);
+        dwki_assign(insn, whole_register(first), address_of(second));
         return true;
     case ZYDIS_MNEMONIC_MOVQ: /* a register that is kept in a vector register is lost from sight */
     case ZYDIS_MNEMONIC_VMOVQ:
         if (whole_register(second) == DWKI_UNTRACKED)
             return whole_register(first) != DWKI_UNTRACKED && decode_move(first, second, insn);
-        dwki_store(insn, whole_register(second), DWKI_UNTRACKED, 0, 8);
+        dwki_store(insn, whole_register(second), dwki_plus(DWKI_UNTRACKED, 0), 8);
         return true;
     case ZYDIS_MNEMONIC_OR: /* `or $0, (%rsp)` is a stack probe or a fence */
         return is_memory(first) && is_immediate(second) && second->imm.value.u == 0;
-    case ZYDIS_MNEMONIC_PUSH: push(insn, whole_register(first), width); return true;
+    case ZYDIS_MNEMONIC_AND:
+        if (whole_register(first) == DWKI_UNTRACKED || !is_immediate(second))
+            return false;
+        dwki_mask(insn, whole_register(first), whole_register(first), second->imm.value.u);
+        return true;
+    case ZYDIS_MNEMONIC_PUSH:
+        if (is_memory(first))
+            dwki_load(insn, DWKI_SCRATCH, address_of(first));
+        push(insn, is_memory(first) ? DWKI_SCRATCH : whole_register(first), width);
+        return true;
     case ZYDIS_MNEMONIC_PUSHF:
     case ZYDIS_MNEMONIC_PUSHFQ: push(insn, DWKI_UNTRACKED, width); return true;
-    case ZYDIS_MNEMONIC_POP: pop(insn, whole_register(first), width); return true;
+    case ZYDIS_MNEMONIC_POP:
+        pop(insn, is_memory(first) ? DWKI_SCRATCH : whole_register(first), width);
+        if (is_memory(first))
+            dwki_store(insn, DWKI_SCRATCH, address_of(first), width);
+        return true;
     case ZYDIS_MNEMONIC_POPF:
     case ZYDIS_MNEMONIC_POPFQ: pop(insn, DWKI_UNTRACKED, width); return true;
     case ZYDIS_MNEMONIC_LEAVE:
@@ -153,7 +173,7 @@ static bool decode_effects(const ZydisDecodedInstruction *decoded,
         pop(insn, RBP, 8);
         return true;
     case ZYDIS_MNEMONIC_ENTER:
-        dwki_store(insn, RBP, RSP, -8, 8);
+        dwki_store(insn, RBP, dwki_plus(RSP, -8), 8);
         dwki_copy(insn, RBP, RSP, -8);
         dwki_copy(insn, RSP, RBP, -(int64_t)(uint16_t)first->imm.value.u);
         return true;
@@ -166,8 +186,25 @@ static void set_flow(dwki_instruction *insn, dwki_flow flow, const ZydisDecodedI
 {
     const struct ZydisDecodedInstructionRawImm_ *distance = &decoded->raw.imm[0];
     bool left_for_linker = distance->size == 32 && distance->value.s == 0;
-    bool direct = distance->size != 0 && distance->is_relative && !left_for_linker;
-    dwki_go(insn, flow, direct ? distance->value.s + decoded->length : 0);
+    if (distance->size == 0 || !distance->is_relative)
+        dwki_go_indirectly(insn, flow);
+    else
+        dwki_go(insn, flow, left_for_linker ? 0 : distance->value.s + decoded->length);
+}
+
+/* A displacement of zero is what an unlinked object holds. */
+static void decode_data(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operands,
+                        dwki_instruction *insn)
+{
+    if (decoded->raw.disp.size != 32 || decoded->raw.disp.value == 0)
+        return;
+    for (const ZydisDecodedOperand *o = operands; o < operands + decoded->operand_count; o++) {
+        if (is_memory(o) && o->mem.base == ZYDIS_REGISTER_RIP)
+            dwki_name_data(insn, insn->address + insn->size + (uint64_t)o->mem.disp.value);
+        else if (is_memory(o) && o->mem.base == ZYDIS_REGISTER_NONE &&
+                 decoded->mnemonic != ZYDIS_MNEMONIC_LEA && o->mem.segment == ZYDIS_REGISTER_DS)
+            dwki_name_data(insn, (uint64_t)o->mem.disp.value);
+    }
 }
 
 /* False if the instruction goes on to the next as usual. */
@@ -195,18 +232,86 @@ static bool decode_flow(const ZydisDecodedInstruction *decoded, dwki_instruction
     }
 }
 
-static void decode(dwk_bytes code, dwki_instruction *insn)
+/* push2 and pop2, whose prefix holds most bits inverted. False for any other instruction. */
+static bool decode_pair(dwk_bytes code, dwki_instruction *insn)
 {
+    const uint8_t *bytes = code.data;
+    if (code.size < 6 || bytes[0] != EVEX || (bytes[1] & 7) != 4 || (bytes[3] & 0xf7) != 0x10)
+        return false;
+    unsigned low = dwki_bits(bytes[5], 2, 0) + (bytes[1] & 0x20 ? 0 : 8);
+    unsigned first = bytes[3] & 8 ? columns[15 - dwki_bits(bytes[2], 6, 3)] : DWKI_UNTRACKED;
+    unsigned second = bytes[1] & 8 ? DWKI_UNTRACKED : columns[low];
+    if (bytes[4] == 0xff && (bytes[5] & 0xf8) == 0xf0) {
+        dwki_store(insn, first, dwki_plus(RSP, -8), 8);
+        dwki_store(insn, second, dwki_plus(RSP, -16), 8);
+        dwki_copy(insn, RSP, RSP, -16);
+    } else if (bytes[4] == 0x8f && (bytes[5] & 0xf8) == 0xc0) {
+        dwki_load(insn, first, dwki_plus(RSP, 0));
+        dwki_load(insn, second, dwki_plus(RSP, 8));
+        dwki_copy(insn, RSP, RSP, 16);
+    } else {
+        return false;
+    }
+    insn->size = 6;
+    return true;
+}
+
+/* Puts untracked registers in place of those that a REX2 prefix makes r16 to r31. */
+static void hide_high_registers(uint8_t payload, const ZydisDecodedInstruction *decoded,
+                                ZydisDecodedOperand *operands)
+{
+    bool in_reg = payload & 0x40, in_index = payload & 0x20, in_base = payload & 0x10;
+    for (ZydisDecodedOperand *o = operands; o < operands + decoded->operand_count_visible; o++) {
+        bool is_base = o->encoding == ZYDIS_OPERAND_ENCODING_MODRM_RM ||
+                       o->encoding == ZYDIS_OPERAND_ENCODING_OPCODE;
+        if (is_memory(o) && (in_base || in_index))
+            o->mem.base = ZYDIS_REGISTER_EAX;
+        else if (o->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                 (is_base ? in_base : in_reg && o->encoding == ZYDIS_OPERAND_ENCODING_MODRM_REG))
+            o->reg.value = ZYDIS_REGISTER_NONE;
+    }
+}
+
+/* Decodes the same instruction with a REX prefix in place of its REX2. */
+static bool decode_rex2(const ZydisDecoder *decoder, dwk_bytes code,
+                        ZydisDecodedInstruction *decoded, ZydisDecodedOperand *operands)
+{
+    static const uint8_t prefixes[] = {0x66, 0x67, 0xf0, 0xf2, 0xf3, 0x2e, 0x3e, 0x64, 0x65};
+    uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
+    size_t size = code.size < sizeof bytes ? code.size : sizeof bytes, at = 0;
+    memcpy(bytes, code.data, size);
+    while (at < size && memchr(prefixes, bytes[at], sizeof prefixes))
+        at++;
+    if (size - at < 3 || bytes[at] != REX2)
+        return false;
+    uint8_t payload = bytes[at + 1], opcode = bytes[at + 2];
+    bool escapes = payload & 0x80;
+    if (!escapes && (opcode == 0x90 || opcode >> 4 == 0xa)) /* not `nop`, nor a move: jmpabs */
+        return false;
+    bytes[at] = 0x40 | (payload & 15);
+    bytes[at + 1] = escapes ? 0x0f : bytes[at];
+    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(decoder, bytes, size, decoded, operands)))
+        return false;
+    hide_high_registers(payload, decoded, operands);
+    return true;
+}
+
+static void decode(dwk_bytes code, uint32_t *mode, dwki_instruction *insn)
+{
+    (void)mode;
+    if (decode_pair(code, insn))
+        return;
     ZydisDecoder decoder;
     ZydisDecodedInstruction decoded;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.data, code.size, &decoded, operands))) {
-        insn->size = 1;
+    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.data, code.size, &decoded, operands)) &&
+        !decode_rex2(&decoder, code, &decoded, operands)) {
         insn->flow = DWKI_INVALID;
         return;
     }
     insn->size = decoded.length;
+    decode_data(&decoded, operands, insn);
     if (!decode_flow(&decoded, insn) && !decode_effects(&decoded, operands, insn))
         decode_writes(&decoded, operands, insn);
 }
@@ -219,4 +324,6 @@ const dwki_machine dwki_x86_64 = {.arch = DWK_ARCH_X86_64,
                                   .return_address = RETURN_COLUMN,
                                   .red_zone = 128,
                                   .first_float = RETURN_COLUMN + 1,
+                                  .pc_column = RETURN_COLUMN,
+                                  .register_prefix = "%",
                                   .decode = decode};

@@ -6,41 +6,88 @@
 #include "code/flow.h"
 #include "verify/verifier.h"
 
+#include <dwki/host.h>
+
+/* A rule that the code contradicts. The CFA's rules are held as places too. */
+typedef struct dwki_mismatch {
+    uint64_t address;
+    uint64_t jump; /* if `is_foreign`, the instruction that leads to `address` */
+    dwki_saved_place said, actual;
+    uint32_t extent; /* the index of the function whose code contradicts it */
+    uint8_t reg;     /* or DWKI_THE_CFA */
+    bool released;   /* the slot holds the value, but is no longer part of the stack */
+    bool is_foreign; /* the rule is another function's */
+} dwki_mismatch;
+
+/* The first mismatch for each register, and for the CFA. */
+typedef struct dwki_mismatches {
+    uint64_t registers;
+    dwki_mismatch of[DWKI_MAX_REGISTERS];
+} dwki_mismatches;
+
 /* What comparing one function with its unwind rows found. */
 typedef struct dwki_verdict {
     uint64_t checked;
-    uint64_t mismatched;                          /* a bit for each of `mismatches` */
-    dwki_mismatch mismatches[DWKI_MAX_REGISTERS]; /* the first for each register, and the CFA */
-    uint32_t wrong_cfa_steps; /* how many directives it would take to mend the CFA */
-    bool wrong_at_checkpoint; /* at a call, or just where a row starts: never a habit */
+    const dwki_step *first_trusted; /* where the CFA rule could not be compared, or NULL */
+    uint64_t given_up;              /* registers that it makes no attempt to keep for its caller */
+    uint32_t wrong_cfa_steps;       /* how many directives it would take to mend the CFA */
+    bool wrong_at_checkpoint;       /* at a call, or just where a row starts: never a habit */
     bool has_late_directive;
-    dwki_mismatch late_directive; /* a habit, which is not among `mismatches` */
     bool describes_prologue;
     bool describes_epilogue;
+    bool returns;
+    bool is_unbalanced; /* its stack does not add up, so some callee must have moved it */
+    bool switches_stacks;
+    dwki_mismatch late_directive; /* a habit, which is not among the mismatches */
+    dwki_mismatches own, foreign;
 } dwki_verdict;
 
-void dwki_compare_rows(dwki_code_function *f, dwki_verdict *verdict);
+/* Settles a function that has its rules, and compares the two. */
+dwk_status dwki_check_rows(dwki_code_function *f, dwki_verdict *verdict);
 
-/* Verdicts wait here until all functions are checked, since a function's neighbours decide whether
- * its faults are mistakes or a habit: something that its toolchain does on purpose. */
+/* A call or jump from one function to another that is not global, by their indexes. */
+typedef struct dwki_code_edge {
+    uint64_t unsaved; /* the registers that the caller has no rule for there */
+    uint32_t caller;
+    uint32_t callee : 30;
+    uint32_t is_call : 1;
+    uint32_t to_start : 1;
+} dwki_code_edge;
+
+/* Verdicts wait here until all functions are checked. A function's neighbours decide whether its
+ * faults are a habit, which is something that its toolchain does on purpose, and its callers
+ * whether it keeps to a private convention. */
 typedef struct dwki_verdicts {
-    DWKI_ARRAY(struct dwki_outcome) outcomes;
+    const dwki_code_program *program;
+    struct dwki_outcome *outcomes; /* for each function */
+    dwki_lock lock;                /* guards the arrays */
     DWKI_ARRAY(dwki_mismatch) mismatches;
+    DWKI_ARRAY(dwki_code_edge) edges;
 } dwki_verdicts;
 
-dwk_status dwki_verdicts_add(dwki_verdicts *verdicts, dwki_memory *memory,
+/* Release them after a failure too. */
+dwk_status dwki_verdicts_init(dwki_verdicts *verdicts, const dwki_code_program *program,
+                              dwk_error *error);
+void dwki_verdicts_release(dwki_verdicts *verdicts);
+
+/* From any thread. */
+dwk_status dwki_verdicts_add(dwki_verdicts *verdicts, const dwki_code_function *f,
                              const dwki_verdict *verdict);
 
-/* Reports the verdicts of `count` runs of functions, which are in order of address. */
-dwk_status dwki_verdicts_report(dwki_verifier *v, const dwki_code_program *program,
-                                const dwki_verdicts *parts, size_t count);
+dwk_status dwki_verdicts_report(dwki_verifier *v, dwki_verdicts *verdicts);
 
-void dwki_verdicts_release(dwki_verdicts *verdicts, dwki_memory *memory);
+/* Reports a decoded function that has no FDE, if it needs one. True if it does. */
+bool dwki_check_missing_fde(dwki_verifier *v, const dwki_code_function *f);
 
-/* Reports a decoded function that has no FDE, if it needs one. */
-void dwki_check_missing_fde(dwki_verifier *v, const dwki_code_function *f);
+/* Says where a function was not compared with its rows, if anywhere. Gives the number of its
+ * instructions that count. */
+uint64_t dwki_check_coverage(dwki_verifier *v, const dwki_code_function *f,
+                             const dwki_verdict *verdict);
 
-void dwki_report_mismatch(dwki_verifier *v, const dwki_machine *machine,
-                          const dwki_mismatch *mismatch, bool habit);
+/* The check that a mismatch comes under, unless it is excused. */
+dwki_check dwki_mismatch_check(const dwki_machine *machine, const dwki_mismatch *mismatch);
+
+void dwki_report_mismatch(dwki_verifier *v, const dwki_machine *machine, dwki_check check,
+                          const dwki_mismatch *mismatch);
 
 #endif

@@ -1,102 +1,145 @@
 /* Compares each instruction, and each way into a block, with the function's unwind rows. */
 #include "verify_code/checks.h"
 
-typedef struct analysis {
+#include <string.h>
+
+typedef struct comparison {
     dwki_code_function *f;
     const dwki_machine *machine;
     dwki_verdict *verdict;
-    bool switches_stacks;
-    const dwki_step *step; /* being compared, or NULL in another function */
-    dwki_mismatch last_wrong_cfa;
-} analysis;
+    const dwki_step *step; /* whose rules are being compared, or the jump to another function's */
+    bool is_foreign;
+    uint64_t address;
+    bool is_checkpoint;
+    dwki_code_formula last_actual_cfa;
+    uint64_t saved;     /* registers that are put in memory somewhere */
+    uint64_t clobbered; /* registers that some return leaves changed */
+} comparison;
 
-static int32_t stack_adjustment(const analysis *a, const dwki_instruction *insn)
+static const dwki_code_rules *rules_of(const comparison *c, const dwki_step *step)
 {
-    const dwki_effect *effect = &insn->effects[0];
-    bool adjusts = insn->effect_count == 1 && effect->kind == DWKI_COPY &&
-                   effect->target == a->machine->stack_pointer && effect->source == effect->target;
-    return adjusts ? effect->number : 0;
+    return &c->f->rules.items[step->rules];
 }
 
-/* Whether a directive merely comes an instruction late, as clang's do in two places. On RISC-V it
- * moves the stack pointer by up to 4 KiB in two steps, the first as large as can be, and describes
- * their sum. With a shadow call stack, it restores rules after the slots are released. */
-static bool is_late(const analysis *a, const dwki_mismatch *mismatch)
+/* Whether a directive merely comes late, in one of the ways that compilers are known for:
+ * - GCC keeps the rules of a realigned frame after popping the frame pointer that they count from.
+ * - Clang saves SVE's registers under one number and restores them under another.
+ * - With a shadow call stack, it restores rules an instruction after their slots are released.
+ * - On RISC-V it moves the stack pointer by up to 4 KiB in two steps, and describes their sum. */
+static bool is_late(const comparison *c, const dwki_state *state, const dwki_mismatch *mismatch)
 {
-    const dwki_step *step = a->step;
-    if (!step || step == a->f->steps.items || step->insn.flow != DWKI_NEXT || !step->continues ||
+    const dwki_step *step = c->step;
+    unsigned frame_pointer = c->machine->frame_pointer, stack_pointer = c->machine->stack_pointer;
+    if (c->is_foreign)
+        return false;
+    if (mismatch->reg != DWKI_THE_CFA && mismatch->said.kind == DWKI_IN_SLOT &&
+        mismatch->said.formula.base == frame_pointer && step->insn.flow != DWKI_CALL &&
+        dwki_value_is(state->registers[frame_pointer], DWKI_CALLERS, frame_pointer))
+        return true;
+    if (mismatch->released && mismatch->said.formula.scale != 0 &&
+        mismatch->actual.kind == DWKI_NO_RULE)
+        return true;
+    if (step == c->f->steps.items || step->insn.flow != DWKI_NEXT || !step->continues ||
         step[1].rules == step->rules)
         return false;
     if (mismatch->reg != DWKI_THE_CFA)
         return mismatch->released;
-    int32_t before = stack_adjustment(a, &step[-1].insn);
-    return before != 0 && before == a->machine->split_steps[before > 0] &&
-           stack_adjustment(a, &step->insn) != 0;
+    int32_t before = dwki_adjustment(&step[-1].insn, stack_pointer);
+    return before != 0 && before == c->machine->split_steps[before > 0] &&
+           dwki_adjustment(&step->insn, stack_pointer) != 0;
 }
 
-static void record(analysis *a, dwki_mismatch mismatch, uint64_t address, bool checkpoint)
+static void keep_first(dwki_mismatches *kept, const dwki_mismatch *mismatch)
 {
-    dwki_verdict *verdict = a->verdict;
-    mismatch.address = address;
-    if (is_late(a, &mismatch)) {
+    if (!(kept->registers & dwki_register_bit(mismatch->reg)))
+        kept->of[mismatch->reg] = *mismatch;
+    kept->registers |= dwki_register_bit(mismatch->reg);
+}
+
+static void record(comparison *c, const dwki_state *state, dwki_mismatch mismatch)
+{
+    dwki_verdict *verdict = c->verdict;
+    mismatch.address = c->address;
+    mismatch.jump = c->step->insn.address;
+    mismatch.is_foreign = c->is_foreign;
+    if (is_late(c, state, &mismatch)) {
         if (!verdict->has_late_directive)
             verdict->late_directive = mismatch;
         verdict->has_late_directive = true;
         return;
     }
-    verdict->wrong_at_checkpoint |= checkpoint;
+    keep_first(c->is_foreign ? &verdict->foreign : &verdict->own, &mismatch);
+    if (c->is_foreign)
+        return;
+    verdict->wrong_at_checkpoint |= c->is_checkpoint;
     if (mismatch.reg == DWKI_THE_CFA) {
-        verdict->wrong_cfa_steps +=
-            verdict->wrong_cfa_steps == 0 ||
-            !dwki_same_cfa(a->last_wrong_cfa.actual_cfa, mismatch.actual_cfa);
-        a->last_wrong_cfa = mismatch;
+        verdict->wrong_cfa_steps += verdict->wrong_cfa_steps == 0 ||
+                                    !dwki_same_formula(c->last_actual_cfa, mismatch.actual.formula);
+        c->last_actual_cfa = mismatch.actual.formula;
     }
-    if (!(verdict->mismatched & dwki_register_bit(mismatch.reg)))
-        verdict->mismatches[mismatch.reg] = mismatch;
-    verdict->mismatched |= dwki_register_bit(mismatch.reg);
 }
 
-static void compare_register(analysis *a, const dwki_state *state, const dwki_code_rules *rules,
-                             unsigned reg, uint64_t address, bool checkpoint)
+static void record_cfa(comparison *c, const dwki_state *state, dwki_code_formula said,
+                       dwki_code_formula actual)
 {
-    dwki_mismatch mismatch;
-    if (rules->cfa.reg != DWKI_UNTRACKED &&
-        !dwki_place_agrees(state, a->machine, reg, rules->places[reg], &mismatch))
-        record(a, mismatch, address, checkpoint);
+    dwki_place_kind kind = actual.base == DWKI_UNTRACKED ? DWKI_ELSEWHERE : DWKI_IN_SLOT;
+    record(c, state,
+           (dwki_mismatch){
+               .reg = DWKI_THE_CFA, .said = {DWKI_IN_SLOT, said}, .actual = {kind, actual}});
 }
 
-static void compare(analysis *a, const dwki_state *state, dwki_trust trust,
-                    const dwki_code_rules *rules, uint64_t address, bool checkpoint)
+static void compare_register(comparison *c, const dwki_state *state, const dwki_code_rules *rules,
+                             unsigned reg)
 {
-    a->switches_stacks |= trust == DWKI_STACK_SWITCH;
-    dwki_mismatch mismatch;
-    if (trust == DWKI_COMPARABLE && !dwki_cfa_agrees(state, a->machine, rules->cfa, &mismatch))
-        record(a, mismatch, address, checkpoint);
-    for (uint64_t bits = a->f->convention.preserved; bits != 0; bits &= bits - 1)
-        compare_register(a, state, rules, (unsigned)__builtin_ctzll(bits), address, checkpoint);
+    dwki_saved_place said = rules->places[reg];
+    bool released;
+    if (rules->cfa.base != DWKI_UNTRACKED &&
+        dwki_place_is_contradicted(state, c->machine, reg, said, &released))
+        record(c, state,
+               (dwki_mismatch){.reg = (uint8_t)reg,
+                               .released = released,
+                               .said = said,
+                               .actual = dwki_state_find_place(state, c->machine, reg, said)});
 }
 
-/* Compares the state on one way into `address` with the rules there. */
-static void arrive(analysis *a, const dwki_state *state, const dwki_code_rules *rules,
-                   uint64_t address, bool checkpoint)
+static void compare(comparison *c, const dwki_state *state, dwki_trust trust,
+                    const dwki_code_rules *rules)
 {
-    dwki_state copy = *state;
-    dwki_trust trust = dwki_state_trust(&copy, a->machine, rules, address);
-    compare(a, &copy, trust, rules, address, checkpoint);
+    c->verdict->switches_stacks |= trust == DWKI_STACK_SWITCH;
+    if (trust == DWKI_COMPARABLE && dwki_cfa_is_contradicted(state, rules->cfa))
+        record_cfa(c, state, rules->cfa, dwki_state_find_cfa(state, c->machine, rules->cfa));
+    for (uint64_t bits = c->f->convention.preserved; bits != 0; bits &= bits - 1)
+        compare_register(c, state, rules, dwki_first_register(bits));
 }
 
-static void enter(analysis *a, const dwki_state *state, const dwki_step *step, bool falling)
+/* Compares the state that an instruction leaves with the rules of a place that it leads to. */
+static void arrive(comparison *c, const dwki_visit *from, const dwki_code_rules *rules)
 {
-    const dwki_code_rules *rules = &a->f->rules.items[step->rules];
-    a->step = step;
-    arrive(a, state, rules, step->insn.address, falling && rules->begin == step->insn.address);
+    dwki_state state;
+    dwki_state_copy(&state, from->after, c->machine);
+    compare(c, &state,
+            dwki_state_trust(&state, c->machine, rules, rules_of(c, from->step), c->address),
+            rules);
 }
 
-/* A tail call, or a jump between the hot and cold parts of a function. A jump to just past the
- * end is neither: that is where clang puts a block that is never reached. */
-static void leave(analysis *a, const dwki_state *state, uint64_t target)
+static void enter(comparison *c, const dwki_visit *from, const dwki_step *step, bool falling)
 {
-    dwki_code_function *f = a->f;
+    const dwki_code_rules *rules = rules_of(c, step);
+    unsigned stack_pointer = c->machine->stack_pointer;
+    c->verdict->is_unbalanced |=
+        rules->cfa.base == stack_pointer &&
+        from->after->registers[stack_pointer].kind == DWKI_STACK &&
+        c->f->blocks.items[step->block].state.registers[stack_pointer].kind != DWKI_STACK;
+    c->step = step;
+    c->address = step->insn.address;
+    c->is_checkpoint = falling ? rules->begin == c->address : step == c->f->steps.items;
+    arrive(c, from, rules);
+}
+
+static void leave(comparison *c, const dwki_visit *from)
+{
+    dwki_code_function *f = c->f;
+    uint64_t target = from->step->insn.target;
     dwk_frame_record record;
     dwk_cfi_row row;
     if (dwk_frames_find(f->program->context, target, &record, NULL) != DWK_OK ||
@@ -110,94 +153,169 @@ static void leave(analysis *a, const dwki_state *state, uint64_t target)
                        NULL) != DWK_OK)
         return;
     dwki_code_rules rules;
-    dwki_rules_from_row(&rules, a->machine, record.cie, &row);
-    a->step = NULL;
-    arrive(a, state, &rules, target, true);
+    dwki_rules_from_row(&rules, c->machine, record.cie, &row, target);
+    c->address = target;
+    c->is_foreign = true;
+    arrive(c, from, &rules);
+    c->is_foreign = false;
+}
+
+/* A callee in the same file may be known to spare more registers than the convention says. */
+static bool calls_elsewhere(const dwki_code_program *program, const dwki_instruction *call)
+{
+    if (!call->has_target)
+        return call->is_indirect;
+    const dwk_object_section *section =
+        program->object ? dwk_object_section_at(program->object, call->target) : NULL;
+    return section && strncmp(section->name, ".plt", 4) == 0;
+}
+
+/* While the callee runs, the call's own row applies. The link register is lost, and so is a CFA
+ * that counts from a register which the callee need not keep. */
+static void check_call(comparison *c, const dwki_visit *at)
+{
+    const dwki_code_rules *rules = rules_of(c, at->step);
+    unsigned link = c->machine->return_address, base = rules->cfa.base;
+    if (at->trust == DWKI_COMPARABLE && base != c->machine->stack_pointer &&
+        !(c->f->program->callee_saved & dwki_register_bit(base)) &&
+        calls_elsewhere(c->f->program, &at->step->insn))
+        record_cfa(c, at->before, rules->cfa,
+                   dwki_state_find_cfa(at->after, c->machine, rules->cfa));
+    if (rules->places[link].kind != DWKI_NO_RULE)
+        return;
+    dwki_state state;
+    dwki_state_copy(&state, at->before, c->machine);
+    state.registers[link] = dwki_value_of(DWKI_OTHER, 0);
+    compare_register(c, &state, rules, link);
 }
 
 /* Rules that were wrong from the function's start agree with its code, but not with returning. */
-static void check_return(analysis *a, const dwki_state *state, const dwki_step *step)
+static void check_return(comparison *c, const dwki_visit *at)
 {
-    dwki_cfa said = a->f->rules.items[step->rules].cfa, entry = dwki_entry_cfa(a->machine);
-    dwki_mismatch mismatch;
-    if (said.reg != entry.reg || said.offset == entry.offset ||
-        !dwki_cfa_agrees(state, a->machine, said, &mismatch))
+    const dwki_step *step = at->step;
+    dwki_code_formula said = rules_of(c, step)->cfa, entry = dwki_entry_cfa(c->machine);
+    c->verdict->returns = true;
+    for (uint64_t bits = c->f->convention.preserved; bits != 0; bits &= bits - 1) {
+        unsigned reg = dwki_first_register(bits);
+        if (!dwki_value_is(at->after->registers[reg], DWKI_CALLERS, reg))
+            c->clobbered |= dwki_register_bit(reg);
+    }
+    dwki_value top = at->after->registers[entry.base];
+    if (top.kind != DWKI_STACK || dwki_cfa_is_proven(at->after, entry))
         return;
-    const dwki_instruction *before = step > a->f->steps.items ? &step[-1].insn : NULL;
-    if (before && before->effect_count > 0 && before->effects[0].kind == DWKI_STORE)
+    const dwki_instruction *before = step > c->f->steps.items ? &step[-1].insn : NULL;
+    if (before && before->effect_count > 1 &&
+        before->effects[before->effect_count - 2].kind == DWKI_STORE)
         return; /* a push and a return make a jump */
-    record(a, (dwki_mismatch){.reg = DWKI_THE_CFA, .said_cfa = said, .actual_cfa = entry},
-           step->insn.address, true);
+    bool pops_arguments =
+        top.number > -entry.offset && dwki_same_formula(c->f->rules.items[0].cfa, entry);
+    c->verdict->is_unbalanced |= !pops_arguments;
+    c->is_checkpoint = true;
+    if (!pops_arguments && said.base == entry.base && dwki_cfa_is_proven(at->after, said))
+        record_cfa(c, at->after, said, entry);
 }
 
-/* Whether the instruction that led to `state` has left for another frame, as longjmp and
- * __builtin_eh_return do. Their rules may describe that frame long before. */
-static bool leaves_for_another_frame(const analysis *a, const dwki_state *state,
-                                     const dwki_step *step)
+/* Whether the instruction has left for another frame, as longjmp and __builtin_eh_return do. Their
+ * rules may describe that frame long before. */
+static bool leaves_for_another_frame(const comparison *c, const dwki_visit *at)
 {
-    dwki_cfa cfa = a->f->rules.items[step->rules].cfa;
-    if (state->stack_replaced)
-        return cfa.reg != DWKI_UNTRACKED && state->registers[cfa.reg].kind == DWKI_OTHER;
+    const dwki_step *step = at->step;
+    dwki_code_formula cfa = rules_of(c, step)->cfa;
+    if (at->after->stack_replaced)
+        return cfa.base != DWKI_UNTRACKED && !cfa.loads &&
+               at->after->registers[cfa.base].kind == DWKI_OTHER;
+    const dwki_effect *effect = &step->insn.effects[0];
     return step->continues && step[1].insn.flow == DWKI_RETURN && step->insn.effect_count == 1 &&
-           step->insn.effects[0].kind == DWKI_ADD &&
-           step->insn.effects[0].target == a->machine->stack_pointer &&
-           state->registers[a->machine->stack_pointer].kind != DWKI_STACK;
+           effect->kind == DWKI_COPY && effect->sum.scale == 1 &&
+           effect->target == c->machine->stack_pointer &&
+           at->after->registers[effect->target].kind != DWKI_STACK;
 }
 
 static void visit(void *user, const dwki_visit *at)
 {
-    analysis *a = user;
-    const dwki_code_function *f = a->f;
+    comparison *c = user;
+    dwki_verdict *verdict = c->verdict;
     const dwki_step *step = at->step;
     const dwki_instruction *insn = &step->insn;
-    const dwki_code_rules *rules = &f->rules.items[step->rules];
-    bool checkpoint =
+    const dwki_code_rules *rules = rules_of(c, step);
+    c->step = step;
+    c->address = insn->address;
+    c->is_checkpoint =
         insn->flow == DWKI_CALL || (step->block == DWKI_NO_INDEX && rules->begin == insn->address);
-    a->step = step;
-    compare(a, at->before, at->trust, rules, insn->address, checkpoint);
-    a->verdict->checked += at->trust == DWKI_COMPARABLE && insn->flow != DWKI_PADDING;
-    a->switches_stacks |= leaves_for_another_frame(a, at->after, step);
+    compare(c, at->before, at->trust, rules);
+    if (insn->flow != DWKI_PADDING && at->trust == DWKI_COMPARABLE)
+        verdict->checked++;
+    else if (insn->flow != DWKI_PADDING && !verdict->first_trusted)
+        verdict->first_trusted = step;
+    verdict->switches_stacks |= leaves_for_another_frame(c, at);
+    for (size_t i = at->before->slot_count; i < at->after->slot_count; i++)
+        c->saved |= dwki_register_bit(at->after->slots[i].reg);
 
-    /* While the callee runs, the call's own row applies, and the link register is lost. */
     if (insn->flow == DWKI_CALL)
-        compare_register(a, at->after, rules, a->machine->return_address, insn->address, true);
+        check_call(c, at);
     else if (insn->flow == DWKI_RETURN)
-        check_return(a, at->after, step);
+        check_return(c, at);
     else if (step->target != DWKI_NO_INDEX)
-        enter(a, at->after, &f->steps.items[step->target], false);
-    else if (insn->has_target && insn->flow != DWKI_HELPER_CALL &&
-             (insn->target < f->range.begin || insn->target > f->range.end))
-        leave(a, at->after, insn->target);
-
+        enter(c, at, &c->f->steps.items[step->target], false);
+    else if (dwki_jumps_out(c->f, insn))
+        leave(c, at);
     if (step->continues && step[1].block != DWKI_NO_INDEX)
-        enter(a, at->after, &step[1], true);
+        enter(c, at, &step[1], true);
 }
 
 static void describe_table(const dwki_code_function *f, dwki_verdict *verdict)
 {
-    dwki_cfa entry = dwki_entry_cfa(f->convention.machine);
+    dwki_code_formula entry = dwki_entry_cfa(f->convention.machine);
     for (size_t i = 0; i < f->rules.count; i++) {
-        bool as_on_entry = dwki_same_cfa(f->rules.items[i].cfa, entry);
+        bool as_on_entry = dwki_same_formula(f->rules.items[i].cfa, entry);
         verdict->describes_epilogue |= verdict->describes_prologue && as_on_entry;
         verdict->describes_prologue |= !as_on_entry;
     }
     /* So does a table that shrinks the frame just before the last instruction of an epilogue. */
     for (size_t i = 2; i < f->steps.count; i++) {
         const dwki_step *step = &f->steps.items[i];
-        dwki_cfa earlier = f->rules.items[step[-2].rules].cfa,
-                 later = f->rules.items[step[-1].rules].cfa;
+        dwki_code_formula earlier = f->rules.items[step[-2].rules].cfa,
+                          later = f->rules.items[step[-1].rules].cfa;
         verdict->describes_epilogue |= step->insn.flow == DWKI_RETURN && step[-2].continues &&
-                                       earlier.reg == later.reg && later.offset < earlier.offset;
+                                       earlier.base == later.base && later.offset < earlier.offset;
     }
 }
 
-void dwki_compare_rows(dwki_code_function *f, dwki_verdict *verdict)
+static void clear_verdict(dwki_verdict *verdict)
 {
-    *verdict = (dwki_verdict){0};
-    analysis a = {.f = f, .machine = f->convention.machine, .verdict = verdict};
-    dwki_flow_walk(f, visit, &a);
-    if (a.switches_stacks)
-        *verdict = (dwki_verdict){0};
-    else
-        describe_table(f, verdict);
+    memset(verdict, 0, offsetof(dwki_verdict, own));
+    verdict->own.registers = verdict->foreign.registers = 0;
+}
+
+static dwk_status settle_and_compare(dwki_code_function *f, dwki_verdict *verdict)
+{
+    clear_verdict(verdict);
+    DWKI_TRY(dwki_flow_settle(f, NULL));
+    if (f->obstacle)
+        return DWK_OK;
+    comparison c = {.f = f, .machine = f->convention.machine, .verdict = verdict};
+    dwki_flow_walk(f, visit, &c);
+    describe_table(f, verdict);
+    /* A block that starts in the state of its row takes a missing rule for the truth. */
+    verdict->given_up = ~c.saved | (f->has_hidden_entries ? 0 : c.clobbered);
+    verdict->foreign.registers &= ~verdict->own.registers;
+    return DWK_OK;
+}
+
+/* Callees are taken to be ordinary until a function seems to be at fault. */
+dwk_status dwki_check_rows(dwki_code_function *f, dwki_verdict *verdict)
+{
+    DWKI_TRY(settle_and_compare(f, verdict));
+    bool found = false;
+    if (verdict->own.registers | verdict->foreign.registers)
+        DWKI_TRY(dwki_function_read_callees(f, &found, NULL));
+    if (found)
+        DWKI_TRY(settle_and_compare(f, verdict));
+    if (verdict->is_unbalanced && dwki_function_assume_pops(f))
+        DWKI_TRY(settle_and_compare(f, verdict));
+    if (verdict->switches_stacks) {
+        clear_verdict(verdict);
+        f->obstacle = DWKI_SWITCHES_STACKS;
+    }
+    return DWK_OK;
 }

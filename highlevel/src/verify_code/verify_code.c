@@ -8,9 +8,9 @@
 #define TASK_BYTES ((uint64_t)64 * 1024)
 
 typedef struct code_job {
+    const dwki_loose_code *loose; /* NULL if the code is in the context's file */
     dwki_code_program program;
-    dwki_verdicts *verdicts; /* for each task before the one that reports them */
-    size_t verdicts_count;
+    dwki_verdicts verdicts;
     atomic_size_t functions, instructions, checked;
 } code_job;
 
@@ -18,23 +18,15 @@ static dwk_status check_function(dwki_verifier *v, code_job *job, dwki_code_func
                                  const dwki_code_extent *extent)
 {
     DWKI_TRY(dwki_function_decode(f, extent, NULL));
-    job->functions++;
-    job->instructions += (size_t)f->instruction_count;
-    if (!extent->record) {
-        dwki_check_missing_fde(v, f);
-        return DWK_OK;
-    }
-    const dwk_cie *cie = extent->record->cie;
-    if (!cie->initial_row || (cie->flags & DWK_CIE_SIGNAL_FRAME) || f->unconventional)
-        return DWK_OK;
-    DWKI_TRY(dwki_function_prepare(f, NULL));
-    DWKI_TRY(dwki_flow_settle(f, NULL));
-    if (!f->settled)
-        return DWK_OK;
+    DWKI_TRY(dwki_function_read_rules(f, NULL));
     dwki_verdict verdict;
-    dwki_compare_rows(f, &verdict);
+    DWKI_TRY(dwki_check_rows(f, &verdict));
+    bool lacks_fde = !extent->record && dwki_check_missing_fde(v, f);
+    job->functions++;
+    job->instructions +=
+        (size_t)(lacks_fde ? f->instruction_count : dwki_check_coverage(v, f, &verdict));
     job->checked += (size_t)verdict.checked;
-    return dwki_verdicts_add(&job->verdicts[v->task - v->run->tasks.items], v->memory, &verdict);
+    return dwki_verdicts_add(&job->verdicts, f, &verdict);
 }
 
 static void check_functions(dwki_verifier *v)
@@ -51,43 +43,61 @@ static void check_functions(dwki_verifier *v)
 
 static void report_verdicts(dwki_verifier *v)
 {
-    const code_job *job = v->task->subject;
-    if (dwki_verdicts_report(v, &job->program, job->verdicts, job->verdicts_count) != DWK_OK)
+    code_job *job = v->task->subject;
+    if (dwki_verdicts_report(v, &job->verdicts) != DWK_OK)
         dwki_verify_out_of_memory(v);
 }
 
-static dwk_status add_functions(dwki_run *run, size_t first, size_t end, dwk_error *error)
+static dwk_status add_tasks(dwki_run *run, code_job *job, dwk_error *error)
 {
-    code_job *job = run->job.subject;
-    dwki_task task = {check_functions, run->job.context, job, .first = first, .end = first};
-    while (task.end < end) {
+    size_t count = job->program.extents.count;
+    dwki_task task = {.work = check_functions, .context = run->job.context, .subject = job};
+    while (task.end < count) {
         dwk_range range = job->program.extents.items[task.end++].range;
         task.weight += range.end - range.begin < TASK_BYTES ? range.end - range.begin : TASK_BYTES;
-        if (task.weight >= TASK_BYTES || task.end == end) {
+        if (task.weight >= TASK_BYTES || task.end == count) {
             DWKI_TRY(dwki_run_add_task(run, task, error));
             task.first = task.end;
             task.weight = 0;
         }
     }
-    return DWK_OK;
+    task.work = report_verdicts;
+    task.weight = 1;
+    task.after_the_rest = true;
+    return dwki_run_add_task(run, task, error);
 }
 
 static dwk_status plan(dwki_run *run, dwk_error *error)
 {
     code_job *job = run->job.subject;
-    const dwki_code_program *program = &job->program;
-    DWKI_TRY(dwki_program_open(&job->program, run->job.context, run->job.memory, error));
+    dwki_code_program *program = &job->program;
+    DWKI_TRY(dwki_program_open(program, run->job.context, job->loose, run->job.memory, error));
     if (program->fdes.count == 0)
         return DWK_OK;
-    DWKI_TRY(add_functions(run, 0, program->described_count, error));
-    job->verdicts = dwki_allocate(run->job.memory, run->tasks.count, sizeof *job->verdicts, error);
-    if (!job->verdicts)
-        return DWK_E_NO_MEMORY;
-    job->verdicts_count = run->tasks.count;
-    dwki_task report = {report_verdicts, run->job.context, job, .weight = 1,
-                        .after_the_rest = true};
-    DWKI_TRY(dwki_run_add_task(run, report, error));
-    return add_functions(run, program->described_count, program->extents.count, error);
+    DWKI_TRY(dwki_verdicts_init(&job->verdicts, program, error));
+    return add_tasks(run, job, error);
+}
+
+static dwk_status verify_code(const dwk_context *context, const dwki_loose_code *loose,
+                              const dwk_verify_code_options *options,
+                              dwk_verify_code_summary *summary, dwk_error *error)
+{
+    dwki_memory memory;
+    dwki_memory_init(&memory, options->allocator, options->memory_limit);
+    code_job job = {.loose = loose};
+    dwk_verify_summary found;
+    dwk_status status = dwki_run_job(
+        &(dwki_job){.context = context, .memory = &memory, .subject = &job, .plan = plan},
+        options->verify, &found, error);
+    summary->errors += found.errors;
+    summary->warnings += found.warnings;
+    summary->notes += found.notes;
+    summary->functions = job.functions;
+    summary->instructions = job.instructions;
+    summary->checked = job.checked;
+    dwki_verdicts_release(&job.verdicts);
+    dwki_program_close(&job.program);
+    return status;
 }
 
 dwk_status dwk_verify_code(const dwk_context *context, const dwk_verify_code_options *options,
@@ -96,22 +106,50 @@ dwk_status dwk_verify_code(const dwk_context *context, const dwk_verify_code_opt
     DWKI_TRY(dwki_options_check(options, error));
     dwk_verify_code_options known;
     dwki_options_copy(&known, sizeof known, options);
-    dwki_memory memory;
-    dwki_memory_init(&memory, known.allocator, known.memory_limit);
-
-    code_job job = {0};
-    dwk_verify_summary found;
-    dwk_status status = dwki_run_job(&(dwki_job){context, &memory, &job, .plan = plan},
-                                     known.verify, &found, error);
+    dwk_verify_code_summary total = {0};
+    dwk_status status = verify_code(context, NULL, &known, &total, error);
     if (summary)
-        *summary = (dwk_verify_code_summary){.warnings = found.warnings,
-                                             .notes = found.notes,
-                                             .functions = job.functions,
-                                             .instructions = job.instructions,
-                                             .checked = job.checked};
-    for (size_t i = 0; i < job.verdicts_count; i++)
-        dwki_verdicts_release(&job.verdicts[i], &memory);
-    dwki_release(&memory, job.verdicts);
-    dwki_program_close(&job.program);
+        *summary = total;
+    return status;
+}
+
+static dwk_status verify_jit(const dwk_context *context, const dwk_jit_code *jit,
+                             const dwk_verify_code_options *options,
+                             dwk_verify_code_summary *summary, dwk_error *error)
+{
+    dwk_verify_summary tables;
+    dwk_status status = dwk_verify(context, options->verify, &tables, error);
+    summary->errors = tables.errors;
+    summary->warnings = tables.warnings;
+    summary->notes = tables.notes;
+    if (status != DWK_OK)
+        return status;
+    DWKI_TRY(verify_code(context, &(dwki_loose_code){jit->code, jit->code_address}, options,
+                         summary, error));
+    return summary->functions > 0 ? DWK_OK
+                                  : dwki_fail(error, DWK_E_MISSING, "no FDE covers the code");
+}
+
+dwk_status dwk_verify_jit_code(const dwk_jit_code *jit, const dwk_verify_code_options *options,
+                               dwk_verify_code_summary *summary, dwk_error *error)
+{
+    DWKI_TRY(dwki_options_check(options, error));
+    dwk_verify_code_options known;
+    dwki_options_copy(&known, sizeof known, options);
+    const dwk_abi *abi = dwk_arch_abi(jit->arch);
+    dwk_target target = {jit->arch, abi->address_size, abi->big_endian, {0}};
+    dwk_section_bytes section = {DWK_SECTION_EH_FRAME, jit->eh_frame, jit->eh_frame_address, {0}};
+    dwk_range range = {jit->code_address, jit->code_address + jit->code.size};
+    dwk_sections_options opening = {sizeof opening,     NULL,   known.allocator,
+                                    known.memory_limit, &range, 1};
+    dwk_verify_code_summary total = {0};
+    dwk_context *context;
+    dwk_status status = dwk_context_open_sections(&section, 1, &target, &opening, &context, error);
+    if (status == DWK_OK) {
+        status = verify_jit(context, jit, &known, &total, error);
+        dwk_context_close(context);
+    }
+    if (summary)
+        *summary = total;
     return status;
 }

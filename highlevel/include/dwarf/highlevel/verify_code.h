@@ -20,7 +20,8 @@ typedef struct dwk_verify_code_summary {
     uint64_t functions;
     uint64_t instructions; /* in those functions, without the padding that nothing reaches */
     uint64_t checked;      /* those at which the CFA rule could be compared with the code */
-    uint64_t reserved_[7];
+    uint64_t errors;
+    uint64_t reserved_[6];
 } dwk_verify_code_summary;
 
 /* Runs the checks whose ids start with "code-", on a context that was opened on a file. Tables
@@ -29,6 +30,23 @@ typedef struct dwk_verify_code_summary {
 DWK_API dwk_status dwk_verify_code(const dwk_context *context,
                                    const dwk_verify_code_options *options,
                                    dwk_verify_code_summary *summary, dwk_error *error);
+
+/* Code and its unwind records, as a JIT has them. The addresses are those that the records assume,
+ * which need not be where the bytes are now. */
+typedef struct dwk_jit_code {
+    dwk_arch arch;
+    dwk_bytes code;
+    uint64_t code_address;
+    dwk_bytes eh_frame; /* CIEs and FDEs, as for __register_frame */
+    uint64_t eh_frame_address;
+    uint64_t reserved_[4];
+} dwk_jit_code;
+
+/* Checks the records as dwk_verify does, and then against the code, with no file. The summary
+ * counts the findings of both. DWK_E_MISSING if no FDE covers any of the code. */
+DWK_API dwk_status dwk_verify_jit_code(const dwk_jit_code *jit,
+                                       const dwk_verify_code_options *options,
+                                       dwk_verify_code_summary *summary, dwk_error *error);
 
 DWK_END_DECLS
 

@@ -1,0 +1,223 @@
+/* Tells a function's instructions from its data, by decoding from first byte to last. Wherever it
+ * meets data, or bytes that it does not know, it goes on at the next known start of code. */
+#include "code/decoder.h"
+#include "code/function.h"
+
+/* Of `byte_marks`. */
+enum {
+    STARTS_CODE = 1,
+    STARTS_DATA = 2,
+};
+
+enum {
+    MAX_SWEEPS = 4,
+    TABLE_TO_JUMP = 8, /* the most instructions from naming a jump table to jumping through it */
+    BYTES_PER_UNKNOWN_INSTRUCTION = 4,
+    LOOKUP_BYTES_PER_CODE_BYTE = 64,
+};
+
+typedef struct sweeper {
+    dwki_code_function *f;
+    dwk_bytes code;
+    uint8_t *marks;
+    size_t at;
+    uint32_t mode;
+    size_t next_mark;   /* of the program's */
+    bool is_sure;       /* control is known to get here, if only by a return from a call */
+    bool after_call;    /* which may never return */
+    size_t doubt_begin; /* the first of the steps that control is not known to get to */
+    size_t table, steps_since_table;
+    bool met_data;     /* or bytes that may be */
+    bool learnt_later; /* a mark was made behind the sweep */
+} sweeper;
+
+static void mark(sweeper *s, uint64_t address, uint8_t flag)
+{
+    uint64_t offset = address - s->f->range.begin;
+    if (offset >= s->code.size || (s->marks[offset] & flag))
+        return;
+    s->marks[offset] |= flag;
+    s->learnt_later |= offset < s->at;
+    s->met_data |= flag == STARTS_DATA;
+}
+
+/* A table's entries are addresses, or 4-byte distances from its start. It ends where code starts,
+ * or at an entry that leads nowhere. */
+static void mark_cases(sweeper *s, unsigned entry_size, bool relative)
+{
+    const dwk_range range = s->f->range;
+    dwk_reader reader =
+        dwk_reader_begin(s->code, dwk_context_target(s->f->program->context)->big_endian);
+    dwk_reader_seek(&reader, s->table);
+    for (size_t at = s->table; s->code.size - at >= entry_size && !(s->marks[at] & STARTS_CODE) &&
+                               (at == s->table || !s->marks[at]);
+         at += entry_size) {
+        uint64_t target = dwk_read_unsigned(&reader, entry_size);
+        if (relative)
+            target = range.begin + s->table + (uint64_t)dwki_sign_extend((uint32_t)target, 32);
+        uint64_t offset = target - range.begin;
+        if (offset >= s->code.size || (offset >= s->table && offset < at + entry_size))
+            return;
+        mark(s, target, STARTS_CODE);
+    }
+}
+
+static void mark_references(sweeper *s, const dwki_instruction *insn)
+{
+    s->steps_since_table++;
+    if (insn->has_target)
+        mark(s, insn->target, STARTS_CODE);
+    uint64_t offset = insn->target - s->f->range.begin;
+    if (insn->names_data && offset < s->code.size && !s->marks[offset]) {
+        mark(s, insn->target, STARTS_DATA);
+        s->table = (size_t)offset;
+        s->steps_since_table = 0;
+    }
+    if (insn->flow == DWKI_JUMP && insn->is_indirect && s->steps_since_table <= TABLE_TO_JUMP) {
+        mark_cases(s, s->f->convention.machine->word_size, false);
+        mark_cases(s, 4, true);
+        s->steps_since_table = TABLE_TO_JUMP;
+    }
+}
+
+/* What was decoded since control was last sure to get here has turned out not to be code. */
+static void drop_doubtful_steps(sweeper *s)
+{
+    dwki_code_function *f = s->f;
+    for (; !s->is_sure && f->steps.count > s->doubt_begin; f->steps.count--)
+        f->instruction_count -= f->steps.items[f->steps.count - 1].insn.flow != DWKI_PADDING;
+}
+
+/* Gives the number of bytes passed over. */
+static size_t skip_to_code(sweeper *s)
+{
+    size_t from = s->at;
+    do
+        s->at++;
+    while (s->at < s->code.size && !(s->marks[s->at] & STARTS_CODE));
+    s->met_data = true;
+    return s->at - from;
+}
+
+static void skip_unknown(sweeper *s)
+{
+    dwki_code_function *f = s->f;
+    if (!f->has_undecoded)
+        f->first_undecoded = f->range.begin + s->at;
+    f->has_undecoded = true;
+    f->may_have_data |= !s->is_sure;
+    f->instruction_count += (skip_to_code(s) - 1) / BYTES_PER_UNKNOWN_INSTRUCTION + 1;
+}
+
+/* The offset of the first mark inside an instruction, or 0. */
+static size_t mark_inside(const sweeper *s, const dwki_instruction *insn)
+{
+    for (size_t i = 1; i < insn->size; i++)
+        if (s->marks[s->at + i])
+            return i;
+    return 0;
+}
+
+static dwk_status take_step(sweeper *s, const dwki_step *step, dwk_error *error)
+{
+    dwki_code_function *f = s->f;
+    dwki_flow flow = step->insn.flow;
+    s->at += step->insn.size;
+    mark_references(s, &step->insn);
+    f->instruction_count += flow != DWKI_PADDING;
+    if (f->steps.count < DWKI_FUNCTION_INSTRUCTION_LIMIT)
+        DWKI_TRY(DWKI_PUSH(f->memory, &f->steps, error, *step));
+    else
+        f->obstacle = DWKI_TOO_LARGE;
+    if (flow != DWKI_PADDING)
+        s->after_call = flow == DWKI_CALL;
+    if (flow > DWKI_BRANCH)
+        s->is_sure = false;
+    if (flow > DWKI_BRANCH || s->is_sure || s->after_call)
+        s->doubt_begin = f->steps.count;
+    return DWK_OK;
+}
+
+static void follow_modes(sweeper *s)
+{
+    const dwki_code_program *program = s->f->program;
+    for (; s->next_mark < program->marks.count &&
+           program->marks.items[s->next_mark].address <= s->f->range.begin + s->at;
+         s->next_mark++)
+        s->mode = program->marks.items[s->next_mark].mode;
+}
+
+static dwk_status sweep(sweeper *s, dwk_error *error)
+{
+    dwki_code_function *f = s->f;
+    f->steps.count = 0;
+    f->instruction_count = 0;
+    f->has_undecoded = f->may_have_data = false;
+    while (s->at < s->code.size) {
+        uint8_t here = s->marks[s->at];
+        if (here & STARTS_CODE) {
+            s->is_sure = true;
+            s->after_call = false;
+        }
+        bool may_be_data = !s->is_sure || s->after_call;
+        if (may_be_data && here) {
+            drop_doubtful_steps(s);
+            skip_to_code(s);
+            continue;
+        }
+        follow_modes(s);
+        dwki_step step = {.insn.address = f->range.begin + s->at};
+        f->convention.machine->decode((dwk_bytes){s->code.data + s->at, s->code.size - s->at},
+                                      &s->mode, &step.insn);
+        bool invalid = step.insn.flow == DWKI_INVALID || step.insn.size > s->code.size - s->at;
+        size_t inside = may_be_data && !invalid ? mark_inside(s, &step.insn) : 0;
+        if (invalid || inside)
+            drop_doubtful_steps(s);
+        if (invalid)
+            skip_unknown(s);
+        else if (inside)
+            s->at += inside;
+        else
+            DWKI_TRY(take_step(s, &step, error));
+    }
+    return DWK_OK;
+}
+
+dwk_status dwki_function_decode(dwki_code_function *f, const dwki_code_extent *extent,
+                                dwk_error *error)
+{
+    const dwki_code_program *program = f->program;
+    dwk_bytes code;
+    DWKI_TRY(dwki_program_code(program, extent->range, &code, error));
+    uint64_t begin = extent->range.begin;
+    f->extent = extent;
+    f->range = (dwk_range){begin, begin + code.size};
+    f->convention = (dwki_convention){program->machine, dwki_program_preserved(program, extent),
+                                      .keeps_anchors = false};
+    f->lookup_budget += (uint64_t)LOOKUP_BYTES_PER_CODE_BYTE * code.size;
+    f->rules.count = f->blocks.count = f->callee_code.count = 0;
+    f->obstacle = DWKI_NO_OBSTACLE;
+    DWKI_TRY(DWKI_RESERVE(f->memory, &f->byte_marks, code.size, error));
+    memset(f->byte_marks.items, 0, code.size);
+
+    sweeper start = {f,
+                     code,
+                     f->byte_marks.items,
+                     .mode = dwki_program_mode_at(program, begin),
+                     .next_mark = dwki_program_marks_up_to(program, begin),
+                     .steps_since_table = TABLE_TO_JUMP};
+    mark(&start, begin, STARTS_CODE);
+    for (size_t i = start.next_mark;
+         i < program->marks.count && program->marks.items[i].address < f->range.end; i++)
+        mark(&start, program->marks.items[i].address,
+             program->marks.items[i].is_data ? STARTS_DATA : STARTS_CODE);
+    for (int sweeps = 1;; sweeps++) {
+        sweeper s = start;
+        DWKI_TRY(sweep(&s, error));
+        if (!s.met_data || !s.learnt_later || sweeps == MAX_SWEEPS)
+            break;
+    }
+    if (f->steps.count == 0 || f->steps.items[0].insn.address != begin)
+        f->obstacle = DWKI_UNKNOWN_INSTRUCTION;
+    return DWK_OK;
+}
