@@ -61,7 +61,7 @@ static number_format pointer_format(uint64_t pointer_encoding, unsigned address_
     }
 }
 
-static number_format format_of(unsigned kind, uint64_t first_operand, const dwk_encoding *encoding)
+static number_format format_of(unsigned kind, const dwk_expr_op *op, const dwk_encoding *encoding)
 {
     switch (kind) {
     case DWK_OPERAND_U1:
@@ -76,12 +76,13 @@ static number_format format_of(unsigned kind, uint64_t first_operand, const dwk_
     case DWK_OPERAND_BLOCK1: return (number_format){1, false};
     case DWK_OPERAND_ADDRESS: return (number_format){encoding->address_size, false};
     case DWK_OPERAND_REFERENCE:
-        if (encoding->version == 2)
+        /* GNU's operations follow DW_FORM_ref_addr, but DW_OP_call_ref is never address-sized. */
+        if (encoding->version == 2 && op->opcode != DWK_OP_call_ref)
             return (number_format){encoding->address_size, false};
         return (number_format){encoding->offset_size == 8 ? 8 : 4, false};
     case DWK_OPERAND_WASM_INDEX:
-        return (number_format){first_operand == WASM_FIXED_GLOBAL ? 4 : LEB128, false};
-    case DWK_OPERAND_POINTER: return pointer_format(first_operand, encoding->address_size);
+        return (number_format){op->operands[0] == WASM_FIXED_GLOBAL ? 4 : LEB128, false};
+    case DWK_OPERAND_POINTER: return pointer_format(op->operands[0], encoding->address_size);
     default: return (number_format){LEB128, false};
     }
 }
@@ -148,7 +149,7 @@ dwk_status dwk_expr_next(dwk_expr_iter *iter, dwk_expr_op *op, dwk_error *error)
     op->sub_opcode = (uint32_t)sub_opcode;
     for (size_t i = 0; i < 2 && shape->kinds[i] != DWK_OPERAND_NONE; i++) {
         unsigned kind = op->kinds[i] = shape->kinds[i];
-        op->operands[i] = read_number(reader, format_of(kind, op->operands[0], &iter->encoding_));
+        op->operands[i] = read_number(reader, format_of(kind, op, &iter->encoding_));
         if (is_block(kind))
             op->block = dwk_read_bytes(reader, op->operands[i]);
     }
@@ -198,8 +199,8 @@ dwk_status dwk_expr_encode(const dwk_expr_op *op, dwk_encoding encoding, uint8_t
         uint64_t value = op->operands[i];
         if (is_block(shape->kinds[i]))
             value = block_size = op->block.size;
-        DWKI_TRY(write_number(value, format_of(shape->kinds[i], op->operands[0], &encoding),
-                              encoding.big_endian, head, &head_size, error));
+        DWKI_TRY(write_number(value, format_of(shape->kinds[i], op, &encoding), encoding.big_endian,
+                              head, &head_size, error));
     }
     *size = head_size + block_size;
     if (*size > capacity)
