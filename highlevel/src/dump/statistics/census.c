@@ -1,0 +1,126 @@
+/* Goes through the units, and holds what the counters of DIEs and of lines share. */
+#include "dump/statistics/census.h"
+
+#include "query/types/types_internal.h"
+
+#include <string.h>
+
+enum {
+    FREE_PROBES = 16,
+    SPLIT_COPY_COST = 16, /* for each byte of a split unit that several skeletons lead to */
+};
+
+bool dwki_census_check(dwki_census *census, dwk_status status, const dwk_error *error)
+{
+    if (status < 0 && !census->unit_had_problem && census->options.skipped)
+        census->options.skipped(census->options.user, error);
+    census->unit_had_problem |= status < 0;
+    return status == DWK_OK;
+}
+
+static struct dwki_key_slot *slot_for(dwki_census *census, const dwki_key_set *set, uint64_t key)
+{
+    for (size_t probe = 0;; probe++) {
+        struct dwki_key_slot *slot = &set->slots[(key + probe) & (set->capacity - 1)];
+        if (slot->number != 0 && slot->key != key)
+            continue;
+        if (probe > FREE_PROBES)
+            dwki_census_charge(census, probe);
+        return slot;
+    }
+}
+
+static bool grow(dwki_census *census, dwki_key_set *set)
+{
+    dwki_key_set grown = {NULL, set->capacity ? set->capacity * 2 : 256, set->count};
+    grown.slots = dwki_allocate(census->memory, grown.capacity, sizeof *grown.slots, NULL);
+    if (!grown.slots)
+        return false;
+    for (size_t i = 0; i < set->capacity; i++)
+        if (set->slots[i].number != 0)
+            *slot_for(census, &grown, set->slots[i].key) = set->slots[i];
+    dwki_release(census->memory, set->slots);
+    *set = grown;
+    return true;
+}
+
+size_t dwki_census_number(dwki_census *census, dwki_key_set *set, uint64_t key)
+{
+    if (set->count >= set->capacity / 2 && !grow(census, set))
+        return 0;
+    struct dwki_key_slot *slot = slot_for(census, set, key);
+    if (slot->number == 0)
+        *slot = (struct dwki_key_slot){key, ++set->count};
+    return slot->number;
+}
+
+uint64_t dwki_census_mix_text(dwki_census *census, uint64_t key, const char *text)
+{
+    size_t size = text ? strlen(text) : 0;
+    dwki_census_charge(census, size);
+    for (size_t done = 0; done < size; done += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        memcpy(&word, text + done, size - done < sizeof word ? size - done : sizeof word);
+        key = dwki_hash_mix(dwki_hash_mix(key, word), done);
+    }
+    return dwki_hash_mix(key, size + 1);
+}
+
+static void count_unit(dwki_census *census, const dwk_unit *unit)
+{
+    uint8_t type = dwk_unit_get_info(unit)->type;
+    if (type == DWK_UT_type || type == DWK_UT_split_type)
+        return;
+    const dwk_unit *full;
+    dwk_error error;
+    if (!dwki_census_check(census, dwk_unit_split(unit, &full, &error), &error))
+        full = unit;
+    if (dwki_is_copy_of_unit(full))
+        dwki_census_charge(census, SPLIT_COPY_COST * dwk_unit_get_info(full)->length);
+    dwki_census_count_dies(census, full);
+    dwki_census_count_lines(census, unit);
+}
+
+static void add_up_functions(const dwki_census *census)
+{
+    dwk_statistics *totals = census->totals;
+    totals->functions = census->functions.count;
+    totals->source_variables = census->variable_keys.count;
+    for (size_t i = 0; i < census->functions.count; i++) {
+        const dwki_function_tally *function = &census->functions.items[i];
+        totals->functions_with_source_position += function->has_source_position;
+        dwki_tally(&totals->expected_variables, function->copies * function->variables);
+    }
+}
+
+dwk_status dwk_statistics_collect(const dwk_context *context, const dwk_statistics_options *options,
+                                  dwk_statistics *statistics, dwk_error *error)
+{
+    DWKI_TRY(dwki_options_check(options, error));
+    *statistics = (dwk_statistics){0};
+    dwki_memory_watch watch = dwki_context_watch(context);
+    dwki_census census = {.totals = statistics,
+                          .memory = dwki_context_memory(context),
+                          .work = dwki_output_limit_begin(context, 0, (dwk_sink){0})};
+    dwki_options_copy(&census.options, sizeof census.options, options);
+    const dwk_unit *unit;
+    dwk_error problem;
+    dwk_status status;
+    dwk_unit_iter units = dwk_unit_begin(context);
+    while (!census.work.was_reached && !dwki_watch_saw_refusal(watch) &&
+           (status = dwk_unit_next(&units, &unit, &problem)) != DWK_END) {
+        census.unit_had_problem = false;
+        if (dwki_census_check(&census, status, &problem))
+            count_unit(&census, unit);
+    }
+    add_up_functions(&census);
+    dwki_release(census.memory, census.function_keys.slots);
+    dwki_release(census.memory, census.functions.items);
+    dwki_release(census.memory, census.variable_keys.slots);
+    dwki_release(census.memory, census.line_keys.slots);
+    if (!census.work.was_reached)
+        return dwki_watch_end(watch, DWK_OK, error);
+    problem = dwki_output_limit_error(&census.work);
+    problem.what = "past the limit on the names and lists that statistics read again and again";
+    return dwki_fail_again(error, &problem);
+}
