@@ -97,9 +97,9 @@ class Companions(unittest.TestCase):
 
     def test_a_missing_supplement_is_named_once(self):
         with tempfile.TemporaryDirectory() as folder:
-            result = run(DUMP, shutil.copy(MATRIX / "gcc-c-v4-dwz-alt-O2", folder), status=1)
+            result = run(DUMP, shutil.copy(MATRIX / "gcc-c-v4-dwz-alt-O2", folder))
         self.assertEqual(len(result.stderr.splitlines()), 1)
-        self.assertIn("common.alt", result.stderr)
+        self.assertRegex(result.stderr, "warning: .*common.alt")
         self.assertIn("DW_TAG_inlined_subroutine", result.stdout)
 
     def test_a_stripped_file_points_to_its_debug_file(self):
@@ -165,8 +165,8 @@ class CommandLine(unittest.TestCase):
     def test_bad_usage(self):
         for flags, message in (("--lookup=main", "not a number"), ("--debug-info=-1", "not a number"),
                                ("-r 99999999999", "too large"), ("-x --name=(", "regular expression"),
-                               ("--diff -v", "only one"), ("--verify", "dwarf-verify"),
-                               ("--statistics", "not offered"), ("--color=pink", "always"),
+                               ("--diff -v", "only one"), ("--error-display=loud", "summary"),
+                               ("-t variabel", "not a tag"), ("--color=pink", "always"),
                                ("-o /dev/full", "cannot write")):
             with self.subTest(flags):
                 result = run(DUMP, *flags.split(), INPUTS / "full.so", status=2)

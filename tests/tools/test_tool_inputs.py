@@ -45,7 +45,8 @@ class Inputs(unittest.TestCase):
         for name in ("arm64", "aarch64", "ARM64"):
             self.assertEqual(visited(dump("--arch", name, "universal.a")),
                              ["universal.a(arm64)(arm64.o)"])
-        self.assertIn("arm64e", dump("--arch=arm64e", "universal", status=2).stderr)
+        self.assertRegex(dump("--arch=arm64e", "universal").stderr, "warning: .*arm64e")
+        self.assertIn("arm64e", dump("--verify", "--arch=arm64e", "universal", status=2).stderr)
 
     def test_a_bundle_stands_for_its_files(self):
         for path in ("arm64.dSYM", "arm64.dSYM/"):
@@ -55,7 +56,7 @@ class Inputs(unittest.TestCase):
 
     def test_an_offset_past_its_section(self):
         for option in "--debug-info", "--debug-line", "--debug-loc", "--eh-frame":
-            self.assertEqual(dump(f"{option}=0x99999", "unit.o", status=1).stderr.count("past the end"), 1)
+            self.assertEqual(dump(f"{option}=0x99999", "unit.o").stderr.count("past the end"), 1)
         self.assertEqual(dump("--debug-info=0", "--debug-line=0", "unit.o").stderr, "")
 
     def test_a_directory_of_debug_files(self):

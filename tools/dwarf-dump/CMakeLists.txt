@@ -1,1 +1,2 @@
-dwarfkit_tool(dwarf-dump iberty)
+pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
+dwarfkit_tool(dwarf-dump iberty PkgConfig::jansson)

@@ -12,19 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-int exit_code_of(dwk_status status)
-{
-    return status >= 0                 ? TOOL_SUCCESS
-           : status == DWK_E_NO_MEMORY ? TOOL_CANNOT_RUN
-                                       : TOOL_BAD_INPUT;
-}
-
-static void report_problem(void *user, const dwk_error *error)
-{
-    (void)user;
-    tool_report("error", error);
-}
-
 static bool print_demangled(void *user, const char *symbol, dwk_sink sink)
 {
     (void)user;
@@ -53,9 +40,16 @@ static void print_uuid(FILE *output, const dwk_object_info *info)
     size_t size = strlen(arch);
     if (slice && strncmp(slice + 1, arch, size) == 0 && strcmp(slice + 1 + size, ")") == 0)
         *slice = '\0';
-    dwk_text_print(name ? name : info->name, tool_sink(output));
+    const char *path = name ? name : info->name;
+    dwk_text_print(strcmp(path, "-") == 0 ? "<stdin>" : path, tool_sink(output));
     fputc('\n', output);
     free(name);
+}
+
+void print_title(FILE *output, const dwk_object_info *info)
+{
+    dwk_text_print(info->name, tool_sink(output));
+    fprintf(output, ":\tfile format %s\n", info->format_name);
 }
 
 static void start_note(const dwk_object_info *info)
@@ -129,30 +123,47 @@ static bool has_offset(const dump_request *request, const dwk_context *context, 
     return request->dump.flags & DWK_DUMP_SPLIT_UNITS && strcmp(option, "debug-info") == 0;
 }
 
-static int check_offsets(const dump_request *request, const dwk_context *context)
+static void check_offsets(const dump_request *request, const dwk_context *context)
 {
-    int code = TOOL_SUCCESS;
     for (size_t i = 0; section_options[i].name; i++) {
         const section_option *option = &section_options[i];
         const section_choice *choice = &request->sections[i];
         if (!choice->has_offset || option->ids[0] == DWK_SECTION_LOC_DWO ||
             has_offset(request, context, option->name, choice->offset))
             continue;
-        tool_report("error", &(dwk_error){.status = DWK_E_ARGUMENT,
-                                          .flags = DWK_ERROR_HAS_VALUE,
-                                          .file = dwk_context_name(context),
-                                          .what = "the offset is past the end of the section",
-                                          .detail = dwk_section_name(option->ids[0]),
-                                          .value = choice->offset});
-        code = TOOL_BAD_INPUT;
+        tool_report("warning", &(dwk_error){.status = DWK_E_ARGUMENT,
+                                            .flags = DWK_ERROR_HAS_VALUE,
+                                            .file = dwk_context_name(context),
+                                            .what = "the offset is past the end of the section",
+                                            .detail = dwk_section_name(option->ids[0]),
+                                            .value = choice->offset});
     }
-    return code;
 }
 
-static int dump_sections(const dump_request *request, const dwk_context *context,
-                         const dwk_object_info *info)
+/* LLVM only warns of damage in units, line tables, strings and name indexes. */
+static bool llvm_fails_on_damage(dwk_section_id id)
 {
-    int code = TOOL_SUCCESS;
+    switch (id) {
+    case DWK_SECTION_ADDR:
+    case DWK_SECTION_ARANGES:
+    case DWK_SECTION_EH_FRAME:
+    case DWK_SECTION_FRAME:
+    case DWK_SECTION_LOC:
+    case DWK_SECTION_LOC_DWO:
+    case DWK_SECTION_LOCLISTS:
+    case DWK_SECTION_LOCLISTS_DWO:
+    case DWK_SECTION_RANGES:
+    case DWK_SECTION_RNGLISTS:
+    case DWK_SECTION_RNGLISTS_DWO:
+    case DWK_SECTION_STR_OFFSETS:
+    case DWK_SECTION_STR_OFFSETS_DWO: return true;
+    default: return false;
+    }
+}
+
+static void dump_sections(dump_request *request, const dwk_context *context,
+                          const dwk_object_info *info)
+{
     dwk_sink sink = tool_sink(request->output);
     for (size_t i = 0; section_options[i].name; i++) {
         const section_choice *choice = &request->sections[i];
@@ -164,70 +175,92 @@ static int dump_sections(const dump_request *request, const dwk_context *context
             dwk_dump_options options = request->dump;
             if (!request->all_sections && !is_split_file(info->name) && always_has_heading(ids[j]))
                 options.flags |= DWK_DUMP_EMPTY_SECTIONS;
-            dwk_status status =
-                choice->has_offset
-                    ? dwk_dump_section_at(context, ids[j], choice->offset, &options, sink, NULL)
-                    : dwk_dump_section(context, ids[j], &options, sink, NULL);
-            code = tool_worse(code, exit_code_of(status));
+            request->forgives_damage = request->like_llvm && !llvm_fails_on_damage(ids[j]);
+            if (choice->has_offset)
+                dwk_dump_section_at(context, ids[j], choice->offset, &options, sink, NULL);
+            else
+                dwk_dump_section(context, ids[j], &options, sink, NULL);
         }
         if (ids[0] == DWK_SECTION_FRAME)
             note_unread_unwind(info);
     }
-    return code;
+    check_offsets(request, context);
 }
 
-static int dump_context(const dump_request *request, const dwk_context *context,
-                        const dwk_object_info *info)
+static void dump_context(dump_request *request, const dwk_context *context,
+                         const dwk_object_info *info)
 {
-    FILE *output = request->output;
-    if (request->sources)
-        return exit_code_of(dwk_dump_sources(context, &request->dump, tool_sink(output), NULL));
-    if (!request->uuid || request->all_sections) {
-        dwk_text_print(info->name, tool_sink(output));
-        fprintf(output, ":\tfile format %s\n", info->format_name);
+    if (!request->uuid || request->all_sections)
+        print_title(request->output, info);
+    if (request->has_lookup) {
+        dump_by_address(request, context);
+    } else if (request->names.count > 0) {
+        dump_by_name(request, context);
+    } else if (request->finds.count > 0) {
+        dump_by_index(request, context);
+    } else if (request->finds_all_apple) {
+        dump_all_apple(request, context);
+    } else {
+        if (request->uuid || request->all_sections)
+            print_uuid(request->output, info);
+        dump_sections(request, context, info);
     }
-    if (request->has_lookup)
-        return dump_by_address(request, context);
-    if (request->names.count > 0)
-        return dump_by_name(request, context);
-    if (request->finds.count > 0)
-        return dump_by_index(request, context);
-    if (request->uuid || request->all_sections)
-        print_uuid(output, info);
-    int code = dump_sections(request, context, info);
-    return tool_worse(code, check_offsets(request, context));
 }
 
 static int dump_object(void *user, const dwk_object *object)
 {
-    const dump_request *request = user;
-    if (request->section_sizes)
-        return print_section_sizes(request, object);
+    dump_request *request = user;
+    const dwk_object_info *info = dwk_object_get_info(object);
+    if (request->section_sizes && !request->verify && !request->statistics) {
+        print_section_sizes(request, object);
+        return request->code;
+    }
     dwk_context_options options = tool_context_options();
-    options.flags = DWK_CONTEXT_OWN_SECTIONS;
+    options.flags = request->verify ? 0 : DWK_CONTEXT_OWN_SECTIONS;
     dwk_context *context;
     dwk_error error;
-    if (dwk_context_open_object(object, &options, &context, &error) != DWK_OK) {
-        tool_report("error", &error);
-        return exit_code_of(error.status);
-    }
-    int code = dump_context(request, context, dwk_object_get_info(object));
-    if (!request->uuid)
+    if (!check(request, dwk_context_open_object(object, &options, &context, &error), &error))
+        return request->code = tool_worse(request->code, TOOL_BAD_INPUT);
+    request->forgives_damage = request->like_llvm && !request->verify;
+    if (request->verify)
+        verify_file(request, context, info);
+    else if (request->statistics)
+        print_statistics(request, context, object);
+    else if (request->sources)
+        dwk_dump_sources(context, &request->dump, tool_sink(request->output), NULL);
+    else
+        dump_context(request, context, info);
+    request->forgives_damage = false;
+    if (!request->uuid && !request->verify)
         note_debug_file(context, object);
     dwk_context_close(context);
-    return code;
+    return request->code;
 }
 
-static bool output_is_an_input(const dump_request *request)
+/* A file that lacks the slice which --arch names is valid, though it has not been verified. */
+static void report_unopened(void *user, const dwk_error *error)
+{
+    dump_request *request = user;
+    bool lacks_slice = error->status == DWK_E_MISSING && request->archs.count > 0 &&
+                       error->detail == request->archs.words[0] && !request->verify;
+    tool_report(lacks_slice ? "warning" : "error", error);
+    request->has_unopened_file |= !lacks_slice;
+}
+
+static bool is_an_input(const dump_request *request, const char *output_path)
 {
     struct stat output, input;
-    if (stat(request->output_path, &output) != 0 || !S_ISREG(output.st_mode))
+    if (!output_path || stat(output_path, &output) != 0 || !S_ISREG(output.st_mode))
         return false;
     for (size_t i = 0; i < request->files.count; i++) {
         const char *path = request->files.words[i];
         if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(path, &input)) == 0 &&
-            input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+            input.st_dev == output.st_dev && input.st_ino == output.st_ino) {
+            tool_report("error", &(dwk_error){.status = DWK_E_IO,
+                                              .file = output_path,
+                                              .what = "the output would overwrite an input"});
             return true;
+        }
     }
     return false;
 }
@@ -235,16 +268,16 @@ static bool output_is_an_input(const dump_request *request)
 static FILE *open_output(const dump_request *request)
 {
     const char *path = request->output_path;
+    if (is_an_input(request, path) || is_an_input(request, request->verify_json))
+        return NULL;
     if (!path || strcmp(path, "-") == 0)
         return stdout;
-    bool is_input = output_is_an_input(request);
-    FILE *output = is_input ? NULL : fopen(path, "w");
+    FILE *output = fopen(path, "w");
     if (!output)
         tool_report("error", &(dwk_error){.status = DWK_E_IO,
                                           .file = path,
-                                          .what = is_input ? "the output would overwrite an input"
-                                                           : "cannot write the file",
-                                          .system_error = is_input ? 0 : errno});
+                                          .what = "cannot write the file",
+                                          .system_error = errno});
     return output;
 }
 
@@ -254,15 +287,24 @@ static int dump_files(dump_request *request)
     if (by_terminal ? tool_wants_colour(request->output) : strcmp(request->colour, "always") == 0)
         request->dump.flags |= DWK_DUMP_COLOR;
     request->dump.report = report_problem;
+    request->dump.user = request;
     request->dump.demangle = print_demangled;
     tool_inputs inputs = {.archs = request->archs.words,
                           .arch_count = request->archs.count,
                           .visit = dump_object,
+                          .report = report_unopened,
                           .user = request};
-    int code = TOOL_SUCCESS;
-    for (size_t i = 0; i < request->files.count; i++)
-        code = tool_worse(code, tool_visit_inputs(request->files.words[i], &inputs));
-    return tool_finish(request->output, code);
+    request->errors_by_check = json_object();
+    for (size_t i = 0; i < request->files.count; i++) {
+        request->has_unopened_file = false;
+        int code = tool_visit_inputs(request->files.words[i], &inputs);
+        if (request->has_unopened_file)
+            request->code = tool_worse(request->code, code);
+    }
+    if (request->verify_json)
+        write_verify_json(request);
+    json_decref(request->errors_by_check);
+    return tool_finish(request->output, request->code);
 }
 
 int main(int argc, char **argv)

@@ -7,6 +7,7 @@
 #include <argp.h>
 #include <ctype.h>
 #include <errno.h>
+#include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -58,8 +59,13 @@ enum {
     KEY_SECTION_SIZES,
     KEY_SOURCES,
     KEY_SUMMARIZE_TYPES,
-    KEY_NOT_OFFERED,
+    KEY_ALL_APPLE,
+    KEY_ERROR_DISPLAY,
+    KEY_LIKE_LLVM,
+    KEY_QUIET,
+    KEY_STATISTICS,
     KEY_VERIFY,
+    KEY_VERIFY_JSON,
     KEY_FIRST_SECTION,
 };
 
@@ -69,11 +75,18 @@ static const struct argp_option general_options[] = {
     {"regex", 'x', NULL, 0, "Take each PATTERN as an extended regular expression", 0},
     {"ignore-case", 'i', NULL, 0, "Let each PATTERN match in any case", 0},
     {"find", 'f', "NAME", 0, "Show the definitions of NAME, by the name index if there is one", 0},
+    {"find-all-apple", KEY_ALL_APPLE, NULL, 0, "Show the DIEs of each name in Apple's tables", 0},
     {"lookup", KEY_LOOKUP, "ADDRESS", 0, "Show the unit, function, block and line at ADDRESS", 0},
     {NULL, 0, NULL, 0, "Summaries:", 3},
     {"uuid", 'u', NULL, 0, "Show the UUID of each Mach-O file", 0},
     {"show-sources", KEY_SOURCES, NULL, 0, "List the source files", 0},
     {"show-section-sizes", KEY_SECTION_SIZES, NULL, 0, "List the debug sections' sizes", 0},
+    {"statistics", KEY_STATISTICS, NULL, 0, "Measure how much is described, as JSON", 0},
+    {NULL, 0, NULL, 0, "Verifying:", 6},
+    {"verify", KEY_VERIFY, NULL, 0, "Check the DWARF, as dwarf-verify does", 0},
+    {"quiet", KEY_QUIET, NULL, 0, "With --verify, give only the exit status", 0},
+    {"error-display", KEY_ERROR_DISPLAY, "HOW", 0, "Verify: quiet, summary, details or full", 0},
+    {"verify-json", KEY_VERIFY_JSON, "FILE", 0, "Verify, and write the errors' counts to FILE", 0},
     {NULL, 0, NULL, 0, "Detail:", 4},
     {"verbose", 'v', NULL, 0, "Show how everything is encoded", 0},
     {"show-form", 'F', NULL, 0, "Show each attribute's form", 0},
@@ -81,18 +94,20 @@ static const struct argp_option general_options[] = {
     {"show-parents", 'p', NULL, 0, "Show the parents of a DIE that was asked for", 0},
     {"recurse-depth", 'r', "N", 0, "Show at most N levels of children", 0},
     {"parent-recurse-depth", KEY_PARENT_DEPTH, "N", 0, "Show at most N parents", 0},
+    {"filter-child-tag", 't', "TAG", 0, "Show only children with that tag", 0},
     {"diff", KEY_DIFF, NULL, 0, "Leave out offsets and addresses", 0},
     {"dwo", KEY_DWO, NULL, 0, "After each skeleton, show its split unit", 0},
     {"summarize-types", KEY_SUMMARIZE_TYPES, NULL, 0, "Show one line for each type unit", 0},
     {NULL, 0, NULL, 0, "Input and output:", 5},
     {"arch", KEY_ARCH, "NAME", 0, "Dump only that slice of a Mach-O file", 0},
     {"output", 'o', "FILE", 0, "Write to FILE", 0},
+    {"out-file", 0, NULL, OPTION_ALIAS, NULL, 0},
+    {"like-llvm", KEY_LIKE_LLVM, NULL, 0, "Name registers and forgive damage as LLVM does", 0},
     {"max-output", KEY_MAX_OUTPUT, "BYTES", 0, "Change the limit on each section or search", 0},
     {"color", KEY_COLOUR, "WHEN", OPTION_ARG_OPTIONAL, "Colour always, never or auto", 0},
     {"jobs", 'j', "N", 0, "Use up to N threads (default: one for each processor)", 0},
+    {"verify-num-threads", 0, NULL, OPTION_ALIAS, NULL, 0},
     {NULL, 'h', NULL, OPTION_HIDDEN, NULL, 0},
-    {"verify", KEY_VERIFY, NULL, OPTION_HIDDEN, NULL, 0},
-    {"statistics", KEY_NOT_OFFERED, NULL, OPTION_HIDDEN, NULL, 0},
     {NULL, 0, NULL, 0, "Sections (by default, --debug-info):", 1},
     {"all", 'a', NULL, 0, "Every DWARF section", 0},
 };
@@ -186,6 +201,8 @@ static void finish_request(struct argp_state *state, dump_request *request)
         choose_section(request, "debug-info", (section_choice){.is_chosen = true});
     if (request->files.count == 0)
         add_word(state, &request->files, "a.out");
+    if (request->like_llvm)
+        request->dump.flags |= DWK_DUMP_LLVM_NAMES;
     if (request->use_regex && request->names.count > 0)
         compile_patterns(state, request);
 }
@@ -199,6 +216,57 @@ static const char *parse_colour(struct argp_state *state, const char *when)
             return spellings[i / 3][0];
     argp_error(state, "--color takes always, never or auto, not '%s'", when);
     return NULL;
+}
+
+/* A name, or the number of a Mach-O CPU type, which stands for all its variants. */
+static const char *parse_arch(struct argp_state *state, const char *text)
+{
+    static const struct {
+        uint32_t number;
+        const char *name;
+    } types[] = {{7, "x86"},           {0x01000007, "amd64"},   {12, "arm"},
+                 {18, "ppc"},          {0x0100000c, "aarch64"}, {0x0200000c, "arm64_32"},
+                 {0x01000012, "ppc64"}};
+    for (size_t i = 0; isdigit((unsigned char)text[0]) && i < sizeof types / sizeof types[0]; i++)
+        if (parse_number(state, text, UINT32_MAX) == types[i].number)
+            return types[i].name;
+    return text;
+}
+
+/* With or without `DW_TAG_`, in any case. */
+static uint32_t parse_tag(struct argp_state *state, const char *text)
+{
+    const size_t prefix_size = strlen("DW_TAG_");
+    for (uint32_t tag = 1; tag <= UINT16_MAX; tag++) {
+        const char *name = dwk_constant_name(DWK_FAMILY_TAG, tag);
+        if (name && (strcasecmp(text, name) == 0 || strcasecmp(text, name + prefix_size) == 0))
+            return tag;
+    }
+    argp_error(state, "'%s' is not a tag, such as DW_TAG_variable", text);
+    return 0;
+}
+
+static void add_child_tags(struct argp_state *state, dump_request *request, char *list)
+{
+    static const char separators[] = ", \t\r\n";
+    char *rest;
+    for (char *text = strtok_r(list, separators, &rest); text;
+         text = strtok_r(NULL, separators, &rest)) {
+        size_t count = ++request->dump.child_tag_count;
+        request->child_tags = xrealloc(request->child_tags, count * sizeof *request->child_tags);
+        request->child_tags[count - 1] = parse_tag(state, text);
+        request->dump.child_tags = request->child_tags;
+    }
+}
+
+static void parse_error_display(struct argp_state *state, dump_request *request, const char *how)
+{
+    bool is_full = strcasecmp(how, "full") == 0;
+    request->verify = true;
+    request->shows_findings = is_full || strcasecmp(how, "details") == 0;
+    request->shows_totals = is_full || strcasecmp(how, "summary") == 0;
+    if (!request->shows_findings && !request->shows_totals && strcasecmp(how, "quiet") != 0)
+        argp_error(state, "--error-display takes quiet, summary, details or full, not '%s'", how);
 }
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
@@ -217,10 +285,11 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case 'o': request->output_path = argument; break;
     case 'p': dump->flags |= DWK_DUMP_PARENTS; break;
     case 'r': dump->child_levels = (uint32_t)parse_number(state, argument, UINT32_MAX) + 1; break;
+    case 't': add_child_tags(state, request, argument); break;
     case 'u': request->uuid = true; break;
     case 'v': dump->flags |= DWK_DUMP_VERBOSE; break;
     case 'x': request->use_regex = true; break;
-    case KEY_ARCH: add_word(state, &request->archs, argument); break;
+    case KEY_ARCH: add_word(state, &request->archs, parse_arch(state, argument)); break;
     case KEY_COLOUR: request->colour = parse_colour(state, argument ? argument : "always"); break;
     case KEY_DIFF: dump->flags |= DWK_DUMP_NO_ADDRESSES; break;
     case KEY_DWO: dump->flags |= DWK_DUMP_SPLIT_UNITS; break;
@@ -239,8 +308,16 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case KEY_SECTION_SIZES: request->section_sizes = true; break;
     case KEY_SOURCES: request->sources = true; break;
     case KEY_SUMMARIZE_TYPES: dump->flags |= DWK_DUMP_SUMMARIZE_TYPES; break;
-    case KEY_VERIFY: argp_error(state, "--verify is not offered: use dwarf-verify"); break;
-    case KEY_NOT_OFFERED: argp_error(state, "--statistics is not offered"); break;
+    case KEY_ALL_APPLE: request->finds_all_apple = true; break;
+    case KEY_ERROR_DISPLAY: parse_error_display(state, request, argument); break;
+    case KEY_LIKE_LLVM: request->like_llvm = true; break;
+    case KEY_QUIET: request->quiet = true; break;
+    case KEY_STATISTICS: request->statistics = true; break;
+    case KEY_VERIFY: request->verify = true; break;
+    case KEY_VERIFY_JSON:
+        request->verify = true;
+        request->verify_json = argument;
+        break;
     case ARGP_KEY_ARG: add_word(state, &request->files, argument); break;
     case ARGP_KEY_END: finish_request(state, request); break;
     default:
@@ -258,10 +335,32 @@ static void drop_equals_signs(int argc, char **argv)
 {
     for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
         char *word = argv[i];
-        if (word[0] == '-' && word[1] != '\0' && strchr("fjnor", word[1]) && word[2] == '=' &&
+        if (word[0] == '-' && word[1] != '\0' && strchr("fjnort", word[1]) && word[2] == '=' &&
             word[3] != '\0')
             memmove(word + 2, word + 3, strlen(word + 2));
     }
+}
+
+/* Puts the words of each `@FILE` in its place. They last as long as the program. */
+static void read_option_files(int *argc, char ***argv)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    static char **expanded;
+    expanded = *argv;
+    expandargv(argc, &expanded);
+    *argv = expanded;
+    int kept = 0;
+    for (int i = 0; i < *argc; i++) {
+        char *word = expanded[i];
+        bool has_mark = strncmp(word, byte_order_mark, strlen(byte_order_mark)) == 0;
+        if (has_mark)
+            memmove(word, word + strlen(byte_order_mark), strlen(word + 2));
+        if (!has_mark || word[0] != '\0') {
+            expanded[i] = expanded[kept];
+            expanded[kept++] = word;
+        }
+    }
+    *argc = kept;
 }
 
 void parse_request(int argc, char **argv, dump_request *request)
@@ -274,9 +373,13 @@ void parse_request(int argc, char **argv, dump_request *request)
         .children = tool_input_parsers,
         .args_doc = "[FILE...]",
         .doc = "Print the DWARF of object files, archives and .dSYM bundles. FILE is a.out by "
-               "default, and - is standard input.",
+               "default, and - is standard input. @FILE stands for the options in FILE.",
     };
-    *request = (dump_request){.dump = {.struct_size = sizeof request->dump}};
+    *request = (dump_request){.dump = {.struct_size = sizeof request->dump},
+                              .shows_findings = true,
+                              .shows_totals = true,
+                              .like_llvm = strstr(lbasename(argv[0]), "llvm-dwarfdump") != NULL};
+    read_option_files(&argc, &argv);
     drop_equals_signs(argc, argv);
     /* As in LLVM's tools, long options may have one dash. */
     argp_parse(&parser, argc, argv, ARGP_LONG_ONLY, NULL, request);
@@ -289,6 +392,7 @@ void release_request(dump_request *request)
     for (size_t i = 0; request->patterns && i < request->names.count; i++)
         regfree(&request->patterns[i]);
     free(request->patterns);
+    free(request->child_tags);
     free((void *)request->names.words);
     free((void *)request->finds.words);
     free((void *)request->archs.words);

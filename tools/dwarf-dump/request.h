@@ -5,6 +5,7 @@
 #include <dwarf/highlevel/dump.h>
 #include <dwarf/highlevel/open.h>
 
+#include <jansson.h>
 #include <regex.h>
 #include <stdio.h>
 
@@ -40,6 +41,14 @@ typedef struct dump_request {
     bool uuid;
     bool section_sizes;
     bool sources;
+    bool statistics;
+    bool verify;
+    bool quiet;
+    bool shows_findings; /* with --verify, each finding */
+    bool shows_totals;   /* and how many errors each check found */
+    const char *verify_json;
+    bool like_llvm;
+    bool finds_all_apple;
     bool has_lookup;
     uint64_t lookup;
     word_list names;
@@ -52,20 +61,44 @@ typedef struct dump_request {
     const char *output_path;
     const char *colour; /* the value of --color, or NULL */
     dwk_dump_options dump;
+    uint32_t *child_tags; /* what `dump` points to */
+
+    /* The state of the run. */
     FILE *output;
+    bool forgives_damage; /* it gets a warning, in the part that is being dumped */
+    bool has_unopened_file;
+    json_t *errors_by_check;
+    int code;
 } dump_request;
 
 /* Exits with a message on bad usage. */
 void parse_request(int argc, char **argv, dump_request *request);
 void release_request(dump_request *request);
 
-/* Each of these returns an exit code. */
-int dump_by_name(const dump_request *request, const dwk_context *context);
-int dump_by_index(const dump_request *request, const dwk_context *context);
-int dump_by_address(const dump_request *request, const dwk_context *context);
-int print_section_sizes(const dump_request *request, const dwk_object *object);
+/* Each of these writes to the request's output, and reports its problems. */
+void dump_by_name(dump_request *request, const dwk_context *context);
+void dump_by_index(dump_request *request, const dwk_context *context);
+void dump_all_apple(dump_request *request, const dwk_context *context);
+void dump_by_address(dump_request *request, const dwk_context *context);
+void print_section_sizes(dump_request *request, const dwk_object *object);
+void print_statistics(dump_request *request, const dwk_context *context, const dwk_object *file);
+void verify_file(dump_request *request, const dwk_context *context, const dwk_object_info *info);
+void write_verify_json(dump_request *request);
 
-/* The exit code for what a dump call returned. Its problems have been reported. */
-int exit_code_of(dwk_status status);
+/* The line with the file's name and format. */
+void print_title(FILE *output, const dwk_object_info *info);
+
+/* The stored bytes of the debug sections of each name, in the file's order. NULL with no memory. */
+json_t *section_sizes(const dwk_object *object);
+
+/* What dwk_text_print writes, which is UTF-8, to be freed. NULL with no memory. */
+char *printable(const char *text);
+
+/* Prints a warning, or an error that raises the exit code of the request, which is `user`. */
+void report_problem(void *user, const dwk_error *error);
+void report_no_memory(dump_request *request);
+
+/* Reports `error` if `status` is a failure. True for DWK_OK alone. */
+bool check(dump_request *request, dwk_status status, const dwk_error *error);
 
 #endif

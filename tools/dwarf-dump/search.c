@@ -1,8 +1,9 @@
-/* --name, --find and --lookup. */
+/* --name, --find, --find-all-apple and --lookup. */
 #include "request.h"
 
 #include "common/tool.h"
 
+#include <dwarf/highlevel/apple.h>
 #include <dwarf/highlevel/attr.h>
 #include <dwarf/highlevel/names.h>
 
@@ -19,37 +20,30 @@ enum {
 };
 
 typedef struct name_search {
-    const dump_request *request;
+    dump_request *request;
     int64_t credit;
     dwk_die *matches;
     size_t count;
     size_t capacity;
-    int code;
+    bool has_stopped;
 } name_search;
 
-static const dwk_error out_of_memory = {.status = DWK_E_NO_MEMORY, .what = "out of memory"};
-
-static int report(dwk_status status, const dwk_error *error)
+static void dump_matches(name_search *search, const dwk_context *context)
 {
-    if (status < 0)
-        tool_report("error", error);
-    return exit_code_of(status);
-}
-
-static int dump_dies(const dump_request *request, const dwk_die *dies, size_t count)
-{
-    dwk_sink sink = tool_sink(request->output);
-    return exit_code_of(dwk_dump_dies(dies, count, &request->dump, sink, NULL));
-}
-
-static void note(name_search *search, dwk_status status, const dwk_error *error)
-{
-    search->code = tool_worse(search->code, report(status, error));
+    dump_request *request = search->request;
+    dwk_dump_dies(search->matches, search->count, &request->dump, tool_sink(request->output), NULL);
+    free(search->matches);
+    dwk_error error = {
+        .status = DWK_E_LIMIT,
+        .file = dwk_context_name(context),
+        .what = "past the limit on long names and split units that a search reads again"};
+    if (search->credit < 0)
+        report_problem(request, &error);
 }
 
 static bool goes_on(const name_search *search)
 {
-    return search->credit >= 0 && search->code != TOOL_CANNOT_RUN;
+    return search->credit >= 0 && !search->has_stopped;
 }
 
 static bool matches(name_search *search, const char *name)
@@ -68,19 +62,23 @@ static bool matches(name_search *search, const char *name)
     return false;
 }
 
+static bool make_room(name_search *search, size_t capacity)
+{
+    dwk_die *grown = reallocarray(search->matches, capacity, sizeof *grown);
+    if (!grown) {
+        report_no_memory(search->request);
+        search->has_stopped = true;
+        return false;
+    }
+    search->matches = grown;
+    search->capacity = capacity;
+    return true;
+}
+
 static void add_match(name_search *search, const dwk_die *die)
 {
-    if (search->count == search->capacity) {
-        size_t capacity = 2 * search->capacity + 16;
-        dwk_die *grown = reallocarray(search->matches, capacity, sizeof *grown);
-        if (!grown) {
-            note(search, out_of_memory.status, &out_of_memory);
-            return;
-        }
-        search->matches = grown;
-        search->capacity = capacity;
-    }
-    search->matches[search->count++] = *die;
+    if (search->count < search->capacity || make_room(search, 2 * search->capacity + 16))
+        search->matches[search->count++] = *die;
 }
 
 /* Of the names in a unit that cannot be read, the first is reported. */
@@ -104,13 +102,13 @@ static void search_unit(name_search *search, const dwk_unit *unit)
             (dwk_die_linkage_name(&die, &name, NULL) == DWK_OK && matches(search, name)))
             add_match(search, &die);
         if (!was_reported)
-            note(search, named, &error);
+            check(search->request, named, &error);
         was_reported |= named < 0;
     }
-    note(search, status, &error);
+    check(search->request, status, &error);
 }
 
-int dump_by_name(const dump_request *request, const dwk_context *context)
+void dump_by_name(dump_request *request, const dwk_context *context)
 {
     name_search search = {.request = request, .credit = FIRST_CREDIT};
     const dwk_unit *unit, *split;
@@ -125,58 +123,159 @@ int dump_by_name(const dump_request *request, const dwk_context *context)
             if (status == DWK_OK && split != unit)
                 search_unit(&search, split);
         }
-        note(&search, status, &error);
+        check(request, status, &error);
     }
-    search.code = tool_worse(search.code, dump_dies(request, search.matches, search.count));
-    free(search.matches);
-    error = (dwk_error){
-        .status = DWK_E_LIMIT,
-        .file = dwk_context_name(context),
-        .what = "past the limit on long names and split units that a search reads again"};
-    note(&search, search.credit < 0 ? DWK_E_LIMIT : DWK_OK, &error);
-    return search.code;
+    dump_matches(&search, context);
 }
 
-static void report_skipped(void *code, const dwk_error *error)
+/* Apple's tables. They may also index what is no definition, or goes by another name. */
+
+typedef struct apple_tables {
+    dwk_apple_table each[3];
+    size_t count;
+} apple_tables;
+
+/* `error` is NULL where a bad table does not matter, as the units have been searched too. */
+static apple_tables read_apple_tables(name_search *search, const dwk_context *context,
+                                      dwk_error *error)
 {
-    *(int *)code = tool_worse(*(int *)code, report(error->status, error));
+    static const dwk_section_id ids[] = {DWK_SECTION_APPLE_NAMES, DWK_SECTION_APPLE_TYPES,
+                                         DWK_SECTION_APPLE_NAMESPACES};
+    apple_tables tables = {.count = 0};
+    for (size_t i = 0; i < sizeof ids / sizeof ids[0]; i++) {
+        const dwk_section *section;
+        dwk_status status = dwk_context_section(context, ids[i], 0, &section, error);
+        if (status == DWK_OK)
+            status = dwk_apple_table_read(context, section, &tables.each[tables.count], error);
+        if (error)
+            check(search->request, status, error);
+        if (status == DWK_OK) {
+            search->credit += (int64_t)section->bytes.size;
+            tables.count++;
+        }
+    }
+    return tables;
 }
 
-static int find_name(const dump_request *request, const dwk_context *context, const char *name)
+static void add_apple_entries(name_search *search, const dwk_apple_table *table,
+                              const dwk_apple_name *name, dwk_error *error)
 {
-    int code = TOOL_SUCCESS;
+    search->credit -= (int64_t)(name->end_offset - name->offset);
+    for (uint32_t i = 0; i < name->entry_count && goes_on(search); i++) {
+        uint64_t offset;
+        dwk_die die;
+        if (!dwk_apple_name_die_offset(table, name, i, &offset))
+            continue;
+        dwk_status status = dwk_die_at(table->context, offset, &die, error);
+        if (error ? check(search->request, status, error) : status == DWK_OK)
+            add_match(search, &die);
+    }
+}
+
+/* Adds the entries for `text` of the tables from `first` on. */
+static void find_in_apple(name_search *search, const apple_tables *tables, size_t first,
+                          const char *text, dwk_error *error)
+{
+    dwk_apple_name name;
+    for (size_t i = first; i < tables->count; i++)
+        if (dwk_apple_table_find(&tables->each[i], text, &name, NULL) == DWK_OK)
+            add_apple_entries(search, &tables->each[i], &name, error);
+}
+
+static int compare_dies(const void *left, const void *right)
+{
+    const dwk_die *a = left, *b = right;
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+/* If there are matches past the `first` few, sorts them all and keeps each once. */
+static void drop_repeats(name_search *search, size_t first)
+{
+    if (search->count == first)
+        return;
+    qsort(search->matches, search->count, sizeof *search->matches, compare_dies);
+    size_t kept = 1;
+    for (size_t i = 1; i < search->count; i++) {
+        const dwk_die *last = &search->matches[kept - 1], *die = &search->matches[i];
+        if (die->offset != last->offset || die->unit != last->unit)
+            search->matches[kept++] = *die;
+    }
+    search->count = kept;
+}
+
+/* A name is shown with the first table that has it, but with the entries of all. */
+static void dump_apple_name(name_search *search, const apple_tables *tables, size_t table,
+                            const dwk_apple_name *name)
+{
+    dump_request *request = search->request;
+    dwk_sink sink = tool_sink(request->output);
+    dwk_error error;
+    dwk_apple_name earlier;
+    search->credit -= (int64_t)(strlen(name->text) / FREE_NAME_BYTES * FREE_NAME_BYTES) + 1;
+    for (size_t i = 0; i < table; i++)
+        if (dwk_apple_table_find(&tables->each[i], name->text, &earlier, NULL) == DWK_OK)
+            return;
+    add_apple_entries(search, &tables->each[table], name, &error);
+    find_in_apple(search, tables, table + 1, name->text, &error);
+    drop_repeats(search, 0);
+    fputs("\nApple accelerator entries with name = \"", request->output);
+    dwk_text_print(name->text, sink);
+    fputs("\":\n", request->output);
+    /* Each name has the whole limit on output, so the first to pass it ends the search. */
+    if (dwk_dump_dies(search->matches, search->count, &request->dump, sink, NULL) == DWK_E_LIMIT)
+        search->has_stopped = true;
+    search->count = 0;
+}
+
+void dump_all_apple(dump_request *request, const dwk_context *context)
+{
+    name_search search = {.request = request, .credit = FIRST_CREDIT};
+    dwk_apple_name name;
+    dwk_error error;
+    apple_tables tables = read_apple_tables(&search, context, &error);
+    for (size_t number = 0; number < tables.count; number++) {
+        const dwk_apple_table *table = &tables.each[number];
+        uint32_t hash;
+        for (uint32_t i = 0; dwk_apple_table_hash(table, i, &hash, &name.end_offset); i++)
+            while (
+                goes_on(&search) &&
+                check(request, dwk_apple_name_read(table, name.end_offset, &name, &error), &error))
+                dump_apple_name(&search, &tables, number, &name);
+    }
+    dump_matches(&search, context);
+}
+
+static void find_definitions(name_search *search, const dwk_context *context, const char *name)
+{
     dwk_name_options options = {.struct_size = sizeof options,
                                 .kinds = DWK_NAME_ANY,
-                                .jobs = request->dump.jobs,
-                                .skipped = report_skipped,
-                                .user = &code};
-    dwk_die few[64], *dies = few;
-    size_t count = 0, capacity = sizeof few / sizeof few[0];
+                                .jobs = search->request->dump.jobs,
+                                .skipped = report_problem,
+                                .user = search->request};
+    size_t count = 64;
     dwk_error error;
-    dwk_status status = dwk_name_find(context, name, &options, dies, capacity, &count, &error);
-    if (status == DWK_OK && count > capacity) {
-        capacity = count;
+    while (count > search->capacity && make_room(search, count)) {
+        dwk_status status = dwk_name_find(context, name, &options, search->matches,
+                                          search->capacity, &count, &error);
+        if (status < 0 && search->request->code == TOOL_SUCCESS)
+            report_problem(search->request, &error);
+        count = status == DWK_OK ? count : 0;
         options.skipped = NULL;
-        dies = calloc(capacity, sizeof *dies);
-        if (!dies)
-            return report(out_of_memory.status, &out_of_memory);
-        status = dwk_name_find(context, name, &options, dies, capacity, &count, &error);
     }
-    if (code == TOOL_SUCCESS)
-        code = report(status, &error);
-    if (status == DWK_OK)
-        code = tool_worse(code, dump_dies(request, dies, count < capacity ? count : capacity));
-    if (dies != few)
-        free(dies);
-    return code;
+    search->count = count < search->capacity ? count : search->capacity;
 }
 
-int dump_by_index(const dump_request *request, const dwk_context *context)
+void dump_by_index(dump_request *request, const dwk_context *context)
 {
-    int code = TOOL_SUCCESS;
-    for (size_t i = 0; i < request->finds.count; i++)
-        code = tool_worse(code, find_name(request, context, request->finds.words[i]));
-    return code;
+    for (size_t i = 0; i < request->finds.count; i++) {
+        name_search search = {.request = request, .credit = FIRST_CREDIT};
+        find_definitions(&search, context, request->finds.words[i]);
+        size_t definitions = search.count;
+        apple_tables tables = read_apple_tables(&search, context, NULL);
+        find_in_apple(&search, &tables, 0, request->finds.words[i], NULL);
+        drop_repeats(&search, definitions);
+        dump_matches(&search, context);
+    }
 }
 
 /* In an unlinked object the address is an offset, which each section of code may have. */
@@ -195,7 +294,7 @@ static dwk_status look_up_offset(const dump_request *request, const dwk_context 
     return outcome;
 }
 
-int dump_by_address(const dump_request *request, const dwk_context *context)
+void dump_by_address(dump_request *request, const dwk_context *context)
 {
     const dwk_object_info *info = dwk_object_get_info(dwk_context_object(context));
     dwk_status status = info->made_up_addresses
@@ -203,11 +302,11 @@ int dump_by_address(const dump_request *request, const dwk_context *context)
                             : dwk_dump_lookup(context, request->lookup, &request->dump,
                                               tool_sink(request->output), NULL);
     if (status != DWK_NOT_FOUND)
-        return exit_code_of(status);
+        return;
     tool_report("error", &(dwk_error){.status = status,
                                       .flags = DWK_ERROR_HAS_VALUE,
                                       .file = info->name,
                                       .what = "no unit covers the address",
                                       .value = request->lookup});
-    return TOOL_BAD_INPUT;
+    request->code = tool_worse(request->code, TOOL_BAD_INPUT);
 }

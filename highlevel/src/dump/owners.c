@@ -112,6 +112,9 @@ static dwk_status find_owners(dwki_owners *owners, const dwk_context *context,
         if (is_first)
             owners->fallback = dwk_unit_get_info(unit)->encoding;
         is_first = false;
+        uint16_t version = dwk_unit_get_info(unit)->encoding.version;
+        owners->newest_version =
+            version > owners->newest_version ? version : owners->newest_version;
         DWKI_TRY(add_unit(owners, unit, section, error));
     }
     return dwki_sort(owners->memory, owners->list.items, owners->list.count, sizeof(dwki_owner),

@@ -15,7 +15,8 @@ typedef struct dwki_owner {
 typedef struct dwki_owners {
     dwki_memory *memory;
     DWKI_ARRAY(dwki_owner) list;
-    dwk_encoding fallback; /* the first unit's, or else the file's as version 4 */
+    dwk_encoding fallback;   /* the first unit's, or else the file's as version 4 */
+    uint16_t newest_version; /* of any unit, or 0 if there is none */
 } dwki_owners;
 
 typedef dwk_status dwki_owned_printer(dwki_dumper *dumper, const dwk_section *section,

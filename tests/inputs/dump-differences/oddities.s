@@ -59,6 +59,63 @@
 9:
 .endif
 
+.ifdef vendor_operation
+    unit 4,, 0x02, 0x18
+    .byte 1, 0xee
+9:
+.endif
+
+.ifdef old_call_ref
+    unit 2,, 0x02, 0x0a
+    .byte 6, 0x9a, 11, 0, 0, 0, 0x96
+9:
+.endif
+
+.ifdef no_line_table
+    unit 4,, 0x03, 0x08, 0x1b, 0x08
+    .asciz "a.c", "/src"
+9:
+.endif
+
+.ifdef old_addresses
+    unit 4,, 0x03, 0x08
+    .asciz "a.c"
+9:
+    .section .debug_addr
+    .quad 0x1000, 0x2000
+.endif
+
+.ifdef late_address_base
+    unit 4,, 0x2133, 0x17
+    .long 16
+9:
+    .section .debug_addr
+    .quad 0x1000, 0x2000, 0x3000
+.endif
+
+.ifdef padded_offsets
+    unit 5,, 0x72, 0x17
+    .long 12
+9:
+    .section .debug_str_offsets
+    .long 0, 8, 5, 0, 0
+    .section .debug_str
+    .asciz "a.c"
+.endif
+
+# The one table leads to a root, which a search of the units would not take for a definition.
+.ifdef apple_names
+    unit 4,, 0x03, 0x08
+    .asciz "main"
+9:
+    .section .debug_str
+    .asciz "", "main"
+    .section .apple_names
+    .long 0x48415348, 1, 1, 1, 12, 3, 1
+    .short 1, 0x13
+    .long 0, 0x7c9a7f6a, 44, 1, 1, 8, 0
+.endif
+
 .ifdef vendor
     unit 4,, 0x2108, 0x0b, 0x210c, 0x0b
     .byte 3, 4
@@ -68,6 +125,18 @@
 .ifdef lone_split_unit
     unit 5, .dwo, 0x55, 0x23
     .byte 0
+9:
+.endif
+
+.ifdef authenticated_pointer
+    .section .debug_abbrev
+    .uleb128 1, 0x11, 1, 0, 0,  2, 0x34, 0, 0x49, 0x11, 0, 0,  3, 0x0f, 0, 0, 0
+    .uleb128 4, 0x4300, 0, 0x49, 0x11, 0x3e04, 0x0b, 0x3e09, 0x0b, 0x3e0a, 0x0b, 0, 0, 0
+    .section .debug_info
+    .long 9f - . - 4
+    .short 4
+    .long 0
+    .byte 8, 1,  3,  4, 12, 2, 0, 1,  4, 12, 2, 1, 2,  4, 12, 2, 0, 3,  2, 13, 2, 18, 2, 23, 0
 9:
 .endif
 

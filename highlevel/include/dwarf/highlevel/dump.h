@@ -19,8 +19,11 @@ enum {
     DWK_DUMP_CHILDREN = 1 << 4,        /* with a single DIE, show what is below it */
     DWK_DUMP_PARENTS = 1 << 5,         /* with a single DIE, show what is above it */
     DWK_DUMP_SPLIT_UNITS = 1 << 6,     /* after a skeleton, show its split unit's DIEs */
-    DWK_DUMP_SUMMARIZE_TYPES = 1 << 7, /* one line for each type unit */
+    DWK_DUMP_SUMMARIZE_TYPES = 1 << 7, /* one line for each type unit, and no other unit */
     DWK_DUMP_EMPTY_SECTIONS = 1 << 8,  /* give an absent or empty section its heading too */
+    /* For text that must match LLVM's: its names for registers, such as W29 for X29, and numbers
+     * for the files of a split compilation unit. */
+    DWK_DUMP_LLVM_NAMES = 1 << 9,
 };
 
 typedef struct dwk_dump_options {
@@ -38,6 +41,9 @@ typedef struct dwk_dump_options {
     bool (*demangle)(void *user, const char *symbol, dwk_sink sink);
     /* In bytes, for one call. By default, 16 MiB and 512 times the size of the DWARF. */
     uint64_t output_limit;
+    /* If there are any, a child is shown, with what is below it, only if it has one of these. */
+    const uint32_t *child_tags;
+    size_t child_tag_count;
 } dwk_dump_options;
 
 /* Writes a heading and the contents of every section of the context that has that id.
@@ -66,7 +72,8 @@ DWK_API dwk_status dwk_dump_lookup(const dwk_context *context, uint64_t address,
                                    const dwk_dump_options *options, dwk_sink sink,
                                    dwk_error *error);
 
-/* Writes the path of every file that a line table names: sorted, once each, one a line. */
+/* Writes the path of every file that a line table names, and of each unit that has no table:
+ * sorted, once each, one a line. */
 DWK_API dwk_status dwk_dump_sources(const dwk_context *context, const dwk_dump_options *options,
                                     dwk_sink sink, dwk_error *error);
 

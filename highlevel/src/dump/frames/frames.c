@@ -1,6 +1,7 @@
 /* Prints `.eh_frame` and `.debug_frame`. */
 #include "dump/dumper.h"
 
+#include "dump/register_names.h"
 #include "sections/frames/frames.h"
 
 #include <dwarf/highlevel/cfi_print.h>
@@ -58,8 +59,10 @@ static bool print_instructions(frame_printer *p, const dwk_cie *cie, const dwk_f
         if (insn.opcode == DWK_CFA_set_loc)
             insn.value -= bias;
         DWKI_PUT(p->text, "  ");
-        status = dwk_cfi_print(&insn, &cie->params, fde ? &location : NULL, dwki_text_sink(p->text),
-                               &error);
+        dwki_renamer renamer;
+        dwk_sink sink = dwki_renamer_begin(&renamer, p->dumper, p->text);
+        status = dwki_renamer_end(
+            &renamer, dwk_cfi_print(&insn, &cie->params, fde ? &location : NULL, sink, &error));
         dwki_put_char(p->text, '\n');
         check(p, status, &error);
     }
@@ -76,7 +79,9 @@ static bool has_rules(const dwk_cfi_row *row)
 /* A bad expression was reported with its instruction. */
 static void print_row(frame_printer *p, const dwk_cie *cie, const dwk_cfi_row *row)
 {
-    (void)dwk_cfi_print_row(row, &cie->params, dwki_text_sink(p->text), NULL);
+    dwki_renamer renamer;
+    dwk_sink sink = dwki_renamer_begin(&renamer, p->dumper, p->text);
+    dwki_renamer_end(&renamer, dwk_cfi_print_row(row, &cie->params, sink, NULL));
     dwki_put_char(p->text, '\n');
 }
 

@@ -28,6 +28,9 @@ static bool print_file(dwki_die_printer *printer, uint64_t index)
 {
     dwk_error error;
     dwk_status status;
+    if ((printer->dumper->options.flags & DWK_DUMP_LLVM_NAMES) && printer->info->is_split &&
+        printer->info->type != DWK_UT_type && printer->info->type != DWK_UT_split_type)
+        return false;
     if (printer->files.unit != printer->unit) {
         status = dwki_file_names_load(&printer->files, printer->unit, &error);
         if (!(status == DWK_E_MISSING && dwki_lacks_skeleton(printer->unit)))

@@ -99,7 +99,8 @@ static void print_scopes(dwki_dumper *dumper, const dwk_address_scopes *scopes)
 {
     dwki_die_printer printer = dwki_die_printer_begin(dumper);
     const dwk_unit *skeleton = dwk_unit_skeleton(scopes->unit);
-    dwki_print_unit(&printer, skeleton ? skeleton : scopes->unit, 1);
+    bool shows_skeleton = skeleton && !(dumper->options.flags & DWK_DUMP_SPLIT_UNITS);
+    dwki_print_unit(&printer, shows_skeleton ? skeleton : scopes->unit, 1);
     const dwk_die *function = scopes->inlined.unit ? &scopes->inlined : &scopes->function;
     dwk_die block;
     if (function->unit) {

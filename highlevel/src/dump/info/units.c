@@ -94,6 +94,14 @@ static void enter_unit(dwki_die_printer *printer, const dwk_unit *unit)
     printer->list_allowance = LIST_BYTES_PER_UNIT_BYTE * printer->info->length;
 }
 
+static bool has_wanted_tag(const dwk_dump_options *options, const dwk_die *die)
+{
+    for (size_t i = 0; i < options->child_tag_count; i++)
+        if (options->child_tags[i] == die->tag)
+            return true;
+    return options->child_tag_count == 0 || die->depth == 0;
+}
+
 uint64_t dwki_print_tree(dwki_die_printer *printer, const dwk_die *die, size_t level,
                          uint32_t levels)
 {
@@ -106,15 +114,21 @@ uint64_t dwki_print_tree(dwki_die_printer *printer, const dwk_die *die, size_t l
     dwk_die dies[64];
     size_t count;
     uint64_t hidden = 0;
+    uint32_t deepest = 0; /* what is deeper lies below a DIE that is hidden */
     dwk_error error;
     dwk_status status;
     dwk_die_iter walk = dwk_die_begin_at(die, DWK_WALK_NULLS);
     while ((status = dwk_die_next_batch(&walk, dies, DWKI_COUNT(dies), &count, &error)) == DWK_OK &&
            !printer->text->failed) {
         for (size_t i = 0; i < count; i++) {
-            if (dies[i].depth >= levels)
+            uint32_t depth = dies[i].depth;
+            bool is_shown = depth <= deepest && depth < levels &&
+                            has_wanted_tag(&printer->dumper->options, &dies[i]);
+            if (depth <= deepest)
+                deepest = depth + is_shown;
+            if (!is_shown)
                 hidden++;
-            else if (!print_die(printer, &dies[i], level + dies[i].depth))
+            else if (!print_die(printer, &dies[i], level + depth))
                 return hidden;
         }
     }
@@ -213,8 +227,10 @@ static void print_unit_header(dwki_text *text, const dwk_unit *unit)
     }
     dwki_contribution abbreviations;
     if (dwki_unit_contribution(unit, DWK_SECTION_ABBREV, &abbreviations, NULL) != DWK_OK)
-        abbreviations.offset = 0;
+        abbreviations = (dwki_contribution){0};
     dwki_put_field(text, ", abbr_offset = ", abbreviations.offset + info->abbrev_offset, 4);
+    if (!abbreviations.section || info->abbrev_offset >= abbreviations.end - abbreviations.offset)
+        DWKI_PUT(text, " (invalid)");
     dwki_put_field(text, ", addr_size = ", info->encoding.address_size, 2);
     if (is_type_unit(info)) {
         DWKI_PUT(text, ", ");
@@ -251,7 +267,9 @@ void dwki_print_unit(dwki_die_printer *printer, const dwk_unit *unit, uint32_t l
 {
     const dwk_unit_info *info = dwk_unit_get_info(unit);
     uint32_t flags = printer->dumper->options.flags;
-    if (is_type_unit(info) && (flags & DWK_DUMP_SUMMARIZE_TYPES)) {
+    if (flags & DWK_DUMP_SUMMARIZE_TYPES) {
+        if (!is_type_unit(info))
+            return;
         print_type_identity(printer->text, unit);
         dwki_put_field(printer->text, ", length = ", info->length, info->encoding.offset_size * 2u);
         dwki_put_char(printer->text, '\n');

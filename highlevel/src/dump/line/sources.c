@@ -29,9 +29,30 @@ static dwk_status add_defined_files(dwki_dumper *dumper, dwki_file_names *names,
     return DWK_OK;
 }
 
-/* Returns whether they name any file. */
+/* A unit with no line table still names its own file. */
+static dwk_status add_file_of_unit(dwki_file_names *names, const dwk_unit *unit, dwk_error *error)
+{
+    dwk_die root;
+    dwk_attr attr;
+    const char *name, *directory = "";
+    DWKI_TRY(dwk_unit_root(unit, &root, error));
+    dwk_status status = dwk_die_name(&root, &name, error);
+    if (status == DWK_NOT_FOUND && root.tag == DWK_TAG_compile_unit)
+        return dwki_section_fail(dwk_unit_get_info(unit)->section, DWK_E_MISSING,
+                                 "a unit has neither a name nor a line table", root.offset,
+                                 root.tag, error);
+    DWKI_TRY(status);
+    bool is_absolute = name[0] == '/' || name[0] == '\\' || (name[0] && name[1] == ':');
+    if (!is_absolute && dwk_die_attr_inherited(&root, DWK_AT_comp_dir, &attr, NULL) == DWK_OK)
+        DWKI_TRY(dwk_attr_string(&attr, &directory, error));
+    return DWKI_PUSH(names->arena.memory, &names->files, error,
+                     (dwki_file_name){.parts = {{directory, "", name}}});
+}
+
+/* Returns whether their tables name any file. */
 static bool read_tables_of_units(dwki_dumper *dumper, dwki_file_names *names)
 {
+    bool has_tables = false;
     const dwk_unit *unit = NULL;
     dwk_line_table table;
     dwki_shared_table *shared;
@@ -39,8 +60,14 @@ static bool read_tables_of_units(dwki_dumper *dumper, dwki_file_names *names)
     dwk_status status;
     dwk_unit_iter units = dwk_unit_begin(dumper->context);
     while ((status = dwk_unit_next(&units, &unit, &error)) != DWK_END) {
-        if (!dwki_dump_check(dumper, status, &error) ||
-            !dwki_dump_check(dumper, dwk_unit_line_table(unit, &table, &error), &error))
+        if (!dwki_dump_check(dumper, status, &error))
+            continue;
+        status = dwk_unit_line_table(unit, &table, &error);
+        if (status == DWK_NOT_FOUND || (status == DWK_E_MISSING && dwki_lacks_skeleton(unit))) {
+            dwki_dump_check(dumper, add_file_of_unit(names, unit, &error), &error);
+            continue;
+        }
+        if (!dwki_dump_check(dumper, status, &error))
             continue;
         /* A type unit shares the table of a compilation unit, which alone knows the directory. */
         if (dwk_unit_get_info(unit)->type == DWK_UT_type ||
@@ -53,8 +80,9 @@ static bool read_tables_of_units(dwki_dumper *dumper, dwki_file_names *names)
                 dumper,
                 add_defined_files(dumper, names, &table, names->files.count - before, &error),
                 &error);
+        has_tables |= names->files.count > before;
     }
-    return names->files.count > 0;
+    return has_tables;
 }
 
 static dwk_status read_all_tables(dwki_dumper *dumper, dwki_file_names *names, dwk_error *error)

@@ -1,6 +1,7 @@
 /* Expressions, location lists, `.debug_loc` and `.debug_loclists`. */
 #include "dump/lists/list_printer.h"
 #include "dump/owners.h"
+#include "dump/register_names.h"
 
 #include <dwarf/highlevel/expr_print.h>
 
@@ -45,7 +46,10 @@ static dwk_status print_expression(const dwki_dumper *dumper, dwk_bytes expressi
         .user = &(expression_facts){dumper, style->unit},
         .unit_offset = style->unit ? dwk_unit_get_info(style->unit)->offset : 0,
     };
-    return dwk_expr_print(expression, style->encoding, &options, dwki_text_sink(text), error);
+    dwki_renamer renamer;
+    dwk_sink sink = dwki_renamer_begin(&renamer, dumper, text);
+    return dwki_renamer_end(&renamer,
+                            dwk_expr_print(expression, style->encoding, &options, sink, error));
 }
 
 /* NULL if the expression is bad, or it or its text is too long to keep. */

@@ -42,24 +42,49 @@ bool dwki_dump_table_header(dwki_dumper *dumper, const dwk_section *section, uin
     return true;
 }
 
-/* Where GNU's split DWARF 4, which has no headers, stops: at the header of the next version 5
- * table, or at the section's end. */
+static dwk_encoding encoding_at(const dwki_owners *owners, uint64_t offset)
+{
+    return dwk_unit_get_info(dwki_owner_at(owners, offset))->encoding;
+}
+
+/* Where the table starts whose entries a unit has at `base`. GNU's split DWARF 4 has no headers. */
+static uint64_t table_start(const dwki_owners *owners, uint64_t base)
+{
+    dwk_encoding encoding = encoding_at(owners, base);
+    uint64_t header_size = encoding.version < 5 ? 0 : encoding.offset_size == 8 ? 16 : 8;
+    return base < header_size ? 0 : base - header_size;
+}
+
+/* Where entries with no header stop: at the next version 5 table, or at the section's end. */
 static uint64_t end_of_headless(const dwki_owners *owners, uint64_t offset, uint64_t end)
 {
-    while ((offset = dwki_owner_after(owners, offset, end)) < end) {
-        dwk_encoding encoding = dwk_unit_get_info(dwki_owner_at(owners, offset))->encoding;
-        if (encoding.version >= 5)
-            return offset - (encoding.offset_size == 8 ? 16 : 8);
-    }
+    while ((offset = dwki_owner_after(owners, offset, end)) < end)
+        if (encoding_at(owners, offset).version >= 5)
+            return table_start(owners, offset);
     return end;
 }
 
 /* The encoding of the version 4 unit whose entries start at `offset`. False if a header does. */
 static bool is_headless(const dwki_owners *owners, uint64_t offset, dwk_encoding *encoding)
 {
-    const dwk_unit *unit = dwki_owner_at(owners, offset);
-    *encoding = unit ? dwk_unit_get_info(unit)->encoding : owners->fallback;
-    return unit && encoding->version < 5;
+    bool is_owned = dwki_owner_at(owners, offset) != NULL;
+    *encoding = is_owned ? encoding_at(owners, offset) : owners->fallback;
+    return is_owned && encoding->version < 5;
+}
+
+/* The same for addresses, which may also lie before any unit's base, or in a file whose units give
+ * none. */
+static bool has_headless_addresses(const dwki_owners *owners, const dwk_section *section,
+                                   uint64_t offset, dwk_encoding *encoding)
+{
+    if (is_headless(owners, offset, encoding))
+        return true;
+    uint64_t next = dwki_owner_after(owners, offset, section->bytes.size);
+    dwk_table_header table;
+    if (next < section->bytes.size && is_headless(owners, next, encoding))
+        return dwk_table_header_read(section, offset, &table, NULL) != DWK_OK ||
+               table.end_offset > next;
+    return owners->newest_version > 0 && owners->newest_version < 5;
 }
 
 static dwk_status print_address_values(dwki_dumper *dumper, const dwk_table_header *table,
@@ -98,7 +123,7 @@ static dwk_status print_addresses(dwki_dumper *dumper, const dwk_section *sectio
     dwk_table_header table;
     for (uint64_t offset = 0; offset < section->bytes.size; offset = table.end_offset) {
         dwk_encoding encoding;
-        if (is_headless(owners, offset, &encoding)) {
+        if (has_headless_addresses(owners, section, offset, &encoding)) {
             table = headless_table(section, offset,
                                    end_of_headless(owners, offset, section->bytes.size), encoding,
                                    encoding.address_size);
@@ -154,11 +179,33 @@ static dwk_status print_string_table(dwki_dumper *dumper, const dwk_table_header
     return DWK_OK;
 }
 
+/* How many bytes from `offset` are padding: no unit uses them, and they hold no table. */
+static uint64_t gap_at(const dwki_owners *owners, const dwk_section *section, uint64_t offset)
+{
+    if (owners->list.count == 0 || dwki_owner_at(owners, offset))
+        return 0;
+    uint64_t next = dwki_owner_after(owners, offset, section->bytes.size + 1);
+    uint64_t end = next > section->bytes.size ? section->bytes.size : table_start(owners, next);
+    dwk_table_header table;
+    bool is_table =
+        dwk_table_header_read(section, offset, &table, NULL) == DWK_OK && table.end_offset <= end;
+    return is_table || end < offset ? 0 : end - offset;
+}
+
 static dwk_status print_string_offsets(dwki_dumper *dumper, const dwk_section *section,
                                        const dwki_owners *owners, dwk_error *error)
 {
     dwk_table_header table;
     for (uint64_t offset = 0; offset < section->bytes.size; offset = table.end_offset) {
+        uint64_t gap = gap_at(owners, section, offset);
+        if (gap > 0) {
+            dwki_put_hex(&dumper->text, offset, 8);
+            DWKI_PUT(&dumper->text, ": Gap, length = ");
+            dwki_put_unsigned(&dumper->text, gap);
+            dwki_put_char(&dumper->text, '\n');
+            table.end_offset = offset + gap;
+            continue;
+        }
         dwk_encoding encoding;
         if (is_headless(owners, offset, &encoding))
             table = headless_table(section, offset,
