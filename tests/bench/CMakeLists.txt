@@ -1,5 +1,7 @@
 add_executable(dwarf-bench dwarf-bench.c)
 target_link_libraries(dwarf-bench PRIVATE dwarfkit::highlevel)
+add_executable(bench-writer bench-writer.c)
+target_link_libraries(bench-writer PRIVATE dwarfkit::highlevel)
 
 # The peers are not ours to check for leaks.
 add_link_options(-fno-sanitize=all)
