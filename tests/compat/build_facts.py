@@ -29,6 +29,9 @@ COMMANDS = """
     dwarf-cfi check faulty.s
     dwarf-cfi check cut.s
     dwarf-cfi check absent
+    dwarf-cfi check faulty.s --cc=clang-22 -I. -DUNUSED
+    dwarf-cfi check faulty.s --cc=clang-22 --werror
+    dwarf-cfi check faulty.s --cc=absent
     dwarf-dump sample --color=always
     dwarf-dump sample --color=never
     dwarf-dump sample --color=auto --name=no_such_name
@@ -56,6 +59,7 @@ COMMANDS = """
 
 JSON_COMMANDS = {
     "dwarf-addr2line": "dwarf-addr2line -e sample twice _start --format=json",
+    "dwarf-cfi": "dwarf-cfi check --format=json --cc=clang-22 cut.s faulty.s",
     "dwarf-verify": "dwarf-verify --format=json --code faulty.o",
     "dwarf-verify places": "dwarf-verify --format=json --code placed.o",
     "dwarf-verify checks": "dwarf-verify --format=json --list-checks",

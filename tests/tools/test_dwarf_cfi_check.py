@@ -32,7 +32,7 @@ def check(text, arch="x86_64"):
     findings = [(int(line), int(column), severity, name)
                 for line, column, severity, name in FINDING.findall(result.stdout)]
     failed = any(finding[2] == "error" for finding in findings)
-    assert result.returncode == failed and not result.stderr, result
+    assert result.returncode == failed and result.stderr.startswith("<stdin>: "), result
     return findings
 
 
@@ -50,7 +50,8 @@ class CompilerOutput(unittest.TestCase):
             self.assertGreaterEqual(len(files), 8)
             self.assertTrue(any(".cfi_escape" in file.read_text() for file in files))
             result = run(tool("dwarf-cfi"), "check", "--arch", arch, *files)
-            self.assertEqual(result.stdout + result.stderr, "")
+            self.assertEqual(result.stdout, "")
+            self.assertNotIn("not checked", result.stderr)
 
     def test_gcc_leaves_a_stale_cfa_in_sve_epilogues(self):
         """It pops the vectors, then sets only the offset of a CFA that is still an expression."""

@@ -66,3 +66,20 @@ char *tool_read_text(const char *path)
     tool_report("error", &error);
     return NULL;
 }
+
+/* The array is full whenever the count is a power of two. */
+void tool_strings_add(tool_strings *list, const char *item)
+{
+    if ((list->count & (list->count - 1)) == 0)
+        list->items = (const char **)tool_must_have(
+            reallocarray((void *)list->items, 2 * list->count + 1, sizeof item));
+    list->items[list->count++] = item;
+}
+
+void tool_strings_free(tool_strings *list, bool with_strings)
+{
+    for (size_t i = 0; with_strings && i < list->count; i++)
+        free((void *)list->items[i]);
+    free((void *)list->items);
+    *list = (tool_strings){0};
+}

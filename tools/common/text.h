@@ -25,6 +25,16 @@ typedef struct tool_text {
 FILE *tool_text_begin(tool_text *text);
 char *tool_text_end(tool_text *text);
 
+/* Starts zeroed. */
+typedef struct tool_strings {
+    const char **items;
+    size_t count;
+} tool_strings;
+
+/* `item` is not copied. */
+void tool_strings_add(tool_strings *list, const char *item);
+void tool_strings_free(tool_strings *list, bool with_strings);
+
 /* All of a text file, or of standard input for "-", to be freed. On failure, says why and returns
  * NULL. */
 char *tool_read_text(const char *path);

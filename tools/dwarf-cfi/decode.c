@@ -54,6 +54,8 @@ static int read_numbers(const source *input, const statement *in, bool big_endia
             refuse(input, in, byte.at, byte.fault);
             return TOOL_BAD_INPUT;
         }
+        if (byte.kind == OPERAND_SYMBOLIC && strncmp(byte.at, "dw_", 3) == 0)
+            return refuse(input, in, byte.at, "no DW_CFA_ or DW_OP_ opcode has this name");
         if (byte.kind != OPERAND_NUMBER && isxdigit((unsigned char)*byte.at))
             return refuse(input, in, byte.at,
                           "not a number in the assembler's syntax: for bare hex, use --hex");

@@ -18,7 +18,7 @@ static int encode_formula(const source *input, const statement *formula,
                       error.what, NULL);
         return TOOL_BAD_INPUT;
     }
-    uint8_t *bytes = require_memory(malloc(size));
+    uint8_t *bytes = tool_must_have(malloc(size));
     (void)dwk_formula_encode(formula->text, length, params, bytes, size, &size, NULL);
     for (size_t i = 0; i < size; i++)
         printf("%s0x%02x", i == 0 ? ".cfi_escape " : ", ", bytes[i]);

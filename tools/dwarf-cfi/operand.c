@@ -1,17 +1,22 @@
 #include "operand.h"
 
+#include <dwarf/lowlevel/constants.h>
 #include <dwarf/lowlevel/leb128.h>
 
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+
+#include "symbols.h"
 
 enum {
     MAX_NESTING = 100
 };
 
 typedef struct parser {
+    const statement *in;
     const char *text;
     operand result;
     unsigned nesting;
@@ -67,13 +72,42 @@ static uint64_t parse_number(parser *p)
     return value;
 }
 
-static uint64_t parse_sum(parser *p);
+static bool is_named(const char *text, size_t length, const char *name)
+{
+    return name && strncasecmp(text, name, length) == 0 && name[length] == '\0';
+}
+
+static bool find_opcode(const char *name, size_t length, uint64_t *value)
+{
+    for (*value = 0; strncmp(name, "dw_", 3) == 0 && *value <= UINT8_MAX; ++*value) {
+        if (is_named(name, length, dwk_constant_name(DWK_FAMILY_OP, *value)) ||
+            is_named(name, length, dwk_constant_name(DWK_FAMILY_CFA, *value)) ||
+            is_named(name, length, dwk_cfi_opcode_name((uint32_t)*value, DWK_ARCH_AARCH64)))
+            return true;
+    }
+    return false;
+}
+
+static uint64_t parse_symbol(parser *p)
+{
+    size_t length = word_length(p->text);
+    const symbol_table *table = p->in->from->symbols;
+    const symbol *found = table ? symbol_find(table, as_written(p->in, p->text), length) : NULL;
+    uint64_t value = found ? (uint64_t)found->value : 0;
+    bool has_value = (found && found->has_value) || find_opcode(p->text, length, &value);
+    if (!has_value || p->text[length] == '\\' || p->text[length] == '(')
+        return skip_symbolic(p);
+    p->text = skip_spaces(p->text + length);
+    return value;
+}
+
+static uint64_t parse_condition(parser *p);
 
 static uint64_t parse_primary(parser *p)
 {
     const char *start = p->text;
     if (take(p, "(")) {
-        uint64_t value = parse_sum(p);
+        uint64_t value = parse_condition(p);
         return take(p, ")") ? value : fault(p, OPERAND_MALFORMED, p->text, "expected `)`");
     }
     if (start[0] == '\'' && start[1] != '\0' && start[1] != '\\') {
@@ -82,7 +116,11 @@ static uint64_t parse_primary(parser *p)
     }
     if (isdigit((unsigned char)*start))
         return parse_number(p);
-    if (word_length(start) != 0 || *start == '\\' || *start == '"' || *start == '\'')
+    if (word_length(start) != 0)
+        return parse_symbol(p);
+    /* Such as SPARC's `%r_disp8(label)`. */
+    bool is_relocation = *start == '%' && start[1 + word_length(start + 1)] == '(';
+    if (is_relocation || *start == '\\' || *start == '"' || *start == '\'')
         return skip_symbolic(p);
     return fault(p, OPERAND_MALFORMED, start,
                  isascii((unsigned char)*start)
@@ -97,6 +135,7 @@ static uint64_t parse_unary(parser *p)
     p->nesting++;
     uint64_t value = take(p, "-")   ? 0 - parse_unary(p)
                      : take(p, "~") ? ~parse_unary(p)
+                     : take(p, "!") ? parse_unary(p) == 0
                      : take(p, "+") ? parse_unary(p)
                                     : parse_primary(p);
     p->nesting--;
@@ -135,6 +174,8 @@ static uint64_t parse_bitwise(parser *p)
 {
     uint64_t value = parse_product(p);
     for (;;) {
+        if (p->text[0] && p->text[0] == p->text[1] && strchr("&|", p->text[0]))
+            return value;
         if (take(p, "|"))
             value |= parse_product(p);
         else if (take(p, "&"))
@@ -159,21 +200,66 @@ static uint64_t parse_sum(parser *p)
     }
 }
 
-operand read_operand(const char **text)
+/* As in the GNU assembler, a comparison that holds gives -1. */
+static uint64_t parse_comparison(parser *p)
 {
-    parser p = {.text = *text, .result = {.at = *text}};
-    uint64_t value = parse_sum(&p);
+    int64_t value = (int64_t)parse_sum(p);
+    for (;;) {
+        if (take(p, "=="))
+            value = -(value == (int64_t)parse_sum(p));
+        else if (take(p, "!=") || take(p, "<>"))
+            value = -(value != (int64_t)parse_sum(p));
+        else if (take(p, "<="))
+            value = -(value <= (int64_t)parse_sum(p));
+        else if (take(p, ">="))
+            value = -(value >= (int64_t)parse_sum(p));
+        else if (take(p, "<"))
+            value = -(value < (int64_t)parse_sum(p));
+        else if (take(p, ">"))
+            value = -(value > (int64_t)parse_sum(p));
+        else
+            return (uint64_t)value;
+    }
+}
+
+static uint64_t parse_conjunction(parser *p)
+{
+    uint64_t value = parse_comparison(p);
+    while (take(p, "&&"))
+        value = parse_comparison(p) != 0 && value != 0;
+    return value;
+}
+
+static uint64_t parse_condition(parser *p)
+{
+    uint64_t value = parse_conjunction(p);
+    while (take(p, "||"))
+        value = parse_conjunction(p) != 0 || value != 0;
+    return value;
+}
+
+operand read_operand(const statement *in, const char **text)
+{
+    parser p = {.in = in, .text = *text, .result = {.at = *text}};
+    uint64_t value = parse_condition(&p);
     p.result.value = (int64_t)value;
     *text = p.text;
     return p.result;
+}
+
+bool read_constant(const statement *in, const char *text, int64_t *value)
+{
+    operand number = read_operand(in, &text);
+    *value = number.value;
+    return number.kind == OPERAND_NUMBER && *text == '\0';
 }
 
 void byte_list_add(byte_list *list, uint8_t byte, place at)
 {
     if (list->count == list->capacity) {
         list->capacity = 2 * list->capacity + 64;
-        list->bytes = require_memory(realloc(list->bytes, list->capacity));
-        list->places = require_memory(reallocarray(list->places, list->capacity, sizeof(place)));
+        list->bytes = tool_must_have(realloc(list->bytes, list->capacity));
+        list->places = tool_must_have(reallocarray(list->places, list->capacity, sizeof(place)));
     }
     list->bytes[list->count] = byte;
     list->places[list->count++] = at;
@@ -214,7 +300,7 @@ operand read_escape_operand(const statement *in, const char **text, bool big_end
 {
     place start = place_in(in, *text);
     int width = take_width(text);
-    operand number = read_operand(text);
+    operand number = read_operand(in, text);
     uint64_t bits = number.kind == OPERAND_SYMBOLIC ? 0x7f : (uint64_t)number.value;
     uint8_t bytes[DWK_LEB128_MAX_SIZE];
     size_t size = (size_t)width;

@@ -19,8 +19,12 @@ typedef struct operand {
     const char *fault; /* NULL for a number */
 } operand;
 
-/* Reads an expression, and moves past it and the spaces after it. */
-operand read_operand(const char **text);
+/* Reads an expression, and moves past it and the spaces after it. It may use the source's
+ * constants, and the names of DW_CFA_* and DW_OP_* opcodes. */
+operand read_operand(const statement *in, const char **text);
+
+/* Whether all of `text` is one expression with a known value. */
+bool read_constant(const statement *in, const char *text, int64_t *value);
 
 /* Bytes, each with where it was written. */
 typedef struct byte_list {

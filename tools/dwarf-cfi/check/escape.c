@@ -1,26 +1,6 @@
 /* Checking escapes, each at its own boundary. One instruction may go on in the next escape. */
 #include "checker.h"
 
-typedef struct finding_places {
-    checker *checker;
-    const place *places;
-} finding_places;
-
-static void report_finding(void *user, const dwk_bytecode_finding *finding)
-{
-    const finding_places *where = user;
-    checker_report(where->checker, where->places[finding->offset], finding->severity, finding->id,
-                   finding->message);
-}
-
-void checker_apply(checker *c, const dwk_cfi_insn *insn, const place *places)
-{
-    if (insn->opcode == DWK_CFA_remember_state && c->knows_state && c->state.depth == 0)
-        c->first_remembered = places[insn->offset];
-    dwk_bytecode_reporter reporter = {report_finding, &(finding_places){c, places}};
-    dwk_cfi_verify_insn(insn, &c->params, c->knows_state ? &c->state : NULL, reporter);
-}
-
 static dwk_bytes unfinished_bytes(const checker *c)
 {
     return (dwk_bytes){c->escape.bytes + c->escape_finished, c->escape.count - c->escape_finished};
@@ -35,14 +15,21 @@ static void forget_escapes(checker *c)
 void end_escapes(checker *c)
 {
     if (c->escape_finished < c->escape.count) {
-        /* The verifier says what is wrong with these bytes. */
-        finding_places where = {c, c->escape.places + c->escape_finished};
         if (!c->escape_is_symbolic)
-            dwk_cfi_verify(unfinished_bytes(c), &c->params, NULL,
-                           (dwk_bytecode_reporter){report_finding, &where});
-        c->knows_state = false;
+            report_undecodable(c, unfinished_bytes(c), c->escape.places + c->escape_finished);
+        allow_for(c, HIDES_STACK);
     }
     forget_escapes(c);
+}
+
+void suspend_escapes(checker *c)
+{
+    if (c->escape.count > 0 && !c->escape_is_symbolic) {
+        checker_note_gap(c, GAP_SYMBOLIC, c->escape.places[c->escape_finished],
+                         "escape not checked: a macro or conditional may end it");
+        c->escapes_checked--;
+        c->escape_is_symbolic = true;
+    }
 }
 
 static void check_instruction(checker *c, const dwk_cfi_insn *insn, const place *places)
@@ -51,7 +38,7 @@ static void check_instruction(checker *c, const dwk_cfi_insn *insn, const place 
     dwk_cfi_insn located = *insn;
     if (insn->expression.size == 0)
         located.size = 0;
-    checker_apply(c, &located, places);
+    apply_instruction(c, &located, places);
     dwk_cfi_operand first = dwk_cfi_opcode_operand(insn->opcode, 0);
     if (first == DWK_CFI_OPERAND_DELTA || first == DWK_CFI_OPERAND_ADDRESS)
         checker_report(c, places[insn->offset], DWK_SEVERITY_WARNING, "asm-escape-advances",
@@ -105,29 +92,33 @@ static operand read_escape(checker *c, const statement *in, const char *text)
     return (operand){OPERAND_MALFORMED, 0, text, "expected a comma"};
 }
 
-void check_escape(checker *c, const statement *in, const char *operands)
+bool check_escape(checker *c, const statement *in, const char *operands)
 {
     c->escape_is_symbolic |= c->splitting_depth > 0;
+    bool starts_instruction = c->escape.count == 0;
     operand worst = read_escape(c, in, operands);
     place at = place_in(in, worst.at ? worst.at : operands);
-    if (worst.kind == OPERAND_MALFORMED && c->macro_depth == 0)
-        checker_report(c, at, DWK_SEVERITY_ERROR, "asm-syntax", worst.fault);
-    else if (c->macro_depth > 0)
-        checker_report(c, at, DWK_SEVERITY_NOTE, "asm-not-checked",
-                       "escape not checked: it is part of a macro");
-    else if (worst.kind == OPERAND_SYMBOLIC)
-        checker_report(c, at, DWK_SEVERITY_NOTE, "asm-not-checked",
-                       "escape not checked: it needs a symbol's value or a macro");
-    else if (c->escape_is_symbolic)
-        checker_report(c, at, DWK_SEVERITY_NOTE, "asm-not-checked",
-                       "escape not checked: it may continue the one before");
     if (c->macro_depth > 0) {
+        checker_note_gap(c, GAP_IN_MACRO, at, "escape not checked: it is part of a macro");
         forget_escapes(c);
-        return;
+        return false;
     }
-    if (worst.kind != OPERAND_NUMBER) {
+    bool is_gap = worst.kind == OPERAND_SYMBOLIC ||
+                  (c->escape_is_symbolic && worst.kind != OPERAND_MALFORMED);
+    if (worst.kind == OPERAND_MALFORMED)
+        checker_report(c, at, DWK_SEVERITY_ERROR, "asm-syntax", worst.fault);
+    else if (is_gap)
+        checker_note_gap(c, GAP_SYMBOLIC, at,
+                         worst.kind == OPERAND_SYMBOLIC
+                             ? "escape not checked: it needs a symbol's value or a macro"
+                             : "escape not checked: it may continue the one before");
+    if (worst.kind != OPERAND_NUMBER || c->escape_is_symbolic) {
+        /* An instruction with operands neither remembers nor restores. */
+        bool has_operands = starts_instruction && worst.at != operands &&
+                            dwk_cfi_opcode_operand(c->escape.bytes[0], 0) != DWK_CFI_OPERAND_NONE;
+        allow_for(c, has_operands ? HIDES_RULES : HIDES_STACK);
         c->escape_is_symbolic = true;
-        c->knows_state = false;
     }
     check_finished(c);
+    return !is_gap;
 }

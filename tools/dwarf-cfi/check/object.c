@@ -1,0 +1,179 @@
+/* Checking the object that the source was assembled into, for what macros hide and for the code. */
+#include <dwarf/highlevel/frames.h>
+#include <dwarf/highlevel/open.h>
+#include <dwarf/highlevel/verify_code.h>
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "checker.h"
+
+typedef struct object_check {
+    checker *checker;
+    const dwk_context *context;
+    char *real_source; /* the checked file's real path, or NULL */
+    symbol_table seen; /* since `.eh_frame` and `.debug_frame` may both draw a finding */
+} object_check;
+
+static dwk_context *open_context(const char *path, const char *name)
+{
+    dwk_context_options options = {.struct_size = sizeof options,
+                                   .flags = DWK_CONTEXT_NO_COMPANIONS};
+    dwk_context *context;
+    dwk_error error;
+    if (dwk_context_open(path, &options, &context, &error) == DWK_OK)
+        return context;
+    tool_report("error", &(dwk_error){.status = error.status,
+                                      .what = "cannot read the compiler's object",
+                                      .file = name,
+                                      .detail = error.what});
+    return NULL;
+}
+
+bool learn_target(command_line *command, const char *path)
+{
+    dwk_context *context = open_context(path, command->compiler);
+    if (!context)
+        return false;
+    const dwk_object_info *info = dwk_object_get_info(dwk_context_object(context));
+    dwk_cfi_params *params = &command->params;
+    bool agrees = !command->arch_name || params->arch == info->arch;
+    if (!agrees)
+        tool_report("error", &(dwk_error){.status = DWK_E_ARGUMENT,
+                                          .what = "--arch is not the target of --cc",
+                                          .detail = dwk_arch_name(info->arch)});
+    params->arch = info->arch;
+    params->big_endian = info->big_endian;
+    params->address_size = info->address_size;
+    command->platform = info->format == DWK_OBJECT_FORMAT_MACHO ? PLATFORM_APPLE : PLATFORM_OTHER;
+
+    dwk_frame_record record;
+    dwk_frames_iter eh = dwk_frames_begin(context, DWK_SECTION_EH_FRAME);
+    dwk_frames_iter debug = dwk_frames_begin(context, DWK_SECTION_FRAME);
+    if ((dwk_frames_next(&eh, &record, NULL) == DWK_OK ||
+         dwk_frames_next(&debug, &record, NULL) == DWK_OK) &&
+        record.cie) {
+        params->code_alignment = record.cie->params.code_alignment;
+        params->data_alignment = record.cie->params.data_alignment;
+    }
+    dwk_context_close(context);
+    return agrees;
+}
+
+/* The debug information that -g added is the assembler's own. */
+static bool is_about_frames(const dwk_finding *finding)
+{
+    static const char *const prefixes[] = {"cfi-", "frame-", "lsda-", "code-"};
+    const char *id = finding->check->id;
+    for (size_t i = 0; i < sizeof prefixes / sizeof prefixes[0]; i++) {
+        if (strncmp(id, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    }
+    return !finding->unit &&
+           (strncmp(id, "expr-", 5) == 0 || strcmp(id, "section-unreadable") == 0);
+}
+
+/* Whether the source of that procedure drew the same finding, or an error that garbles the rest. */
+static bool is_repeat(const checker *c, const char *id, const dwk_source_position *at)
+{
+    for (size_t i = 0; at->file && i < c->reported_count; i++) {
+        const reported_finding *r = &c->reported[i];
+        if (r->file && at->line >= r->first_line && at->line <= r->last_line &&
+            (r->is_error || strcmp(r->id, id) == 0) &&
+            strcmp(basename(r->file), basename(at->file)) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_first(object_check *o, const dwk_finding *finding)
+{
+    char *key =
+        tool_format("%s %" PRIx64 " %s", finding->check->id, finding->address, finding->message);
+    bool first = symbols_add_new(&o->seen, key);
+    free(key);
+    return first;
+}
+
+/* The checked file goes by the name that it was given. */
+static const char *shown_name(const object_check *o, const char *file)
+{
+    char *real = file && o->real_source ? realpath(file, NULL) : NULL;
+    bool is_input = !file || (real && strcmp(real, o->real_source) == 0) ||
+                    strcmp(basename(file), "<stdin>") == 0;
+    free(real);
+    return is_input ? o->checker->input.name : file;
+}
+
+static bool take_finding(void *user, const dwk_finding *finding)
+{
+    object_check *o = user;
+    const dwk_check *check = finding->check;
+    dwk_finding_place where;
+    if (!is_about_frames(finding) || !is_first(o, finding))
+        return true;
+    if (dwk_finding_locate(o->context, finding, &where, NULL) != DWK_OK)
+        tool_exit_out_of_memory();
+    if (!is_repeat(o->checker, check->id, &where.source))
+        checker_report_line(o->checker, shown_name(o, where.source.file), where.source.line,
+                            where.function, check->severity, check->id, finding->message);
+    return true;
+}
+
+/* Returns what is to be said of it, to be freed. */
+static char *check_code(const object_check *o, const dwk_verify_options *verify, dwk_status *status,
+                        dwk_error *error)
+{
+#ifdef WITHOUT_VERIFY_CODE
+    (void)o, (void)verify, (void)status, (void)error;
+    return tool_format("not checked: the code, as this build has no disassembler");
+#else
+    dwk_verify_code_options options = {.struct_size = sizeof options, .verify = verify};
+    dwk_verify_code_summary summary = {0};
+    dwk_status outcome = dwk_verify_code(o->context, &options, &summary, error);
+    if (outcome == DWK_E_UNSUPPORTED)
+        return tool_format("not checked: the code, whose instruction set is not decoded");
+    *status = outcome;
+    return tool_format("%" PRIu64 " of %" PRIu64 " instructions were compared with their rows",
+                       summary.checked, summary.instructions);
+#endif
+}
+
+int check_object(checker *c, const char *path, const char *source_path)
+{
+    dwk_context *context = open_context(path, c->input.name);
+    if (!context)
+        return TOOL_CANNOT_RUN;
+    object_check o = {c, context, realpath(source_path, NULL), {0}};
+    dwk_verify_options options = {
+        .struct_size = sizeof options, .report = take_finding, .user = &o};
+    dwk_verify_summary summary;
+    dwk_error error;
+    dwk_status status = dwk_verify(context, &options, &summary, &error);
+    char *code = status == DWK_OK ? check_code(&o, &options, &status, &error) : NULL;
+    checker_summarize(c);
+    if (status != DWK_OK) {
+        tool_report("error", &error);
+    } else {
+        checker_begin_line(c);
+        if (summary.fdes == 0)
+            fputs("nothing to check in the object: it has no FDE\n", stderr);
+        else
+            fprintf(stderr, "checked %" PRIu64 " FDE%s in the object; %s\n", summary.fdes,
+                    summary.fdes == 1 ? "" : "s", code);
+        if (summary.past_limits > 0) {
+            checker_begin_line(c);
+            fprintf(stderr, "not checked: %" PRIu64 " past a limit\n", summary.past_limits);
+        }
+        if (dwk_object_get_info(dwk_context_object(context))->unread_unwind != 0) {
+            checker_begin_line(c);
+            fputs("not checked: the object's unwind tables that are not DWARF\n", stderr);
+        }
+    }
+    free(code);
+    free(o.real_source);
+    symbols_free(&o.seen);
+    dwk_context_close(context);
+    return status == DWK_OK ? TOOL_SUCCESS : TOOL_CANNOT_RUN;
+}
