@@ -1,0 +1,4 @@
+/* The header of a Clang module. */
+typedef struct point {
+    int x, y;
+} point;

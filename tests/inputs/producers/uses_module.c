@@ -1,0 +1,7 @@
+#include "point.h"
+
+int main(void)
+{
+    point corner = {1, 2};
+    return corner.x;
+}
