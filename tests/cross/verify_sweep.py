@@ -155,12 +155,12 @@ def gnat() -> Iterator[Recipe]:
         yield name, [["gnatmake", "-f", "-g", str(OTHERS / "records.adb"), "-o", name, "-cargs", *flags]]
 
 
-def firmware(*driver: str) -> Iterator[Recipe]:
+def firmware(*driver: str, libraries: Sequence[str] = ()) -> Iterator[Recipe]:
     """An object, and programs with flash at 0 and elsewhere."""
     command = *driver, "-ffunction-sections", OTHERS / "board.c"
     yield from at_levels("object", *command, "-c")
     for address in "0", "0x1000":
-        yield from at_levels(f"at-{address}", *command, "-nostdlib", "-lgcc", "-lc",
+        yield from at_levels(f"at-{address}", *command, "-nostdlib", "-lgcc", *libraries,
                              f"-Wl,--gc-sections,-e,main,-Ttext={address}")
 
 
@@ -182,7 +182,7 @@ def producers(prefixes: Sequence[str]) -> dict[str, Iterator[Recipe]]:
         "gdc": at_levels("shapes", "gdc", OTHERS / "shapes.d"),
         "NASM": nasm(),
         "Arm GCC": firmware("arm-none-eabi-gcc", "-mcpu=cortex-m4", "-mthumb"),
-        "AVR GCC": firmware("avr-gcc", "-mmcu=atmega328p", "-gdwarf-2", "-lm"),
+        "AVR GCC": firmware("avr-gcc", "-mmcu=atmega328p", "-gdwarf-2", libraries=["-lm"]),
         "Xtensa GCC": firmware("xtensa-lx106-elf-gcc"),
         "rustc": rust(),
         "Go": go("go"),

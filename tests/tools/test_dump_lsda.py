@@ -163,7 +163,7 @@ class DumpLsda(unittest.TestCase):
             .byte 0xff, 0xff, 1; .uleb128 8000; .rept 2000; .byte 0, 0, 1, 1; .endr
             .rept 2000; .byte 0, 1; .endr; .byte 0, 0""")
         self.assertIn("16 items for each byte", dump(path, status=1).stderr)
-        self.assertIn("limit-reached", run(tool("dwarf-verify"), path).stdout)
+        self.assertIn("limit-reached", run(tool("dwarf-verify"), "--notes", path).stdout)
 
     def test_damage_is_survived(self):
         seeded = random.Random(6)

@@ -250,6 +250,18 @@ for check, place, says in [
 ]:
     plant_patch(check, "apple-elf", ".apple_types",
                 lambda data, place=place: place(AppleTable(data)), says)
+
+
+def plant_after_bad_atom(check, place, says):
+    @plant(check, says=says)
+    def make(defect):
+        path, section = built("apple-elf"), ".apple_types"
+        change = place(AppleTable(section_bytes(path, section)))
+        return patch(patch(path, section, 30, b"\x19"), section, *change) if defect else path
+
+
+plant_after_bad_atom("apple-table-bucket", lambda a: (a.used, word(999)), "hash 999")
+plant_after_bad_atom("apple-table-malformed", lambda a: (a.offsets, word(1 << 20)), "outside")
 plant_patch("apple-table-entry", "apple-elf", ".apple_names",
             lambda data: AppleTable(data).copy(AppleTable(data).second + 8,
                                                AppleTable(data).first + 8), "another name")
@@ -323,6 +335,19 @@ for attribute, says in [("1, 0xb", "unit is not in the index"), ("2, 0xb", "type
                         ("4, 0x11", "as its parent")]:
     plant_edits("names-entry", says, ("4, 0x19 #", attribute + " #"),
                 ("unit # entry", "unit; .byte 3"))
+plant_edits("names-parent-form", "DW_FORM_data1", ("4, 0x19 #", "4, 0xb #"),
+            ("unit # entry", "unit; .byte 0"))
+for abbreviation, die, says in [
+    ("0x39, 0", ".byte 3", "anonymous namespace"),
+    ("0x2e, 0, 0x03,0x08, 0x52,0x01", '.byte 3; .asciz "entered"; .quad g', "entered"),
+    ("0x34, 0, 0x03,0x08, 0x02,0x17", """.byte 3; .asciz "listed"; .long 12
+     .pushsection .debug_loclists
+     .long 2f - 1f; 1: .short 5; .byte 8, 0; .long 0
+     .byte 4, 0, 16, 9, 3; .quad g; .byte 0; 2:
+     .popsection""", "listed"),
+]:
+    plant_edits("names-incomplete", says, ("0x12,0x0b, 0,0", f"0x12,0x0b, 0,0, 3, {abbreviation}, 0,0"),
+                (".byte 2, 0, 0, 16", f".byte 2, 0, 0, 16\n{die}"))
 
 
 def is_serious(finding):

@@ -51,6 +51,30 @@ class SoundProgram(unittest.TestCase):
                        "DIE lexical_block low_pc=addr(code_end - 1) high_pc=data1(99)\n}")
         self.assertEqual([found["check"] for found in findings(build(dropped))], ["code-dropped"])
 
+    def test_the_forms_that_llvm_adds_to_the_standards(self):
+        for die in ("DIE array_type type=ref4(int) data_location=ref4(global)",
+                    "DIE subprogram object_pointer=data1(0) {\nDIE formal_parameter\n}",
+                    "DIE structure_type {\nDIE member type=ref4(int) data_bit_offset=ref4(global)\n"
+                    "DIE member type=ref4(int) data_bit_offset=exprloc(DW_OP_lit3)\n"
+                    "DIE variant_part {\nDIE variant discr_value=block1(1, 2)\n}\n}",
+                    "list: DIE namelist\nDIE variable type=ref4(list)"):
+            self.assertEqual(findings(build(edit(SOUND, "# in root", die))), [], die)
+
+    def test_what_readers_survive_is_no_error(self):
+        for old, new in (("inline=data1(1)", "inline=data1(1) inline=data2(1)"),
+                         ("inline=data1(1)", 'inline=data1(1) name=string("helper")'),
+                         ("stmt_list=sec_offset(lines)", "stmt_list=data4(lines)"),
+                         ("sec_offset(sequence)", "sec_offset(sequence + 1)"),
+                         ("# in root", "DIE call_site"),
+                         (".byte 0 # ends the table", ".byte 99, 10, 0, 3, 0x7e, 0, 0, 0"),
+                         (".byte 0 # ends the table", ".byte 0, 1, 10, 7, 0, 0, 1, 10")):
+            found = findings(build(edit(SOUND, old, new)))
+            self.assertEqual({finding["severity"] for finding in found}, {"warning"}, new)
+
+    def test_a_limit_of_ours_is_a_note(self):
+        long = edit(SOUND, "DW_OP_fbreg, 8", "DW_OP_lit1" + ", DW_OP_skip, 0, 0" * 5000)
+        self.assertEqual([found["severity"] for found in findings(build(long))], ["note"])
+
     def test_one_bad_unit_does_not_hide_the_next(self):
         twice = edit(edit(SOUND, "5 # version", "9"), "ref_sig8(0x1234)", "ref_sig8(7)")
         checks = [found["check"] for found in findings(build(twice))]
@@ -76,6 +100,15 @@ def stripped(defect):
         (folder / "program.debug").unlink()
     return folder / "program"
 
+
+def supplement_case(old, new):
+    """The link is there in both, and the file in neither."""
+    linked = SOUND + '.section .gnu_debugaltlink\n.asciz "absent.dwz"\n.skip 20, 7\n# macros'
+    case("companion-missing", old, new, "absent.dwz", linked)
+
+
+supplement_case("# in root", "DIE variable name=GNU_strp_alt()\n.long 0")
+supplement_case("# macros", ".section .debug_macro\n.short 5\n.byte 0, DW_MACRO_import_sup, 0, 0, 0, 0, 0")
 
 SKELETON = """
 .text
@@ -126,6 +159,21 @@ split_case("split-unit-mismatch", "split_compile, 8", "split_compile, 4")
 split_case("skeleton-children", "data1(8)", "data1(8) {\nDIE subprogram\n}", in_skeleton=True)
 split_case("expr-null-pointee", "target - unit", "0")
 split_case("expr-reference", "target - unit", "1")
+SPLIT_TYPE = edit(SPLIT, "2:\n", """2:
+UNIT types
+.long 2f - 1f
+1: .short 5
+.byte DW_UT_split_type, 8
+.long 0
+.quad 0x99
+.long type - types
+DIE type_unit {
+    type: DIE structure_type
+}
+2:
+""")
+case("file-index", "DIE structure_type", "DIE structure_type decl_file=data1(1)", "no line table",
+     edit(SPLIT_TYPE, "DIE variable const_value", "DIE variable decl_file=data1(1) const_value"))
 
 case("stray-bytes", "unit_end:", ".skip 20\nunit_end:", "follow the unit")
 case("stray-bytes", "type_name:", ".skip 8\ntype_name:", "between two strings")
@@ -143,6 +191,10 @@ case("abbrev-unreadable", ".byte 0 # ends the table", ".byte 99, DW_TAG_label, 0
 case("abbrev-unterminated", ".byte 0 # ends the table", "")
 abbreviation("abbrev-duplicate-code", "2, DW_TAG_label, 0")
 case("abbrev-duplicate-attribute", "inline=data1(1)", "inline=data1(1) inline=data1(3)")
+abbreviation("abbrev-duplicate-attribute", "0, 1, DW_TAG_label, 0, DW_AT_name, 8, DW_AT_name, 8")
+case("abbrev-duplicate-attribute", "DW_AT_language", "DW_AT_name",
+     sound=".section .debug_abbrev.dwo\n.byte 1, DW_TAG_label, 0, DW_AT_name, 8, DW_AT_language, 8, 0, 0, 0")
+abbreviation("stray-bytes", "0, 1, DW_TAG_label, 2", "children flag")
 abbreviation("abbrev-unknown-form", "99, DW_TAG_label, 0, DW_AT_name, 0x7e")
 in_root("abbrev-unknown-code", "DIE 0x3fff", "tag")
 in_root("abbrev-unknown-code", "DIE variable 0x1fff=data1(0)", "attribute")
@@ -169,17 +221,26 @@ in_root("tag-misplaced", "DIE enumerator const_value=data1(0)")
 case("attribute-class", "decl_file=data1(1)", 'decl_file=string("main.c")')
 case("attribute-class", "stmt_list=sec_offset(lines)", "stmt_list=flag(1)")
 case("attribute-class", "sec_offset(sequence)", "data1(0)", "DW_AT_LLVM_stmt_sequence")
+case("attribute-form", "stmt_list=sec_offset(lines)", "stmt_list=data4(lines)")
+case("attribute-form", "inline=data1(1)", "inline=flag(1)")
+case("attribute-form", "call_all_calls=flag_present()", "call_all_calls=data1(1)")
+case("attribute-conflict", "inline=data1(1)", "inline=data1(1) inline=data1(3)")
+case("attribute-conflict", 'producer=string("test")', 'producer=string("test") name=string("x.c")')
+case("attribute-conflict", "exprloc(DW_OP_reg3)", "exprloc(DW_OP_reg3) location=exprloc(DW_OP_reg4)")
 case("attribute-misplaced", "decl_file=data1(1)", "upper_bound=data1(1)")
 case("attribute-missing", " encoding=data1(8)", "")
 case("attribute-missing", "low_pc=addr(first + 24) ", "", "DW_AT_low_pc")
 case("attribute-value", "encoding=data1(8)", "encoding=data1(0x70)")
 case("attribute-value", "decl_file=data1(1)", "decl_line=sdata(-1)")
+in_root("attribute-value", "DIE subprogram object_pointer=data1(1) {\nDIE formal_parameter\n}",
+        "1 parameters")
 case("form-version", 'string("flags")', "strx1(0)")
 case("string-unreadable", "strp(type_name)", "strp(0x7777)")
 case("string-unreadable", "strp(type_name)", "strx1(0)")
 case("string-tail", "strp(type_name)", "strp(type_name + 1)")
 case("name-empty", '"kept"', '""')
 case("address-unreadable", "addr(first + 5)", "addrx(0)")
+case("address-unreadable", "addr(first + 5)", "exprloc(DW_OP_lit1)", "indexed address")
 case("offset-outside-section", "sec_offset(lines)", "sec_offset(0x7777)")
 case("reference-invalid", "ref4(pair)", "ref4(pair + 1)", "no DIE starts")
 case("reference-invalid", "ref4(pair)", "ref4(unit_end + 4)", "bytes into a unit")
@@ -195,6 +256,9 @@ case("sibling-wrong", "sibling=ref4(array)", "sibling=ref4(pointer)")
 case("file-index", "decl_file=data1(1)", "decl_file=data1(3)")
 case("file-index", "call_file=data1(1)", "call_file=data1(9)")
 case("file-index", 'string("flags")', 'string("flags") decl_file=data1(1)', "no line table")
+case("file-index", 'DIE variable name=string("flags")', "DIE inlined_subroutine call_file=data1(1)",
+     "no line table")
+case("file-index", 'string("other.c")', 'string("other.c") decl_file=data1(1)', "no line table")
 in_root("call-site-outside-function", "DIE call_site")
 case("call-site-address", "first + 5", "first + 40")
 case("call-site-no-frame-base", "# in second", "DIE call_site call_target=exprloc(DW_OP_fbreg, 0)")
@@ -296,6 +360,13 @@ case("type-cycle", "array_type type=ref4(int)", "array_type type=ref4(pair)", "m
 case("member-outside-type", "upper_bound=data1(1)", "upper_bound=data1(3)", "16 bytes at offset 4")
 case("member-outside-type", "data1(96)", "data1(126)", "3 bits")
 case("member-outside-type", "location=data1(4)", "location=block1(DW_OP_plus_uconst, 12)")
+RECORD = 'DIE structure_type name=string("{}") byte_size=data1({}) {{\n' \
+         "DIE member type=ref4(pointer) data_member_location=data1(0)\n}}"
+in_root("member-outside-type", RECORD.format("other", 0))
+in_root("member-outside-type", RECORD.format("objc_object", 2))
+in_root("member-pointer-size", RECORD.format("other", 4))
+in_root("type-placeholder", RECORD.format("objc_object", 0))
+in_root("type-placeholder", RECORD.format("item___XVE", 1))
 case("member-overlap", "location=data1(4)", "location=data1(2)")
 
 if __name__ == "__main__":

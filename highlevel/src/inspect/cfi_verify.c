@@ -131,7 +131,7 @@ static void check_in_state(checker *c, const dwk_cfi_insn *insn)
     dwk_error error;
     dwk_status status = dwk_cfi_state_apply(c->state, insn, &error);
     if (status == DWK_E_LIMIT) {
-        report(c, "cfi-too-complex", DWK_SEVERITY_WARNING, insn->offset, error.what);
+        report(c, "cfi-too-complex", DWK_SEVERITY_NOTE, insn->offset, error.what);
         c->state = NULL;
     } else if (status != DWK_OK) {
         report(c, insn->opcode == DWK_CFA_set_loc ? "cfi-location" : "cfi-no-state",

@@ -86,7 +86,7 @@ static dwk_expr_iter begin_at(const flow *f, uint64_t offset)
 
 static bool give_up(const flow *f, const char *format, uint64_t limit)
 {
-    dwki_expr_report(f->check, "expr-too-complex", DWK_SEVERITY_WARNING, &(dwk_expr_op){0}, format,
+    dwki_expr_report(f->check, "expr-too-complex", DWK_SEVERITY_NOTE, &(dwk_expr_op){0}, format,
                      limit, 0);
     return false;
 }

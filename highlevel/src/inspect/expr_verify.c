@@ -232,7 +232,7 @@ static void check_nested(dwki_expr_check *check, const dwk_expr_op *op, unsigned
         return;
     }
     if (nesting == DWKI_EXPR_VERIFY_MAX_NESTING) {
-        dwki_expr_report(check, "expr-too-complex", WARNING, op,
+        dwki_expr_report(check, "expr-too-complex", DWK_SEVERITY_NOTE, op,
                          "%o is nested more than %u deep, and is not checked", nesting, 0);
         return;
     }

@@ -1,4 +1,5 @@
 /* Checks of a file as a whole: that its sections load and its companions are there. */
+#include "verify/info/supplement.h"
 #include "verify/run.h"
 
 #include <dwarf/highlevel/open.h>
@@ -46,7 +47,8 @@ static void check_companions(dwki_verifier *v)
 
     const dwk_context *companion;
     if (!dwki_verifier_file(v)->is_supplement &&
-        dwk_context_supplement(v->context, &companion, &error) < 0)
+        dwk_context_supplement(v->context, &companion, &error) < 0 &&
+        dwki_uses_supplement(v->context))
         dwki_report_error(v, DWKI_CHECK_COMPANION_MISSING, NULL, 0, &error);
 
     dwk_status status = DWK_OK;

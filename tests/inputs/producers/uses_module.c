@@ -1,7 +1,7 @@
-#include "point.h"
+#include "line.h"
 
 int main(void)
 {
-    point corner = {1, 2};
-    return corner.x;
+    struct line edge = {{1, 2}, {3, 4}};
+    return edge.to.x;
 }

@@ -97,8 +97,8 @@ DWK_API dwk_attr_kind dwk_attr_kind_of(const dwk_attr *attr);
 
 /* The typed calls. Each fails with DWK_E_MALFORMED if the form cannot hold such a value. */
 
-/* An address, stored in place or in `.debug_addr`. A DW_AT_high_pc that is a length is a constant.
- */
+/* An address, stored in place or in `.debug_addr`, or the expression that LLVM can write for a code
+ * address such as DW_AT_low_pc. A DW_AT_high_pc that is a length is a constant. */
 DWK_API dwk_status dwk_attr_address(const dwk_attr *attr, uint64_t *address, dwk_error *error);
 
 /* A constant or flag. DW_FORM_data1 to data8 carry no sign: the first call extends them with

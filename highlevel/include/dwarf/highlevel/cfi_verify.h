@@ -13,7 +13,7 @@
  *   cfi-no-state           DW_CFA_restore_state with nothing remembered
  *   cfi-location           DW_CFA_set_loc moves back
  *   cfi-cfa-not-register   half of the CFA rule is set while it is an expression (a warning)
- *   cfi-too-complex        the storage is full, so the state is followed no further (a warning)
+ *   cfi-too-complex        the storage is full, so the state is followed no further (a note)
  *
  * In a whole record:
  *

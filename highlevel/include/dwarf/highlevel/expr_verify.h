@@ -19,7 +19,7 @@
  *   expr-base-type         a reference to no base type, or a constant of another size
  *   expr-reference         a reference to no DIE, or an index past the address table
  *   expr-no-frame-base     DW_OP_fbreg where there is no frame base
- *   expr-too-complex       past 512 branches or 4 levels, so not fully checked (a warning) */
+ *   expr-too-complex       past 512 branches or 4 levels, so not fully checked (a note) */
 #ifndef DWK_HIGHLEVEL_EXPR_VERIFY_H
 #define DWK_HIGHLEVEL_EXPR_VERIFY_H
 

@@ -56,8 +56,9 @@ DWK_API dwk_status dwk_unit_by_signature(const dwk_context *context, uint64_t si
 /* The unit's header. Never NULL. */
 DWK_API const dwk_unit_info *dwk_unit_get_info(const dwk_unit *unit);
 
-/* The unit that holds this one's DIEs: for a skeleton, its split unit in a `.dwo` or `.dwp` file,
- * and for any other, itself. DWK_E_MISSING names a file that is absent or stale. */
+/* The unit that holds this one's DIEs: for a skeleton, its split unit in a `.dwo` or `.dwp` file
+ * or its Clang module's unit in a `.pcm` file, and for any other, itself. DWK_E_MISSING names a
+ * file that is absent or stale. */
 DWK_API dwk_status dwk_unit_split(const dwk_unit *unit, const dwk_unit **full, dwk_error *error);
 
 /* The skeleton through which a split unit was reached, or NULL. */

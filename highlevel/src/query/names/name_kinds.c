@@ -42,15 +42,9 @@ uint32_t dwki_name_kind(uint32_t tag)
 }
 
 /* An address followed by DW_OP_stack_value is a local's value, not its home. */
-bool dwki_name_is_static(const dwk_die *die)
+bool dwki_name_is_fixed_place(const dwk_unit *unit, dwk_bytes expression)
 {
-    dwk_attr location;
-    dwk_bytes bytes;
-    if (dwk_die_attr(die, DWK_AT_location, &location, NULL) != DWK_OK ||
-        dwk_attr_kind_of(&location) != DWK_ATTR_EXPRESSION ||
-        dwk_attr_block(&location, &bytes, NULL) != DWK_OK)
-        return false;
-    dwk_expr_iter iter = dwk_expr_begin(bytes, dwk_unit_get_info(die->unit)->encoding);
+    dwk_expr_iter iter = dwk_expr_begin(expression, dwk_unit_get_info(unit)->encoding);
     bool is_static = false;
     dwk_expr_op op;
     while (dwk_expr_next(&iter, &op, NULL) == DWK_OK) {
@@ -61,6 +55,16 @@ bool dwki_name_is_static(const dwk_die *die)
                      opcode == DWK_OP_form_tls_address || opcode == DWK_OP_GNU_push_tls_address;
     }
     return is_static;
+}
+
+bool dwki_name_is_static(const dwk_die *die)
+{
+    dwk_attr location;
+    dwk_bytes bytes;
+    return dwk_die_attr(die, DWK_AT_location, &location, NULL) == DWK_OK &&
+           dwk_attr_kind_of(&location) == DWK_ATTR_EXPRESSION &&
+           dwk_attr_block(&location, &bytes, NULL) == DWK_OK &&
+           dwki_name_is_fixed_place(die->unit, bytes);
 }
 
 /* What a DIE's abbreviation alone tells. */
@@ -77,7 +81,8 @@ static uint8_t verdict_on(const dwk_die *die)
     case DWK_NAME_FUNCTION:
     case DWK_NAME_INLINED:
     case DWK_NAME_OTHER:
-        return dwk_die_has_attr(die, DWK_AT_low_pc) || dwk_die_has_attr(die, DWK_AT_ranges)
+        return dwk_die_has_attr(die, DWK_AT_low_pc) || dwk_die_has_attr(die, DWK_AT_ranges) ||
+                       dwk_die_has_attr(die, DWK_AT_entry_pc)
                    ? INDEXED
                    : LEFT_OUT;
     case DWK_NAME_VARIABLE:

@@ -10,7 +10,8 @@
 /* The DWK_NAME_* kind of a DIE with that tag, or 0 if name indexes leave such DIEs out. */
 uint32_t dwki_name_kind(uint32_t tag);
 
-/* Whether a variable lives at a fixed or thread-local address. */
+/* Whether a location, or a variable's only one, is a fixed or thread-local address. */
+bool dwki_name_is_fixed_place(const dwk_unit *unit, dwk_bytes expression);
 bool dwki_name_is_static(const dwk_die *die);
 
 /* Whether `text` is the DIE's name or linkage name. */

@@ -1,4 +1,4 @@
-#include <dwarf/highlevel/apple.h>
+#include "sections/indexes/apple.h"
 
 #include "sections/context/record.h"
 #include "sections/indexes/name_hash.h"
@@ -30,7 +30,7 @@ static unsigned form_size(uint32_t form)
     }
 }
 
-static dwk_status read_header(dwk_apple_table *table, dwk_error *error)
+dwk_status dwki_apple_header_read(dwk_apple_table *table, dwk_error *error)
 {
     const dwk_section *section = table->section;
     dwk_reader r = dwki_section_reader(section, 0);
@@ -59,6 +59,12 @@ static dwk_status read_header(dwk_apple_table *table, dwk_error *error)
         ATOMS_OFFSET + 4 * (uint64_t)table->atom_count > table->buckets_offset)
         return dwki_section_fail(section, DWK_E_TRUNCATED, "atoms, buckets or hashes do not fit", 0,
                                  table->names_offset, error);
+    return DWK_OK;
+}
+
+static dwk_status read_atoms(dwk_apple_table *table, dwk_error *error)
+{
+    const dwk_section *section = table->section;
     if (table->atom_count == 0)
         return dwki_section_fail(section, DWK_E_MALFORMED, "table has no atoms", 24, 0, error);
     if (table->atom_count > MAX_ATOMS)
@@ -79,7 +85,8 @@ dwk_status dwk_apple_table_read(const dwk_context *context, const dwk_section *s
 {
     dwk_apple_table read = {.context = context, .section = section};
     *table = read;
-    DWKI_TRY(read_header(&read, error));
+    DWKI_TRY(dwki_apple_header_read(&read, error));
+    DWKI_TRY(read_atoms(&read, error));
     *table = read;
     return DWK_OK;
 }

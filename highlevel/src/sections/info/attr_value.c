@@ -2,6 +2,7 @@
 #include "sections/context/layout.h"
 
 #include <dwarf/highlevel/sup.h>
+#include <dwarf/lowlevel/expr.h>
 #include <dwki/form.h>
 
 static dwk_status attr_fail(const dwk_attr *attr, dwk_status status, const char *what,
@@ -38,6 +39,7 @@ static bool may_be_expression(uint32_t name)
     case DWK_AT_byte_size:
     case DWK_AT_bit_offset:
     case DWK_AT_bit_size:
+    case DWK_AT_data_bit_offset:
     case DWK_AT_lower_bound:
     case DWK_AT_upper_bound:
     case DWK_AT_count:
@@ -157,6 +159,26 @@ dwk_attr_kind dwk_attr_kind_of(const dwk_attr *attr)
     }
 }
 
+/* To spare entries of `.debug_addr`, LLVM can write a code address as one of them plus a number. */
+static dwk_status computed_address(const dwk_attr *attr, uint64_t *address, dwk_error *error)
+{
+    dwk_bytes bytes;
+    DWKI_TRY(dwk_attr_block(attr, &bytes, error));
+    dwk_expr_iter iter = dwk_expr_begin(bytes, attr->unit->info.encoding);
+    dwk_expr_op ops[4] = {0};
+    size_t count = 0;
+    dwk_status status = DWK_OK;
+    while (count < DWKI_COUNT(ops) && (status = dwk_expr_next(&iter, &ops[count], NULL)) == DWK_OK)
+        count++;
+    bool is_sum = count == 3 && ops[1].opcode == DWK_OP_const4u && ops[2].opcode == DWK_OP_plus;
+    if (status != DWK_END || (count != 1 && !is_sum) ||
+        dwk_expr_standard_opcode(ops[0].opcode) != DWK_OP_addrx)
+        return wrong_form(attr, "the expression is not an indexed address and an offset", error);
+    DWKI_TRY(dwk_unit_address(attr->unit, ops[0].operands[0], address, error));
+    *address += is_sum ? ops[1].operands[0] : 0;
+    return DWK_OK;
+}
+
 dwk_status dwk_attr_address(const dwk_attr *attr, uint64_t *address, dwk_error *error)
 {
     if (attr->form == DWK_FORM_addr) {
@@ -168,9 +190,11 @@ dwk_status dwk_attr_address(const dwk_attr *attr, uint64_t *address, dwk_error *
         *address += attr->raw & UINT32_MAX;
         return DWK_OK;
     }
-    if (dwk_attr_kind_of(attr) != DWK_ATTR_ADDRESS)
-        return wrong_form(attr, "the form holds no address", error);
-    return dwk_unit_address(attr->unit, attr->raw, address, error);
+    if (dwk_attr_kind_of(attr) == DWK_ATTR_ADDRESS)
+        return dwk_unit_address(attr->unit, attr->raw, address, error);
+    if (attr->form == DWK_FORM_exprloc && (dwk_attribute_classes(attr->name) & DWK_CLASSES_ADDRESS))
+        return computed_address(attr, address, error);
+    return wrong_form(attr, "the form holds no address", error);
 }
 
 dwk_status dwk_attr_unsigned(const dwk_attr *attr, uint64_t *value, dwk_error *error)

@@ -275,7 +275,8 @@ static dwk_status read_base_address(const dwk_unit *unit, uint64_t *address, dwk
     /* Some versions of GCC give the base as the entry point alone. */
     if (status == DWK_NOT_FOUND)
         status = dwk_die_attr(&root, DWK_AT_entry_pc, &attr, error);
-    if (status == DWK_OK && dwk_attr_kind_of(&attr) == DWK_ATTR_ADDRESS)
+    if (status == DWK_OK &&
+        (dwk_attr_kind_of(&attr) == DWK_ATTR_ADDRESS || attr.form == DWK_FORM_exprloc))
         return dwk_attr_address(&attr, address, error);
     return status < 0 ? status : DWK_OK;
 }

@@ -46,6 +46,23 @@ static dwk_status split_id(const dwk_unit *unit, uint64_t *id, dwk_error *error)
     return DWK_OK;
 }
 
+/* A Clang module has an id like a skeleton, but names no file, and has its DIEs in place. */
+static dwk_status module_id(const dwk_unit *unit, uint64_t *id, dwk_error *error)
+{
+    if (unit->info.is_split || unit->info.type != DWK_UT_compile)
+        return DWK_NOT_FOUND;
+    dwk_die root;
+    DWKI_TRY(dwk_unit_root(unit, &root, error));
+    if (dwk_die_has_attr(&root, DWK_AT_GNU_dwo_name) || dwk_die_has_attr(&root, DWK_AT_dwo_name))
+        return DWK_NOT_FOUND;
+    return dwk_unit_dwo_id(unit, id, error);
+}
+
+static dwk_status full_id(const dwk_unit *unit, uint64_t *id, dwk_error *error)
+{
+    return unit->info.is_split ? split_id(unit, id, error) : module_id(unit, id, error);
+}
+
 static dwk_status skeleton_id(const dwk_unit *unit, uint64_t *id, dwk_error *error)
 {
     return unit->info.is_split ? DWK_NOT_FOUND : dwk_unit_dwo_id(unit, id, error);
@@ -116,7 +133,7 @@ static dwk_status build_types(const void *context, dwki_arena *arena, void **res
 static dwk_status build_splits(const void *context, dwki_arena *arena, void **result,
                                dwk_error *error)
 {
-    return build_index(context, split_id, arena, result, error);
+    return build_index(context, full_id, arena, result, error);
 }
 
 dwk_status dwk_unit_by_signature(const dwk_context *context, uint64_t signature,

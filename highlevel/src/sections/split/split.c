@@ -117,7 +117,8 @@ static dwk_status build_link(const void *skeleton, dwki_arena *arena, void **res
         return dwki_fail_again(error, &link->problem);
     if (status != DWK_OK)
         return DWK_OK;
-    link->full = full == skeleton ? full : adopt(skeleton, full, arena, error);
+    /* A Clang module stands on its own, and takes nothing from the units that name it. */
+    link->full = full->info.is_split ? adopt(skeleton, full, arena, error) : full;
     return link->full ? DWK_OK : DWK_E_NO_MEMORY;
 }
 

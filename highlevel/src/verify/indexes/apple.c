@@ -1,9 +1,8 @@
 /* Apple's tables of names, alone and against the DIEs. */
+#include "sections/indexes/apple.h"
 #include "query/names/names.h"
 #include "sections/indexes/name_hash.h"
 #include "verify/tables/tables.h"
-
-#include <dwarf/highlevel/apple.h>
 
 static bool find_atom(const dwk_apple_table *table, uint16_t type, uint32_t *number)
 {
@@ -42,8 +41,9 @@ static void check_buckets(dwki_verifier *v, const dwk_apple_table *table)
 static void check_entry(dwki_verifier *v, const dwk_apple_table *table, const dwk_apple_name *name,
                         uint32_t entry)
 {
-    uint64_t offset = 0;
-    dwk_apple_name_die_offset(table, name, entry, &offset);
+    uint64_t offset;
+    if (!dwk_apple_name_die_offset(table, name, entry, &offset))
+        return;
     const dwk_unit *unit;
     dwk_die die;
     dwk_status status = dwk_unit_at(v->context, DWK_SECTION_INFO, 0, offset, &unit, NULL);
@@ -98,24 +98,46 @@ static void check_names(dwki_verifier *v, const dwk_apple_table *table)
     }
 }
 
+/* With no usable atoms, only the start of each hash's names can be checked. */
+static void check_name_offsets(dwki_verifier *v, const dwk_apple_table *table)
+{
+    uint32_t hash;
+    uint64_t offset;
+    for (uint32_t i = 0; dwk_apple_table_hash(table, i, &hash, &offset) && !v->stopped; i++) {
+        if (offset < table->names_offset || offset + 4 > table->section->bytes.size)
+            dwki_report(v, DWKI_CHECK_APPLE_MALFORMED, table->section,
+                        table->names_offset - 4 * (uint64_t)(table->hash_count - i),
+                        "the names of hash %#x lie outside the table's data", hash);
+    }
+}
+
+static void check_table(dwki_verifier *v, const dwk_section *section)
+{
+    dwk_apple_table table, header = {.context = v->context, .section = section};
+    dwk_error error;
+    uint32_t atom;
+    dwk_status status = dwk_apple_table_read(v->context, section, &table, &error);
+    bool has_dies = status == DWK_OK && find_atom(&table, DWK_ATOM_die_offset, &atom);
+    if (status != DWK_OK)
+        dwki_report_error(v, DWKI_CHECK_APPLE_MALFORMED, section, 0, &error);
+    else if (!has_dies)
+        dwki_report(v, DWKI_CHECK_APPLE_MALFORMED, section, 0, "no atom gives a DIE's offset");
+    if (dwki_apple_header_read(&header, NULL) != DWK_OK)
+        return;
+    check_buckets(v, &header);
+    if (status == DWK_OK)
+        check_names(v, &table);
+    else
+        check_name_offsets(v, &header);
+}
+
 void dwki_verify_apple_tables(dwki_verifier *v)
 {
     static const dwk_section_id ids[] = {DWK_SECTION_APPLE_NAMES, DWK_SECTION_APPLE_TYPES,
                                          DWK_SECTION_APPLE_NAMESPACES, DWK_SECTION_APPLE_OBJC};
     for (size_t i = 0; i < DWKI_COUNT(ids); i++) {
         const dwk_section *section = dwki_verify_section(v, ids[i], 0);
-        dwk_apple_table table;
-        dwk_error error;
-        uint32_t atom;
-        if (!section || section->bytes.size == 0)
-            continue;
-        if (dwk_apple_table_read(v->context, section, &table, &error) != DWK_OK) {
-            dwki_report_error(v, DWKI_CHECK_APPLE_MALFORMED, section, 0, &error);
-        } else if (!find_atom(&table, DWK_ATOM_die_offset, &atom)) {
-            dwki_report(v, DWKI_CHECK_APPLE_MALFORMED, section, 0, "no atom gives a DIE's offset");
-        } else {
-            check_buckets(v, &table);
-            check_names(v, &table);
-        }
+        if (section && section->bytes.size > 0)
+            check_table(v, section);
     }
 }

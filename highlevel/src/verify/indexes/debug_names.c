@@ -8,6 +8,9 @@
 
 #include <string.h>
 
+/* Of a global's locations, no more are searched for a fixed address. */
+#define MAX_LIST_ENTRIES 16
+
 /* A DIE that the index lists, and the hash of the name that it is listed under. */
 typedef struct listed_die {
     uint64_t unit; /* its address */
@@ -109,6 +112,11 @@ static void check_abbrev(names_check *c, const dwk_name_abbrev *abbrev)
             report_abbrev(c, abbrev, "repeats", spec.name);
         if (!form_fits(spec))
             report_abbrev(c, abbrev, "has an unfit form for", spec.name);
+        if (spec.name == DWK_IDX_parent && !c->is_gdb &&
+            (dwk_form_classes(spec.form, 5) & DWK_CLASSES_CONSTANT))
+            dwki_report(c->v, DWKI_CHECK_NAMES_PARENT_FORM, section, abbrev->offset,
+                        "abbreviation " DWKI_HEX " has %s for DW_IDX_parent", abbrev->code,
+                        dwk_constant_name(DWK_FAMILY_FORM, spec.form));
     }
     if (!c->is_gdb && !has_spec(abbrev, abbrev->spec_count, DWK_IDX_die_offset))
         report_abbrev(c, abbrev, "lacks", DWK_IDX_die_offset);
@@ -272,11 +280,27 @@ static bool is_listed(const names_check *c, const dwk_die *die, const char *text
     return false;
 }
 
+static bool is_static_in_list(const dwk_die *die)
+{
+    dwk_attr location;
+    dwk_list_iter iter;
+    if (dwk_die_attr(die, DWK_AT_location, &location, NULL) != DWK_OK ||
+        dwk_attr_kind_of(&location) != DWK_ATTR_LOCATION_LIST ||
+        dwk_attr_list(&location, &iter, NULL) != DWK_OK)
+        return false;
+    dwk_list_entry entry;
+    for (int i = 0; i < MAX_LIST_ENTRIES && dwk_list_next(&iter, &entry, NULL) == DWK_OK; i++) {
+        if (dwki_name_is_fixed_place(die->unit, entry.expression))
+            return true;
+    }
+    return false;
+}
+
 /* What every producer indexes, which is less than a look-up finds. */
 static bool must_be_listed(const dwk_die *die, const char *name)
 {
     switch (die->tag) {
-    case DWK_TAG_variable: return dwki_name_is_static(die);
+    case DWK_TAG_variable: return dwki_name_is_static(die) || is_static_in_list(die);
     /* LLVM makes up such types for DW_OP_convert. */
     case DWK_TAG_base_type: return strncmp(name, "DW_ATE_", 7) != 0;
     case DWK_TAG_class_type:
@@ -296,7 +320,10 @@ static dwk_status check_listed(void *user, const dwk_die *die, dwk_error *error)
     (void)error;
     names_check *c = user;
     const char *name;
-    if (dwk_die_name(die, &name, NULL) != DWK_OK || !must_be_listed(die, name))
+    dwk_status named = dwk_die_name(die, &name, NULL);
+    if (named == DWK_NOT_FOUND && die->tag == DWK_TAG_namespace)
+        name = "(anonymous namespace)";
+    else if (named != DWK_OK || !must_be_listed(die, name))
         return DWK_OK;
     bool is_code = die->tag == DWK_TAG_subprogram || die->tag == DWK_TAG_inlined_subroutine;
     if (is_listed(c, die, name) &&
@@ -318,13 +345,15 @@ static void check_complete(names_check *c)
         return;
     uint64_t count = (uint64_t)index->compile_unit_count + index->local_type_unit_count;
     for (uint64_t i = 0; i < count && !v->stopped; i++) {
-        const dwk_unit *unit;
+        const dwk_unit *unit, *full;
+        /* A Clang module has an index of its own. */
         if (!c->unit_skipped[i] &&
             dwki_tables_unit_at(v, index->section,
                                 index->units_offset + i * index->encoding.offset_size,
                                 dwk_name_index_unit(index, i), &unit) == DWK_OK &&
-            dwk_unit_split(unit, &unit, NULL) == DWK_OK)
-            dwki_tables_ok(v, dwki_name_walk(unit, check_listed, c, NULL));
+            dwk_unit_split(unit, &full, NULL) == DWK_OK &&
+            (full == unit || dwk_unit_get_info(full)->is_split))
+            dwki_tables_ok(v, dwki_name_walk(full, check_listed, c, NULL));
     }
     v->unit = NULL;
     v->die_offset = 0;

@@ -1,5 +1,6 @@
-/* Checks of the abbreviation tables that units use (DWARF 5, 7.5.3). */
-#include "verify/info/unit_state.h"
+/* Checks of the tables of abbreviations (DWARF 5, 7.5.3). */
+#include "verify/info/constant_names.h"
+#include "verify/verifier.h"
 
 #include <dwarf/highlevel/abbrev.h>
 
@@ -14,6 +15,8 @@ typedef struct abbrev_checker {
     dwki_verifier *v;
     DWKI_ARRAY(place) tables;
     DWKI_ARRAY(place) codes;
+    bool is_lost;          /* the last table could not be read to its end */
+    bool is_used;          /* a unit uses the current table */
     uint64_t serial;       /* of the current abbreviation, from 1 */
     uint64_t *last_named;  /* for each attribute, the serial of the last one that has it */
     bool known_forms[128]; /* those that have been found to have a name */
@@ -33,11 +36,13 @@ static bool has_name(dwk_family family, uint32_t value, bool *known, size_t know
 static int compare_places(const void *left, const void *right)
 {
     const place *a = left, *b = right;
-    if (a->section->id != b->section->id)
-        return dwki_compare_u64(a->section->id, b->section->id);
-    if (a->section->instance != b->section->instance)
-        return dwki_compare_u64(a->section->instance, b->section->instance);
     return dwki_compare_u64(a->key, b->key);
+}
+
+/* No reader fails on a table that no unit uses. */
+static dwki_check error_if_used(const abbrev_checker *c, dwki_check check)
+{
+    return c->is_used ? check : DWKI_CHECK_STRAY_BYTES;
 }
 
 static void check_spec(abbrev_checker *c, const dwk_section *section, const dwk_abbrev_spec *spec)
@@ -47,7 +52,7 @@ static void check_spec(abbrev_checker *c, const dwk_section *section, const dwk_
         dwki_report(v, DWKI_CHECK_ABBREV_UNKNOWN_FORM, section, spec->offset,
                     "%s has the unknown form %#x", dwki_attribute_name(spec->name), spec->form);
     if (spec->name == 0)
-        dwki_report(v, DWKI_CHECK_ABBREV_UNREADABLE, section, spec->offset,
+        dwki_report(v, error_if_used(c, DWKI_CHECK_ABBREV_UNREADABLE), section, spec->offset,
                     "an attribute has a form and the name 0");
     else if ((spec->name < DWK_AT_lo_user || spec->name > DWK_AT_hi_user) &&
              !has_name(DWK_FAMILY_AT, spec->name, c->known_attributes,
@@ -66,20 +71,21 @@ static void check_abbreviation(abbrev_checker *c, const dwk_section *section, dw
 {
     dwki_verifier *v = c->v;
     if (abbrev->tag == 0)
-        dwki_report(v, DWKI_CHECK_ABBREV_UNREADABLE, section, abbrev->offset, "the tag is 0");
+        dwki_report(v, error_if_used(c, DWKI_CHECK_ABBREV_UNREADABLE), section, abbrev->offset,
+                    "the tag is 0");
     else if ((abbrev->tag < DWK_TAG_lo_user || abbrev->tag > DWK_TAG_hi_user) &&
              !dwk_constant_name(DWK_FAMILY_TAG, abbrev->tag))
         dwki_report(v, DWKI_CHECK_ABBREV_UNKNOWN_CODE, section, abbrev->offset,
                     "the tag %#x is unknown", abbrev->tag);
     if (abbrev->children > 1)
-        dwki_report(v, DWKI_CHECK_ABBREV_UNREADABLE, section, abbrev->offset,
+        dwki_report(v, error_if_used(c, DWKI_CHECK_ABBREV_UNREADABLE), section, abbrev->offset,
                     "the children flag is %u, not 0 or 1", abbrev->children);
     c->serial++;
     for (dwk_abbrev_spec spec; dwk_abbrev_spec_next(abbrev, &spec);)
         check_spec(c, section, &spec);
 }
 
-/* Sets `*end` to where the table ends, or else to where it stops being readable. */
+/* Sets `*end` to the table's terminator, or else to where it stops being readable. */
 static dwk_status check_table(abbrev_checker *c, const dwk_section *section, uint64_t offset,
                               uint64_t *end)
 {
@@ -88,21 +94,25 @@ static dwk_status check_table(abbrev_checker *c, const dwk_section *section, uin
     dwk_error error;
     dwk_status status;
     c->codes.count = 0;
+    c->is_lost = false;
     for (*end = offset; (status = dwk_abbrev_read(section, *end, &abbrev, &error)) == DWK_OK;
          *end = abbrev.end_offset) {
         check_abbreviation(c, section, &abbrev);
         DWKI_TRY(DWKI_PUSH(v->memory, &c->codes, NULL, (place){section, abbrev.code, *end}));
     }
-    if (status < 0)
-        dwki_report_error(v, DWKI_CHECK_ABBREV_UNREADABLE, section, *end, &error);
-    else if (*end >= section->bytes.size)
+    if (status < 0) {
+        dwki_report_error(v, error_if_used(c, DWKI_CHECK_ABBREV_UNREADABLE), section, *end, &error);
+        c->is_lost = true;
+    } else if (*end >= section->bytes.size) {
         dwki_report(v, DWKI_CHECK_ABBREV_UNTERMINATED, section, offset, "the table has no end");
+    }
 
     place *codes = c->codes.items;
     DWKI_TRY(dwki_sort(v->memory, codes, c->codes.count, sizeof *codes, compare_places, NULL));
     for (size_t i = 1; i < c->codes.count; i++) {
         if (codes[i].key == codes[i - 1].key)
-            dwki_report(v, DWKI_CHECK_ABBREV_DUPLICATE_CODE, section, codes[i].offset,
+            dwki_report(v, error_if_used(c, DWKI_CHECK_ABBREV_DUPLICATE_CODE), section,
+                        codes[i].offset,
                         "the code " DWKI_DEC " is already that of the abbreviation at " DWKI_HEX,
                         codes[i].key, codes[i - 1].offset);
     }
@@ -130,25 +140,50 @@ static dwk_status find_tables(abbrev_checker *c)
                      NULL);
 }
 
-static dwk_status check_tables(abbrev_checker *c)
+/* Checks the tables that start from `*next` up to `end`, and moves `*next` past them. */
+static dwk_status check_unused(abbrev_checker *c, const dwk_section *section, uint64_t *next,
+                               uint64_t end)
 {
-    DWKI_TRY(find_tables(c));
-    if (c->tables.count == 0)
-        return DWK_OK;
-    c->last_named = dwki_arena_allocate(&c->v->arena, DWK_AT_hi_user + 1, sizeof(uint64_t), NULL);
+    c->is_used = false;
+    for (; *next < end && !c->is_lost && !c->v->stopped; ++*next) {
+        if (section->bytes.data[*next] != 0)
+            DWKI_TRY(check_table(c, section, *next, next));
+    }
+    return DWK_OK;
+}
+
+static dwk_status check_section(abbrev_checker *c, const dwk_section *section)
+{
+    if (!c->last_named)
+        c->last_named =
+            dwki_arena_allocate(&c->v->arena, DWK_AT_hi_user + 1, sizeof(uint64_t), NULL);
     if (!c->last_named)
         return DWK_E_NO_MEMORY;
-
-    /* A table that starts inside the one before it has been checked with that one. */
-    const dwk_section *section = NULL;
-    uint64_t end = 0;
+    c->is_lost = false;
+    uint64_t used_end = 0, next = 0;
     for (size_t i = 0; i < c->tables.count && !c->v->stopped; i++) {
         const place *table = &c->tables.items[i];
-        if (table->section == section && table->key <= end)
+        /* A table that starts inside the one before it has been checked with that one. */
+        if (table->section != section || table->key < used_end)
             continue;
-        section = table->section;
-        dwki_count_section(c->v, section);
-        DWKI_TRY(check_table(c, section, table->key, &end));
+        DWKI_TRY(check_unused(c, section, &next, table->key));
+        c->is_used = true;
+        DWKI_TRY(check_table(c, section, table->key, &used_end));
+        used_end++;
+        next = next > used_end ? next : used_end;
+    }
+    return check_unused(c, section, &next, section->bytes.size);
+}
+
+/* Units use only the first section of each name. */
+static dwk_status check_tables(abbrev_checker *c)
+{
+    static const dwk_section_id ids[] = {DWK_SECTION_ABBREV, DWK_SECTION_ABBREV_DWO};
+    DWKI_TRY(find_tables(c));
+    for (size_t i = 0; i < DWKI_COUNT(ids); i++) {
+        const dwk_section *section = dwki_verify_section(c->v, ids[i], 0);
+        if (section)
+            DWKI_TRY(check_section(c, section));
     }
     return DWK_OK;
 }

@@ -1,15 +1,17 @@
 /* Checks of each attribute's value. */
 #include "verify/info/attributes.h"
+#include "verify/info/supplement.h"
 #include "verify/info/types.h"
 #include "verify/tables/strings.h"
 
 #include <string.h>
 
-static bool is_in_supplement(uint32_t form)
-{
-    return form == DWK_FORM_strp_sup || form == DWK_FORM_GNU_strp_alt ||
-           form == DWK_FORM_ref_sup4 || form == DWK_FORM_ref_sup8 || form == DWK_FORM_GNU_ref_alt;
-}
+/* These keep the work for each DIE bounded. */
+enum {
+    MAX_DESCENDANTS = 64,
+    MAX_COMPARED = 64,
+    MAX_COMPARED_TEXT = 1024,
+};
 
 /* Whether the failure is that of a section that does not load. */
 static bool is_load_failure(const dwki_unit_state *s, const dwk_error *error)
@@ -29,7 +31,7 @@ void dwki_report_attribute(dwki_unit_state *s, dwki_check check, const dwk_attr 
         return;
     }
     if (is_load_failure(s, error) ||
-        (is_in_supplement(attr->form) &&
+        (dwki_is_supplement_form(attr->form) &&
          dwk_context_supplement(s->info->context, &supplement, NULL) < 0))
         return;
     dwki_report(s->v, check, s->section, attr->offset, "%s with the value " DWKI_HEX ": %s%s%s",
@@ -99,6 +101,24 @@ void dwki_check_alignment(dwki_unit_state *s, const dwki_entry *entry, const dwk
     (void)entry;
     if (__builtin_popcountll(attr->raw) != 1)
         report_value(s, attr);
+}
+
+/* As a constant, DW_AT_object_pointer counts the function's parameters from 0. */
+void dwki_check_object_index(dwki_unit_state *s, const dwki_entry *entry, const dwk_attr *attr)
+{
+    dwk_die_iter iter = dwk_die_begin_at(entry->die, 0);
+    uint64_t count = 0;
+    dwk_die child;
+    dwk_status status = DWK_OK;
+    for (int i = 0; i < MAX_DESCENDANTS && count <= attr->raw && status == DWK_OK; i++) {
+        status = dwk_die_next(&iter, &child, NULL);
+        count += status == DWK_OK && child.depth == 1 && child.tag == DWK_TAG_formal_parameter;
+    }
+    if (status == DWK_END)
+        DWKI_UNIT_REPORT(s, ATTRIBUTE_VALUE, attr->offset,
+                         "DW_AT_object_pointer is " DWKI_DEC ", and there are " DWKI_DEC
+                         " parameters",
+                         attr->raw, count);
 }
 
 static void check_name(dwki_unit_state *s, const dwki_entry *entry, const dwk_attr *attr,
@@ -199,4 +219,46 @@ void dwki_check_type_reference(dwki_unit_state *s, const dwki_entry *entry, cons
 {
     if (attr->form != DWK_FORM_ref4 || !dwki_starts_type(s, attr->raw))
         dwki_check_reference(s, entry, attr);
+}
+
+/* The first of the DIE's attributes with the name of the one at `position`. */
+static const dwk_attr *first_namesake(const dwki_entry *entry, size_t position)
+{
+    const dwk_attr *attr = entry->attrs;
+    while (attr->name != entry->attrs[position].name)
+        attr++;
+    return attr;
+}
+
+bool dwki_repeats_attribute(const dwki_entry *entry)
+{
+    for (size_t i = 1; i < entry->attr_count && i < MAX_COMPARED; i++) {
+        if (first_namesake(entry, i) != &entry->attrs[i])
+            return true;
+    }
+    return false;
+}
+
+static bool have_same_value(const dwk_attr *a, const dwk_attr *b)
+{
+    const char *a_text, *b_text;
+    dwk_bytes a_bytes, b_bytes;
+    if (dwk_attr_string(a, &a_text, NULL) == DWK_OK && dwk_attr_string(b, &b_text, NULL) == DWK_OK)
+        return a_text == b_text || strncmp(a_text, b_text, MAX_COMPARED_TEXT) == 0;
+    if (dwk_attr_block(a, &a_bytes, NULL) == DWK_OK && dwk_attr_block(b, &b_bytes, NULL) == DWK_OK)
+        return a_bytes.size == b_bytes.size &&
+               memcmp(a_bytes.data, b_bytes.data, a_bytes.size) == 0;
+    return dwk_attr_kind_of(a) == dwk_attr_kind_of(b) && a->raw == b->raw;
+}
+
+void dwki_check_repeats(dwki_unit_state *s, const dwki_entry *entry)
+{
+    for (size_t i = 1; i < entry->attr_count && i < MAX_COMPARED; i++) {
+        const dwk_attr *attr = &entry->attrs[i], *first = first_namesake(entry, i);
+        if (first != attr && !have_same_value(first, attr)) {
+            DWKI_UNIT_REPORT(s, ATTRIBUTE_CONFLICT, attr->offset, "%s has two different values",
+                             dwki_attribute_name(attr->name));
+            return;
+        }
+    }
 }

@@ -1,4 +1,5 @@
 /* The pass over a unit's DIEs, which keeps their scopes and hands each DIE to its checks. */
+#include "verify/info/attributes.h"
 #include "verify/info/plain_die.h"
 #include "verify/info/rules.h"
 #include "verify/info/shapes.h"
@@ -79,7 +80,8 @@ static void check_entry(dwki_unit_state *s, const dwki_entry *entry)
     const dwki_die_scope *parent = die->depth > 0 ? scope - 1 : &outside;
     open_scope(scope, parent, die, entry->kind);
 
-    check_attributes(s, entry);
+    if (die->depth > 0)
+        check_attributes(s, entry);
     scope->has_frame_base |= dwki_keyed(entry, DWKI_KEY_FRAME_BASE) != NULL;
     if (dwki_keyed(entry, DWKI_KEY_HIGH_PC) || dwki_keyed(entry, DWKI_KEY_RANGES) ||
         die->depth == 0)
@@ -88,7 +90,10 @@ static void check_entry(dwki_unit_state *s, const dwki_entry *entry)
     if (entry->plan->end_location != 0)
         dwki_check_locations(s, entry, scope);
     if (die->depth == 0) {
+        /* The root's attributes wait for the files of its line table. */
         dwki_check_unit_lines(s, die);
+        check_attributes(s, entry);
+        dwki_check_repeats(s, entry);
         return;
     }
 

@@ -56,10 +56,14 @@ const dwki_attribute_rule dwki_attribute_rules[] = {
     {DWK_ATTR_CONSTANT, DWK_AT_identifier_case, .check = dwki_check_code, fixed_known_code},
     {DWK_ATTR_CONSTANT, DWK_AT_decimal_sign, .check = dwki_check_code, fixed_known_code},
     {DWK_ATTR_CONSTANT, DWK_AT_defaulted, .check = dwki_check_code, fixed_known_code},
+    {DWK_ATTR_CONSTANT, DWK_AT_object_pointer, .check = dwki_check_object_index},
 
     {DWK_ATTR_STRING, .check = dwki_check_string_tail, tails_unwanted},
     {DWK_ATTR_STRING, .check = dwki_check_string, .fast = DWKI_FAST_STRING},
     {DWK_ATTR_ADDRESS, .check = dwki_check_address, direct_address},
+    {DWK_ATTR_EXPRESSION, DWK_AT_low_pc, .check = dwki_check_address},
+    {DWK_ATTR_EXPRESSION, DWK_AT_call_return_pc, .check = dwki_check_address},
+    {DWK_ATTR_EXPRESSION, DWK_AT_call_pc, .check = dwki_check_address},
 
     {DWK_ATTR_SECTION_OFFSET, DWK_AT_LLVM_stmt_sequence, .check = dwki_check_sequence_offset},
     {DWK_ATTR_SECTION_OFFSET, DWK_AT_stmt_list, .check = dwki_check_table_offset},
@@ -117,6 +121,7 @@ static void note_record_size(dwki_unit_state *s, const dwki_entry *entry)
 }
 
 const dwki_die_rule dwki_die_rules[] = {
+    {dwki_repeats_attribute, .check = dwki_check_repeats},
     {is_member, dwki_check_member, .has_fast_test = true},
     {is_call_site, .check = dwki_check_call_site},
     {is_sized_record, note_record_size, .has_fast_test = true},

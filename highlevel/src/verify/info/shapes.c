@@ -28,7 +28,6 @@ static uint32_t kinds_for_attribute(uint32_t name)
     case DWK_AT_frame_base:
     case DWK_AT_static_link:
     case DWK_AT_return_addr:
-
     case DWK_AT_call_all_calls:
     case DWK_AT_call_all_source_calls:
     case DWK_AT_call_all_tail_calls:
@@ -80,6 +79,18 @@ static bool has_one_meaning(uint32_t name)
            (name >= DWK_AT_GNU_call_site_value && name <= DWK_AT_GNU_addr_base);
 }
 
+/* Such as the DW_FORM_data4 that dwz gave DW_AT_stmt_list in version 4. */
+static bool is_read_anyway(const dwk_attr *attr, dwk_classes allowed)
+{
+    switch (dwk_attr_kind_of(attr)) {
+    case DWK_ATTR_CONSTANT: return allowed == DWK_CLASSES_FLAG;
+    case DWK_ATTR_FLAG: return allowed == DWK_CLASSES_CONSTANT;
+    case DWK_ATTR_SECTION_OFFSET:
+    case DWK_ATTR_RANGE_LIST: return attr->form == DWK_FORM_data4 || attr->form == DWK_FORM_data8;
+    default: return false;
+    }
+}
+
 static void check_form(dwki_unit_state *s, const dwk_attr *attr)
 {
     unsigned version = s->info->encoding.version;
@@ -94,8 +105,10 @@ static void check_form(dwki_unit_state *s, const dwk_attr *attr)
         held |= DWK_CLASSES_EXPRLOC;
     dwk_classes allowed = has_one_meaning(attr->name) ? dwk_attribute_classes(attr->name) : 0;
     if (allowed != 0 && held != 0 && !(allowed & held))
-        DWKI_UNIT_REPORT(s, ATTRIBUTE_CLASS, attr->offset, "%s cannot have %s",
-                         dwki_attribute_name(attr->name), form);
+        dwki_report(
+            s->v,
+            is_read_anyway(attr, allowed) ? DWKI_CHECK_ATTRIBUTE_FORM : DWKI_CHECK_ATTRIBUTE_CLASS,
+            s->section, attr->offset, "%s cannot have %s", dwki_attribute_name(attr->name), form);
 }
 
 /* An attribute that every DIE with the tag has, itself or through another DIE; or 0. */
@@ -161,9 +174,9 @@ uint32_t dwki_parent_kinds(uint32_t kind)
     case DWKI_ENUMERATOR: return DWKI_ENUMERATION;
     case DWKI_FUNCTION:
     case DWKI_VARIABLE:
-    case DWKI_IMPORT:
     case DWKI_NAMESPACE: return scopes;
-    case DWKI_CALL: /* has a check of its own */
+    case DWKI_IMPORT: return scopes | DWKI_IMPORT; /* a renamed member of a module */
+    case DWKI_CALL:                                /* has a check of its own */
     case DWKI_ANY_KIND: return DWKI_ANY_KIND;
     default: return scopes | DWKI_ARRAY_TYPE | DWKI_ALIAS | DWKI_OTHER_TYPE | DWKI_VARIABLE;
     }

@@ -99,6 +99,7 @@ static inline uint32_t dwki_tag_kind(uint32_t tag)
     case DWK_TAG_unspecified_type:
     case DWK_TAG_dynamic_type:
     case DWK_TAG_thrown_type:
+    case DWK_TAG_namelist: /* LLVM makes it a variable's type */
     case DWK_TAG_template_type_parameter: return DWKI_OTHER_TYPE;
     case DWK_TAG_imported_declaration:
     case DWK_TAG_imported_module:
@@ -108,7 +109,6 @@ static inline uint32_t dwki_tag_kind(uint32_t tag)
     case DWK_TAG_friend:
     case DWK_TAG_access_declaration:
     case DWK_TAG_common_inclusion:
-    case DWK_TAG_namelist:
     case DWK_TAG_namelist_item:
     case DWK_TAG_condition: return DWKI_OTHER;
     default: return DWKI_ANY_KIND;

@@ -7,12 +7,14 @@
 
 #define MAX_TYPE_CHAIN 256
 #define MAX_DIMENSIONS 64
+#define MAX_RECORD_NAME 1024
 
 /* A size that was worked out. A unit keeps a fixed number, so memory stays bounded. */
 typedef struct dwki_known_size {
     const dwk_unit *unit;
     uint64_t offset;
     uint64_t size;
+    bool is_assumed; /* it is that of pointers which state none */
     uint64_t record; /* the offset of the unit's structure that the type holds by value, or 0 */
 } known_size;
 
@@ -90,6 +92,7 @@ static void measure(const dwki_unit_state *s, dwk_die type, known_size *result)
     uint64_t count = 1;
     result->size = DWKI_UNKNOWN_SIZE;
     result->record = 0;
+    result->is_assumed = false;
     for (int links = 0; links < MAX_TYPE_CHAIN; links++) {
         uint32_t kind = dwki_tag_kind(type.tag);
         uint64_t size;
@@ -102,6 +105,7 @@ static void measure(const dwki_unit_state *s, dwk_die type, known_size *result)
         if (kind == DWKI_POINTER && type.tag != DWK_TAG_ptr_to_member_type &&
             !dwk_die_has_attr(&type, DWK_AT_address_class)) {
             result->size = multiply(count, s->info->encoding.address_size);
+            result->is_assumed = true;
             return;
         }
         if (kind == DWKI_ARRAY_TYPE)
@@ -211,14 +215,37 @@ static bool member_offset(const dwk_attr *location, uint64_t *offset)
     return is_plus && dwk_reader_ok(&reader) && dwk_reader_left(&reader) == 0;
 }
 
-DWKI_ALWAYS_INLINE void check_extent(dwki_unit_state *s, const dwk_die *die, uint64_t limit,
-                                     uint64_t offset, uint64_t size, const char *units)
+/* GNAT marks the records whose layout is in their members' names, and not in their offsets. */
+static bool is_placeholder(const dwki_unit_state *s, const dwki_die_scope *record)
 {
-    if (limit != DWKI_UNKNOWN_SIZE && (offset > limit || size > limit - offset))
-        DWKI_UNIT_REPORT(s, MEMBER_OUTSIDE_TYPE, die->offset,
-                         "the member has " DWKI_DEC " %s at offset " DWKI_DEC
-                         ", and its type has " DWKI_DEC " in all",
-                         size, units, offset, limit);
+    dwk_die die;
+    const char *name;
+    return dwk_unit_die_at(s->unit, record->offset, &die, NULL) == DWK_OK &&
+           dwk_die_name(&die, &name, NULL) == DWK_OK &&
+           (memmem(name, strnlen(name, MAX_RECORD_NAME), "___XV", 5) ||
+            (record->byte_size == 0 && strcmp(name, "objc_object") == 0));
+}
+
+static bool lies_outside(uint64_t limit, uint64_t offset, uint64_t size)
+{
+    return limit != DWKI_UNKNOWN_SIZE && (offset > limit || size > limit - offset);
+}
+
+static void report_outside(dwki_unit_state *s, dwki_check check, const dwk_die *die, uint64_t limit,
+                           uint64_t offset, uint64_t size, const char *units)
+{
+    if (is_placeholder(s, &s->scopes.items[die->depth - 1]))
+        check = DWKI_CHECK_TYPE_PLACEHOLDER;
+    dwki_report(s->v, check, s->section, die->offset,
+                "the member has " DWKI_DEC " %s at offset " DWKI_DEC ", and its type has " DWKI_DEC
+                " in all",
+                size, units, offset, limit);
+}
+
+/* Whether a member would fit if its pointers had half of the unit's address size. */
+static bool fits_with_short_pointers(const known_size *type, uint64_t limit, uint64_t offset)
+{
+    return type && type->is_assumed && !lies_outside(limit, offset, type->size / 2);
 }
 
 /* Unless it `is_whole`, a member is only known to start at `offset`. */
@@ -232,7 +259,12 @@ DWKI_ALWAYS_INLINE void check_member_at(dwki_unit_state *s, const dwk_die *die,
         return;
     }
     uint64_t size = is_whole && type && type->size != DWKI_UNKNOWN_SIZE ? type->size : 0;
-    check_extent(s, die, parent->byte_size, offset, size, "bytes");
+    if (lies_outside(parent->byte_size, offset, size))
+        report_outside(s,
+                       fits_with_short_pointers(type, parent->byte_size, offset)
+                           ? DWKI_CHECK_MEMBER_POINTER_SIZE
+                           : DWKI_CHECK_MEMBER_OUTSIDE_TYPE,
+                       die, parent->byte_size, offset, size, "bytes");
     if (size == 0 || parent->tag != DWK_TAG_structure_type ||
         !(s->language.traits & DWKI_LANGUAGE_DISJOINT_MEMBERS))
         return;
@@ -260,8 +292,11 @@ void dwki_check_member(dwki_unit_state *s, const dwki_entry *entry)
     if (parent->kind != DWKI_RECORD)
         return;
     if (dwki_is_constant(bit_offset)) {
-        check_extent(s, die, multiply(parent->byte_size, 8), bit_offset->raw,
-                     dwki_is_constant(bits) ? bits->raw : 0, "bits");
+        uint64_t limit = multiply(parent->byte_size, 8),
+                 size = dwki_is_constant(bits) ? bits->raw : 0;
+        if (lies_outside(limit, bit_offset->raw, size))
+            report_outside(s, DWKI_CHECK_MEMBER_OUTSIDE_TYPE, die, limit, bit_offset->raw, size,
+                           "bits");
         return;
     }
     /* With no location, only a union's member is certain to be part of the object. */

@@ -5,6 +5,8 @@
 #include "verify/lists/ranges.h"
 #include "verify/shortcuts.h"
 
+#include <dwarf/highlevel/open.h>
+
 #include <string.h>
 
 #define MAX_PADDING 8
@@ -24,6 +26,12 @@ static bool root_fits_header(const dwk_unit_info *info, uint32_t tag)
     }
 }
 
+/* Such as a Clang module that imports another, or an object of a debug map that imports one. */
+static bool is_in_companion(const dwki_unit_state *s)
+{
+    return dwk_context_object(s->info->context) != dwk_context_object(s->v->run->job.context);
+}
+
 static void check_split_unit(dwki_unit_state *s, const dwk_die *root)
 {
     const dwk_unit *full;
@@ -35,6 +43,12 @@ static void check_split_unit(dwki_unit_state *s, const dwk_die *root)
     dwki_verifier_file(s->v)->lists_unknown = true;
     if (dwk_die_has_children(root))
         DWKI_UNIT_REPORT(s, SKELETON_CHILDREN, root->offset, "the skeleton unit has children");
+    if (status == DWK_E_MISSING && is_in_companion(s)) {
+        DWKI_UNIT_REPORT(
+            s, LIMIT_REACHED, root->offset,
+            "this companion names a further file, which is checked only if it is named itself");
+        return;
+    }
     if (status != DWK_OK) {
         dwki_report_error(s->v,
                           status == DWK_E_MISSING ? DWKI_CHECK_COMPANION_MISSING
@@ -43,7 +57,8 @@ static void check_split_unit(dwki_unit_state *s, const dwk_die *root)
         return;
     }
     dwk_encoding own = s->info->encoding, split = dwk_unit_get_info(full)->encoding;
-    if (own.version != split.version || own.address_size != split.address_size)
+    bool is_module = !dwk_unit_get_info(full)->is_split; /* which builds of any version share */
+    if ((own.version != split.version && !is_module) || own.address_size != split.address_size)
         DWKI_UNIT_REPORT(
             s, SPLIT_UNIT_MISMATCH, s->info->offset,
             "the skeleton has version %u and address size %u, its split unit %u and %u",

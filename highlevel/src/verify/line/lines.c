@@ -167,8 +167,10 @@ void dwki_check_unit_lines(dwki_unit_state *s, const dwk_die *root)
         if (scan_for_unit(s, &table) != DWK_OK)
             dwki_verify_out_of_memory(s->v);
     } else if (status == DWK_NOT_FOUND) {
+        /* Of split units, only one of types has a line table of its own. */
+        bool may_be_elsewhere = s->lacks_skeleton && s->info->type != DWK_UT_split_type;
         s->lines.files_known = s->lines.sequences_known =
-            !s->lacks_skeleton && !dwk_die_has_attr(root, DWK_AT_stmt_list);
+            !may_be_elsewhere && !dwk_die_has_attr(root, DWK_AT_stmt_list);
     } else if (status == DWK_E_NO_MEMORY) {
         dwki_verify_out_of_memory(s->v);
     } else if (find_own_table(s->unit, &own)) {

@@ -39,11 +39,11 @@ static inline bool dwki_tables_holds(const dwki_range_array *set, dwk_range rang
 uint64_t dwki_tables_image_end(const dwki_verifier *v);
 
 /* Whether an address lies past `image_end`, and is neither a tombstone nor a small negative
- * offset of a thread-local variable. */
+ * offset of a thread-local variable. For a string that it drops, mold writes 32 ones. */
 static inline bool dwki_tables_is_wild(uint64_t address, unsigned size, uint64_t image_end)
 {
     uint64_t mask = dwki_address_mask(size);
-    return address > image_end && address < mask - (mask >> 12 & 0xfffff);
+    return address > image_end && address != UINT32_MAX && address < mask - (mask >> 12 & 0xfffff);
 }
 
 #endif

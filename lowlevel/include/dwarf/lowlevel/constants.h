@@ -80,7 +80,8 @@ DWK_API uint32_t dwk_constant_version(dwk_family family, uint64_t value);
  * DWK_FAMILY_NONE. */
 DWK_API dwk_family dwk_attribute_family(uint64_t attribute);
 
-/* The classes that an attribute's value may have in any version. 0 if they are unknown. */
+/* The classes that an attribute's value may have in any version, or that GCC or LLVM give it. 0 if
+ * they are unknown. */
 DWK_API dwk_classes dwk_attribute_classes(uint64_t attribute);
 
 /* The classes that a form can stand for in a unit of that version: before version 4, blocks hold
