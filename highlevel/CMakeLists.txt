@@ -29,7 +29,9 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SIZEOF_VOID_P EQUAL 8 AND
   if(DWARFKIT_SHARED)
     # Its copy of sections and query is private, so a program can link highlevel beside it.
     set(exports ${CMAKE_CURRENT_SOURCE_DIR}/src/backtrace/exports.map)
-    target_link_options(dwarfkit_backtrace_shared PRIVATE LINKER:--version-script=${exports})
+    # A handler must not enter the loader to bind a symbol, nor outlive the library's code.
+    target_link_options(dwarfkit_backtrace_shared PRIVATE LINKER:--version-script=${exports}
+                        LINKER:-z,now LINKER:-z,nodelete)
     set_target_properties(dwarfkit_backtrace_shared PROPERTIES LINK_DEPENDS ${exports})
   endif()
 endif()

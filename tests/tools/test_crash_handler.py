@@ -72,7 +72,7 @@ def mark_compressed(program, section):
 def crash(program, how="null"):
     """The frames with no numbers, addresses or folders, and the notes."""
     program.chmod(0o755)
-    lines = run(program, how, status=-signal.SIGSEGV).stderr.splitlines()
+    lines = run(program, how, status=-signal.SIGSEGV).stderr.splitlines()[1:]
     frames = [re.sub(r"^#\d+ +0x[0-9a-f]{16} (in )?|[^ (]*/|\+0x[0-9a-f]+", "", line)
               for line in lines if not line.startswith("note: ")]
     return frames, [line for line in lines if line.startswith("note: ")]
@@ -98,9 +98,11 @@ class CrashHandler(unittest.TestCase):
         self.expect_whole_trace(build("old", "gcc", "-gdwarf-4", link=("-no-pie",)))
 
     def test_stack_overflow(self):
-        frames, _ = crash(build("plain", "gcc"), "overflow")
+        frames, notes = crash(build("plain", "gcc"), "overflow")
         self.assertRegex(frames[0], "^overflow at crash_handler.c:")
-        self.assertEqual(frames[1:], [at("overflow", "overflow(depth + 1)")] * 63)
+        self.assertEqual(frames[1:3], [at("overflow", "overflow(depth + 1)")] * 2)
+        self.assertIn(at("main", "overflow(1)"), frames[3:5])
+        self.assertRegex(notes[0], r"more of the same frame: \d{4,}$")
 
     def test_signal_inside_malloc(self):
         frames, _ = crash(build("plain", "gcc"), "malloc")
@@ -217,7 +219,57 @@ class CrashHandler(unittest.TestCase):
                 self.assertIn("supplementary file is missing", crash(program)[1][0])
 
 
+def link_with_library(program, compiler, *arguments):
+    run(compiler, "-O1", f"-I{SOURCE}/lowlevel/include", f"-I{SOURCE}/highlevel/include", *arguments,
+        *(BUILD / f"lib/libdwarfkit-{part}.a" for part in ["backtrace", "inspect", "lowlevel"]),
+        "-ldeflate", "-lzstd", "-llzma", "-o", program)
+    return program
+
+
+@unittest.skipIf(SANITIZE, "the programs are linked with no sanitizer")
+class Programs(unittest.TestCase):
+    def demangling(self, *flags):
+        program = link_with_library(Path(SCRATCH.name) / "demangling", "g++", *flags,
+                                    EXAMPLE.with_name("crash_demangling.cc"), "-liberty")
+        return program, run(program, status=-signal.SIGSEGV).stderr
+
+    def test_symbols_are_demangled_and_a_stripped_trace_can_be_symbolized(self):
+        program, text = self.demangling("-g")
+        self.assertIn(" in app::parse(const int *) at ", text)
+        self.assertIn(" in app::parse(int const*) at ", self.demangling("-g1")[1])
+        stripped = program.with_name("stripped-demangling")
+        run("strip", "--strip-debug", program, "-o", stripped)
+        text = run(stripped, status=-signal.SIGSEGV).stderr
+        offset, build_id = re.search(r" in app::parse\(int const\*\) \(\S+\+(\w+)\) \(BuildId: (\w+)\)", text).groups()
+        self.assertIn(f"Build ID: {build_id}\n", run("readelf", "-n", program).stdout)
+        self.assertIn("app::parse", run("addr2line", "-fCe", program, offset).stdout)
+
+    def test_the_demangler_has_its_stack_and_is_stopped(self):
+        program, _ = self.demangling()
+        doubling = "_Z1fP1PI" + "S_I" * 29 + "iiE" + "".join(f"S{i:X}_E" if i < 10 else f"S{chr(55 + i)}_E"
+                                                             for i in range(29))
+        self.assertGreater(len(run("c++filt", doubling.replace("S_I" * 29, "S_I" * 10).partition("SA_E")[0]).stdout), 9000)
+        for symbol, shown in [("_Z1f" + "P" * 1015 + "i", "f(int" + "*" * 1015 + ")"), (doubling, doubling)]:
+            renamed = program.with_name("renamed")
+            run("objcopy", f"--redefine-sym=_ZN3app5parseEPKi={symbol}", program, renamed)
+            self.assertIn(f" in {shown} (", run(renamed, status=-signal.SIGSEGV, timeout=30).stderr)
+
+    def test_valgrind_is_silent(self):
+        program = link_with_library(Path(SCRATCH.name) / "quiet", "gcc", "-gdwarf-4",
+                                    SOURCE / "tests/inputs/runtime/under_valgrind.c", "-Wl,--strip-debug")
+        result = run("valgrind", "-q", "--error-exitcode=9", program, fixture("inputs/runtime") / "plugin.so")
+        self.assertEqual(result.stderr, "")
+        self.assertRegex(result.stdout, r"(?s) in plugin_call at .* in main .* in _start ")
+
+
 class Profiling(unittest.TestCase):
+    @unittest.skipIf("thread" in SANITIZE, "ThreadSanitizer holds signals back, and cannot fork with threads")
+    def test_prints_interrupted_by_prints(self):
+        plugins = [fixture("inputs/runtime") / name for name in ["plugin.so", "other-plugin.so"]]
+        counts = run(driver("interrupted_prints"), 2000, *plugins, timeout=300).stdout.split()
+        self.assertGreaterEqual(int(counts[0]), 2000)
+        self.assertGreaterEqual(min(map(int, counts[1:])), 5)
+
     def test_traces_reach_the_threads_start(self):
         output = run(driver("profile_signals"), fixture("inputs/runtime") / "plugin.so").stdout
         taken, complete, from_vdso = map(int, output.split())

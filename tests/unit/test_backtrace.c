@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
@@ -12,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -80,25 +82,37 @@ static caller *load(const char *path, void **handle)
     return call;
 }
 
-START_TEST(libraries_are_seen_after_a_refresh)
+/* The plugins take turns at one address, and have frames of different sizes. */
+START_TEST(each_library_is_found_with_or_without_a_refresh)
 {
-    static const char *const names[] = {"plugin.so", "other-plugin.so", "unindexed-plugin.so"};
-    for (size_t i = 0; i < COUNT(names); i++) {
-        void *handle;
-        caller *call = load(fixture("inputs/runtime", names[i]), &handle);
-        call(take_trace);
-        ck_assert(count == 2 && end == DWK_BACKTRACE_NO_RULES);
-
-        assert_ok(dwk_backtrace_refresh(backtrace, NULL));
-        call(take_trace);
-        ck_assert_uint_eq(end, DWK_BACKTRACE_COMPLETE);
-        assert_holds(printed(trace + 1, 1), " in plugin_call at ");
+    static const char *const plugins[][2] = {{"plugin.so", "plugin_call"},
+                                             {"other-plugin.so", "plugin_call"},
+                                             {"unindexed-plugin.so", "plugin_call"},
+                                             {"nameless-plugin.so", "plugin_call"},
+                                             {"other-nameless-plugin.so", "plugin_next"}};
+    size_t reused = 0;
+    uintptr_t last = 0;
+    for (size_t i = 0; i < 3 * COUNT(plugins); i++) {
+        const char *const *plugin = plugins[i % COUNT(plugins)];
+        void *handle = dlopen(fixture("inputs/runtime", plugin[0]), RTLD_NOW);
+        caller *call;
+        *(void **)&call = dlsym(handle, plugin[1]);
+        if (_i == 1)
+            assert_ok(dwk_backtrace_refresh(backtrace, NULL));
+        for (int round = 0; round < 2; round++) {
+            call(take_trace);
+            ck_assert_uint_eq(end, DWK_BACKTRACE_COMPLETE);
+            assert_holds(printed(trace + 2, 1), " in each_library_is_found");
+        }
+        reused += trace[1] == last;
+        last = trace[1];
+        assert_holds(printed(trace + 1, 1), plugin[1]);
         assert_holds(text, "plugin.c:8\n");
-
         dlclose(handle);
-        assert_ok(dwk_backtrace_refresh(backtrace, NULL));
         ck_assert_uint_eq(strlen(printed(trace + 1, 1)), strlen("#0  0x0123456789abcdef\n"));
     }
+    /* Otherwise nothing stale could have been found. */
+    ck_assert_uint_gt(reused, 0);
 }
 END_TEST
 
@@ -130,8 +144,9 @@ START_TEST(a_library_that_was_replaced_on_disk_is_not_misread)
 {
     char path[] = P_tmpdir "/dwarfkit-plugin-XXXXXX";
     char newer[] = P_tmpdir "/dwarfkit-plugin-XXXXXX";
-    copy_file(fixture("inputs/runtime", "plugin.so"), path);
-    copy_file(fixture("inputs/runtime", "other-plugin.so"), newer);
+    copy_file(fixture("inputs/runtime", _i ? "nameless-plugin.so" : "plugin.so"), path);
+    copy_file(fixture("inputs/runtime", _i ? "other-nameless-plugin.so" : "other-plugin.so"),
+              newer);
     void *handle;
     caller *call = load(path, &handle);
     assert_ok(dwk_backtrace_refresh(backtrace, NULL));
@@ -140,10 +155,115 @@ START_TEST(a_library_that_was_replaced_on_disk_is_not_misread)
     printed(trace + 1, 1);
     unlink(path);
     assert_holds(text, "the file has changed since it was loaded");
-    ck_assert_ptr_null(strstr(text, "plugin_call"));
+    ck_assert_ptr_null(strstr(text, " in "));
     ck_assert_ptr_null(strstr(printed(trace + 1, 1), "note:"));
     assert_holds(text, "+0x");
     dlclose(handle);
+}
+END_TEST
+
+START_TEST(a_library_that_was_renamed_or_installed_again_is_read)
+{
+    char path[] = P_tmpdir "/dwarfkit-plugin-XXXXXX";
+    char other[] = P_tmpdir "/dwarfkit-plugin-XXXXXX";
+    copy_file(fixture("inputs/runtime", "nameless-plugin.so"), path);
+    copy_file(fixture("inputs/runtime", "nameless-plugin.so"), other);
+    void *handle;
+    load(path, &handle)(take_trace);
+    ck_assert_int_eq(_i ? rename(other, path) : rename(path, other), 0);
+    printed(trace + 1, 1);
+    unlink(_i ? path : other);
+    assert_holds(text, " in plugin_call at ");
+    dlclose(handle);
+}
+END_TEST
+
+static size_t mapped_bytes(void)
+{
+    size_t total = 0;
+    FILE *maps = fopen("/proc/self/maps", "r");
+    for (char *rest; fgets(text, sizeof text, maps);) {
+        uint64_t begin = strtoull(text, &rest, 16);
+        total += strstr(text, "plugin.so") ? strtoull(rest + 1, NULL, 16) - begin : 0;
+    }
+    fclose(maps);
+    return total;
+}
+
+START_TEST(a_refresh_gives_back_the_files_of_unloaded_libraries)
+{
+    void *handle;
+    load(fixture("inputs/runtime", "plugin.so"), &handle)(take_trace);
+    printed(trace + 1, 1);
+    size_t loaded = mapped_bytes();
+    assert_ok(dwk_backtrace_refresh(backtrace, NULL));
+    ck_assert_uint_eq(mapped_bytes(), loaded);
+    dlclose(handle);
+    ck_assert_uint_gt(mapped_bytes(), 0);
+    assert_ok(dwk_backtrace_refresh(backtrace, NULL));
+    ck_assert_uint_eq(mapped_bytes(), 0);
+}
+END_TEST
+
+START_TEST(an_interrupted_frame_is_printed_at_its_own_address)
+{
+    ucontext_t context = {0};
+    context.uc_mcontext.gregs[REG_RIP] = 0x1230;
+    ck_assert_uint_eq(dwk_backtrace_capture(backtrace, &context, trace, CAPACITY, &end), 1);
+    ck_assert_str_eq(printed(trace, 1), "#0  0x0000000000001230\n");
+
+    int descriptor = memfd_create("trace", 0);
+    assert_ok(dwk_backtrace_print_stack(printer, &context, descriptor, NULL));
+    assert_holds(
+        contents_of(descriptor),
+        "#0  0x0000000000001230\nnote: the trace ends early: the last frame has no unwind rules");
+}
+END_TEST
+
+static void *refresh_in_child(void *status)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(20);
+        _exit(dwk_backtrace_refresh(backtrace, NULL));
+    }
+    waitpid(child, status, 0);
+    return NULL;
+}
+
+static int fork_from_another_thread(struct dl_phdr_info *info, size_t size, void *status)
+{
+    (void)info, (void)size;
+    pthread_t thread;
+    pthread_create(&thread, NULL, refresh_in_child, status);
+    return pthread_join(thread, NULL) == 0;
+}
+
+START_TEST(a_child_that_was_forked_under_the_loaders_lock_can_refresh)
+{
+    int status = -1;
+    dl_iterate_phdr(fork_from_another_thread, &status);
+    ck_assert_int_eq(status, 0);
+}
+END_TEST
+
+static void *note_alternate_stack(void *stack)
+{
+    stack_t first;
+    if (dwk_backtrace_install_stack(0, NULL) == DWK_OK && sigaltstack(NULL, &first) == 0 &&
+        dwk_backtrace_install_stack(first.ss_size, NULL) == DWK_OK)
+        sigaltstack(NULL, stack);
+    return NULL;
+}
+
+START_TEST(an_alternate_stack_grows_and_goes_with_its_thread)
+{
+    stack_t stack = {0};
+    pthread_t thread;
+    pthread_create(&thread, NULL, note_alternate_stack, &stack);
+    pthread_join(thread, NULL);
+    ck_assert_uint_gt(stack.ss_size, (size_t)2 * DWK_BACKTRACE_PRINT_STACK);
+    ck_assert_int_eq(msync(stack.ss_sp, 1, MS_ASYNC), -1);
 }
 END_TEST
 
@@ -247,8 +367,20 @@ static void print_in_handler(int number)
     dwk_backtrace_print(printer, trace, count, shared_descriptor, NULL);
 }
 
+/* Counted in GCC's builds, unless ThreadSanitizer needs to see the calls itself. */
+static _Atomic size_t locks_taken;
+#if !defined __SANITIZE_THREAD__ && !defined __clang__
+int pthread_mutex_lock(pthread_mutex_t *mutex)
+{
+    locks_taken++;
+    while (pthread_mutex_trylock(mutex) == EBUSY)
+        sched_yield();
+    return 0;
+}
+#endif
+
 /* The C library's debug file is compressed, so this takes every step of loading. */
-START_TEST(printing_takes_no_malloc_and_the_stated_stack)
+START_TEST(printing_takes_no_lock_no_malloc_and_the_stated_stack)
 {
     static uint8_t stack[8 * DWK_BACKTRACE_PRINT_STACK];
     memset(stack, 0xa5, sizeof stack);
@@ -258,8 +390,11 @@ START_TEST(printing_takes_no_malloc_and_the_stated_stack)
               NULL);
     shared_descriptor = memfd_create("trace", 0);
     struct mallinfo2 before = mallinfo2();
+    size_t locks_before = locks_taken;
     raise(SIGUSR1);
+    size_t locks_in_handler = locks_taken - locks_before;
     struct mallinfo2 after = mallinfo2();
+    ck_assert_uint_eq(locks_in_handler, 0);
     sigaltstack(&before_stack, NULL);
     ck_assert_mem_eq(&before, &after, sizeof before);
     assert_holds(contents_of(shared_descriptor), "pthread_kill.c:");
@@ -344,12 +479,17 @@ int main(void)
 {
     TCase *tests = tcase_create("backtrace");
     tcase_add_checked_fixture(tests, open_backtrace, close_backtrace);
-    tcase_add_test(tests, libraries_are_seen_after_a_refresh);
+    tcase_add_loop_test(tests, each_library_is_found_with_or_without_a_refresh, 0, 2);
+    tcase_add_loop_test(tests, a_library_that_was_renamed_or_installed_again_is_read, 0, 2);
+    tcase_add_test(tests, a_refresh_gives_back_the_files_of_unloaded_libraries);
+    tcase_add_test(tests, an_interrupted_frame_is_printed_at_its_own_address);
+    tcase_add_test(tests, a_child_that_was_forked_under_the_loaders_lock_can_refresh);
+    tcase_add_test(tests, an_alternate_stack_grows_and_goes_with_its_thread);
     tcase_add_test(tests, the_tables_of_an_unloaded_library_are_not_read);
-    tcase_add_test(tests, a_library_that_was_replaced_on_disk_is_not_misread);
+    tcase_add_loop_test(tests, a_library_that_was_replaced_on_disk_is_not_misread, 0, 2);
     tcase_add_test(tests, generated_code_is_registered_and_replaced);
     tcase_add_test(tests, threads_print_at_once);
-    tcase_add_test(tests, printing_takes_no_malloc_and_the_stated_stack);
+    tcase_add_test(tests, printing_takes_no_lock_no_malloc_and_the_stated_stack);
     tcase_add_test(tests, every_memory_limit_leaves_a_trace);
     tcase_add_test(tests, each_allocation_of_set_up_may_fail);
     tcase_add_test(tests, misuse_is_reported);

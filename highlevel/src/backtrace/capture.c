@@ -3,154 +3,38 @@
  * The quick walk follows only the stack pointer, the frame pointer and the return address, by
  * cached rules. A frame with no cached rule takes a full step, which fills the cache if it can. If
  * that step needs a register that the quick walk dropped, the walk starts again with full steps. */
-#include "backtrace/internal.h"
-#include "backtrace/probe.h"
+#include "backtrace/loader/plugin.h"
+#include "backtrace/step.h"
 
 enum {
     WORD = sizeof(uintptr_t),
     SLOT_BIAS = DWKI_RULE_SLOT_BIAS * WORD,
-    RULE_STORAGE = 96,
-    HAS_LINK_REGISTER = DWKI_RETURN_COLUMN < DWKI_GENERAL_REGISTERS,
 };
 
-/* How a step or a walk came out: a dwk_backtrace_end, or one of these. */
-typedef uint32_t outcome;
-enum {
-    STEPPED = 100,
-    NEEDS_REGISTER,
-};
+typedef dwki_step_outcome outcome;
 
 typedef struct walk {
-    dwk_backtrace *backtrace;
+    dwki_stepper stepper;
     const dwki_start_registers *start;
     uintptr_t *addresses;
     size_t capacity;
     size_t count;
-    bool from_signal; /* otherwise the first frame is the library's own, and is left out */
-    dwki_window window;
-    dwk_unwind_frame *frame; /* for full steps */
+    bool from_signal;         /* otherwise the first frame is the library's own, and is left out */
+    dwki_plugin_place plugin; /* the last one that was met */
+    uint64_t salt;            /* of its rules; 0 if each frame has its own */
 } walk;
-
-/* A register's slot from the CFA, or 0 if it is unchanged. False for any other rule. */
-static bool slot_of(const dwk_cfi_rule *rule, uint64_t *offset)
-{
-    bool saved = rule && rule->kind == DWK_RULE_OFFSET;
-    *offset = saved ? (uint64_t)rule->offset : 0;
-    return saved ? rule->offset < 0 && rule->offset % WORD == 0
-                 : !rule || rule->kind == DWK_RULE_SAME_VALUE;
-}
-
-/* A distance that comes out negative is too large for the cache, which refuses it. */
-static bool make_quick(const dwki_unwind_rules *rules, dwki_quick_rule *quick)
-{
-    const dwk_cfi_row *row = &rules->row;
-    const dwk_cfi_rule *return_rule = dwk_cfi_row_rule(row, rules->return_column);
-    *quick = (dwki_quick_rule){0};
-    if (return_rule && return_rule->kind == DWK_RULE_UNDEFINED)
-        return true;
-
-    uint64_t return_offset;
-    uint64_t frame_offset;
-    if (rules->signal_frame || rules->return_column != DWKI_RETURN_COLUMN ||
-        row->cfa.kind != DWK_CFA_IS_REGISTER || row->cfa.offset < 0 ||
-        row->cfa.offset % WORD != 0 || dwk_cfi_row_rule(row, DWKI_STACK_POINTER) ||
-        !slot_of(return_rule, &return_offset) ||
-        !slot_of(dwk_cfi_row_rule(row, DWKI_FRAME_POINTER), &frame_offset))
-        return false;
-    *quick = (dwki_quick_rule){
-        .return_slot = ((uint64_t)row->cfa.offset + return_offset + SLOT_BIAS) / WORD,
-        .cfa_above = -return_offset / WORD,
-        .frame_below = frame_offset != 0 ? (return_offset - frame_offset) / WORD : 0,
-        .from_frame_pointer = row->cfa.reg == DWKI_FRAME_POINTER};
-    return quick->from_frame_pointer || row->cfa.reg == DWKI_STACK_POINTER;
-}
-
-static bool rules_at(dwk_backtrace *backtrace, uint64_t address, dwk_cfi_rule *storage,
-                     dwki_unwind_rules *rules)
-{
-    dwki_loaded_module *module = dwki_modules_at(&backtrace->modules, address);
-    if (!module || !dwki_module_is_loaded(module) ||
-        !dwki_frame_table_rules(&module->frames, address, storage, RULE_STORAGE, rules))
-        return false;
-    rules->bias = module->bias;
-
-    dwki_quick_rule quick;
-    if (dwki_rule_find(&backtrace->rules, address + 1) != 0 || !make_quick(rules, &quick))
-        return true;
-    /* A removal that this check misses has yet to forget the module's rules. */
-    dwki_rule_slot *slot = dwki_rule_store(&backtrace->rules, address + 1, quick);
-    if (slot && module->removed)
-        *slot = 0;
-    return true;
-}
-
-/* Only x86-64's C library describes the signal trampoline fully, and not every one does. */
-static bool find_rules(walk *w, dwk_memory memory, dwk_cfi_rule *storage, dwki_unwind_rules *rules)
-{
-    dwk_backtrace *backtrace = w->backtrace;
-    const dwki_unwind_machine *machine = &backtrace->machine;
-    dwki_window code_window = {0};
-    dwk_memory code = {dwki_read_memory, &code_window};
-    uint64_t address = dwk_unwind_frame_address(w->frame);
-    if (!HAS_LINK_REGISTER && rules_at(backtrace, address, storage, rules))
-        return true;
-    if (dwki_trampoline_rules(machine, code, w->frame, storage, rules) ||
-        (HAS_LINK_REGISTER && rules_at(backtrace, address, storage, rules)))
-        return true;
-
-    /* A signal in a linker's stub, or after a call through a bad pointer, finds no frame made. The
-     * guess stands if it leads to code that has rules. */
-    uint64_t pc;
-    *rules = dwki_entry_rules(machine, storage);
-    if (w->frame->flags & DWK_UNWIND_AFTER_CALL ||
-        !dwki_unwind_peek(machine, memory, rules, w->frame, &pc) ||
-        !rules_at(backtrace, pc - 1, storage, rules))
-        return false;
-    *rules = dwki_entry_rules(machine, storage);
-    return true;
-}
-
-__attribute__((noinline)) static outcome step_fully(walk *w)
-{
-    dwk_backtrace *backtrace = w->backtrace;
-    dwk_memory memory = {dwki_read_memory, &w->window};
-    dwk_cfi_rule storage[RULE_STORAGE];
-    dwki_unwind_rules rules;
-    backtrace->modules.readers++;
-    dwk_status status = DWK_NOT_FOUND;
-    if (find_rules(w, memory, storage, &rules))
-        status = dwki_unwind_apply(&backtrace->machine, memory, &rules, w->frame, w->frame, NULL);
-    backtrace->modules.readers--;
-    switch (status) {
-    case DWK_OK: return STEPPED;
-    case DWK_END: return DWK_BACKTRACE_COMPLETE;
-    case DWK_NOT_FOUND: return DWK_BACKTRACE_NO_RULES;
-    case DWK_E_UNAVAILABLE: return NEEDS_REGISTER;
-    default: return DWK_BACKTRACE_BAD_STACK;
-    }
-}
-
-static void load_start(walk *w)
-{
-    *w->frame = (dwk_unwind_frame){.pc = w->start->pc};
-    for (uint32_t i = 0; i < DWKI_GENERAL_REGISTERS; i++) {
-        if (w->from_signal || w->backtrace->machine.callee_saved[i] || i == DWKI_STACK_POINTER ||
-            i == DWKI_RETURN_COLUMN)
-            dwk_registers_set(&w->frame->registers, i, w->start->general[i]);
-    }
-}
 
 static outcome walk_fully(walk *w)
 {
-    load_start(w);
+    dwki_stepper_start(&w->stepper, w->start, w->from_signal);
     w->count = 0;
-    outcome result = w->from_signal ? STEPPED : step_fully(w);
-    for (; result == STEPPED; result = step_fully(w)) {
+    outcome result = w->from_signal ? DWKI_STEPPED : dwki_step(&w->stepper);
+    for (; result == DWKI_STEPPED; result = dwki_step(&w->stepper)) {
         if (w->count == w->capacity)
             return DWK_BACKTRACE_FULL;
-        w->addresses[w->count++] = dwk_unwind_frame_address(w->frame) + 1;
+        w->addresses[w->count++] = dwk_unwind_frame_address(w->stepper.frame) + 1;
     }
-    return result == NEEDS_REGISTER ? DWK_BACKTRACE_BAD_STACK : result;
+    return result == DWKI_NEEDS_REGISTER ? DWK_BACKTRACE_BAD_STACK : result;
 }
 
 /* What the quick walk follows. */
@@ -183,9 +67,9 @@ static uintptr_t register_or_zero(const dwk_unwind_frame *frame, uint32_t number
 
 __attribute__((noinline)) static outcome step_by_row(walk *w, quick_walk *q)
 {
-    dwk_unwind_frame *frame = w->frame;
+    dwk_unwind_frame *frame = w->stepper.frame;
     if (!q->frame_is_loaded)
-        load_start(w);
+        dwki_stepper_start(&w->stepper, w->start, w->from_signal);
     q->frame_is_loaded = true;
     if (has_moved(q)) {
         frame->pc = q->at.entry;
@@ -194,12 +78,12 @@ __attribute__((noinline)) static outcome step_by_row(walk *w, quick_walk *q)
         dwk_registers_set(&frame->registers, DWKI_STACK_POINTER, q->at.stack_pointer);
         dwk_registers_set(&frame->registers, DWKI_FRAME_POINTER, q->at.frame_pointer);
     }
-    outcome result = step_fully(w);
+    outcome result = dwki_step(&w->stepper);
     q->at =
         (position){dwk_unwind_frame_address(frame) + 1, register_or_zero(frame, DWKI_STACK_POINTER),
                    register_or_zero(frame, DWKI_FRAME_POINTER)};
     q->resumed = q->at;
-    q->link = HAS_LINK_REGISTER ? register_or_zero(frame, DWKI_RETURN_COLUMN) : 0;
+    q->link = DWKI_HAS_LINK_REGISTER ? register_or_zero(frame, DWKI_RETURN_COLUMN) : 0;
     return result;
 }
 
@@ -239,18 +123,30 @@ DWKI_ALWAYS_INLINE bool step_in_window(uint64_t packed, dwki_window window, posi
     return true;
 }
 
+__attribute__((noinline)) static uint64_t find_plugin_rule(walk *w, uintptr_t entry)
+{
+    if (!dwki_range_has(w->plugin.range, entry - 1)) {
+        if (!dwki_plugin_place_at(entry - 1, &w->plugin))
+            return 0;
+        w->salt = dwki_rule_salt(dwki_plugin_hash(&w->plugin));
+    }
+    uint64_t salt =
+        w->salt != 0 ? w->salt : dwki_rule_salt(dwki_plugin_frame_hash(&w->plugin, entry - 1));
+    return dwki_rule_find(&w->stepper.backtrace->rules, entry ^ salt);
+}
+
 /* Any step, by the cheapest means that will do. */
 DWKI_ALWAYS_INLINE outcome step_once(walk *w, quick_walk *q)
 {
-    uint64_t packed = dwki_rule_find(&w->backtrace->rules, q->at.entry);
-    if (packed == 0)
+    uint64_t packed = dwki_rule_find(&w->stepper.backtrace->rules, q->at.entry);
+    if (DWKI_UNLIKELY(packed == 0) && (packed = find_plugin_rule(w, q->at.entry)) == 0)
         return step_by_row(w, q);
     dwki_quick_rule rule = dwki_rule_unpack(packed);
     uintptr_t slot = biased_base_of(rule, q->at) + rule.return_slot * WORD;
     if (rule.cfa_above != 0) {
-        if (!dwki_window_holds(w->window, slot))
-            w->window = dwki_window_around(slot);
-        return step_in_window(packed, w->window, &q->at) ? STEPPED : step_by_row(w, q);
+        if (!dwki_window_holds(w->stepper.window, slot))
+            w->stepper.window = dwki_window_around(slot);
+        return step_in_window(packed, w->stepper.window, &q->at) ? DWKI_STEPPED : step_by_row(w, q);
     }
     if (rule.return_slot == 0)
         return DWK_BACKTRACE_COMPLETE;
@@ -259,37 +155,50 @@ DWKI_ALWAYS_INLINE outcome step_once(walk *w, quick_walk *q)
     q->at.entry = dwki_strip_signature(q->link);
     q->at.stack_pointer = slot;
     q->link = 0;
-    return STEPPED;
+    return DWKI_STEPPED;
 }
 
 /* Stores the present entry and those that usual steps lead to, while there is room. */
-__attribute__((noinline)) static void run_in_window(walk *w, position *from)
+DWKI_ALWAYS_INLINE void run_in_window(walk *w, position *from, uint64_t salt)
 {
-    dwki_rule_cache *cache = &w->backtrace->rules;
-    dwki_window window = w->window;
+    dwki_rule_cache *cache = &w->stepper.backtrace->rules;
+    dwki_window window = w->stepper.window;
     position at = *from;
     uintptr_t *next = w->addresses + w->count;
     uintptr_t *end = w->addresses + w->capacity;
     do
         *next++ = at.entry;
-    while (next != end && step_in_window(dwki_rule_find(cache, at.entry), window, &at));
+    while (next != end && step_in_window(dwki_rule_find(cache, at.entry ^ salt), window, &at));
     w->count = (size_t)(next - w->addresses);
     *from = at;
+}
+
+__attribute__((noinline)) static void run_in_listed_code(walk *w, position *from)
+{
+    run_in_window(w, from, 0);
+}
+
+__attribute__((noinline)) static void run_in_plugin(walk *w, position *from)
+{
+    run_in_window(w, from, w->salt);
 }
 
 static outcome walk_quickly(walk *w)
 {
     const uintptr_t *general = w->start->general;
     position start = {w->start->pc + 1, general[DWKI_STACK_POINTER], general[DWKI_FRAME_POINTER]};
-    quick_walk q = {.at = start,
-                    .resumed = start,
-                    .link = HAS_LINK_REGISTER ? general[DWKI_RETURN_COLUMN % DWKI_GENERAL_REGISTERS]
-                                              : 0};
-    outcome result = w->from_signal ? STEPPED : step_once(w, &q);
-    for (; result == STEPPED; result = step_once(w, &q)) {
+    quick_walk q = {
+        .at = start,
+        .resumed = start,
+        .link = DWKI_HAS_LINK_REGISTER ? general[DWKI_RETURN_COLUMN % DWKI_GENERAL_REGISTERS] : 0};
+    outcome result = w->from_signal ? DWKI_STEPPED : step_once(w, &q);
+    for (; result == DWKI_STEPPED; result = step_once(w, &q)) {
         if (w->count == w->capacity)
             return DWK_BACKTRACE_FULL;
-        run_in_window(w, &q.at);
+        if (DWKI_UNLIKELY(q.at.entry < w->plugin.range.end && q.at.entry > w->plugin.range.begin))
+            run_in_plugin(w, &q.at);
+        else
+            run_in_listed_code(w, &q.at);
     }
     return result;
 }
@@ -300,19 +209,20 @@ __attribute__((noinline)) size_t dwk_backtrace_capture(dwk_backtrace *backtrace,
                                                        size_t capacity, dwk_backtrace_end *end)
 {
     dwki_start_registers start;
-    if (ucontext)
+    if (ucontext) {
         dwki_registers_of_signal(&start, ucontext);
-    else
+        dwki_interrupted_entry = start.pc + 1;
+    } else {
         dwki_registers_here(&start);
+    }
     dwk_unwind_frame frame;
-    walk w = {.backtrace = backtrace,
+    walk w = {.stepper = {.backtrace = backtrace, .frame = &frame},
               .start = &start,
               .addresses = addresses,
               .capacity = capacity,
-              .from_signal = ucontext != NULL,
-              .frame = &frame};
+              .from_signal = ucontext != NULL};
     outcome result = walk_quickly(&w);
-    if (result == NEEDS_REGISTER)
+    if (result == DWKI_NEEDS_REGISTER)
         result = walk_fully(&w);
     if (end)
         *end = result;

@@ -1,6 +1,7 @@
 #include "backtrace/elf_image.h"
 
 #include "backtrace/machine.h"
+#include <dwki/elf_notes.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -30,7 +31,7 @@ dwk_status dwki_map_file(const char *path, dwk_bytes *file, dwk_error *error)
     return mapped ? DWK_OK : fail_in_file(error, DWK_E_IO, "cannot map the file", path, 0);
 }
 
-static dwk_bytes slice(dwk_bytes bytes, uint64_t offset, uint64_t size)
+dwk_bytes dwki_elf_slice(dwk_bytes bytes, uint64_t offset, uint64_t size)
 {
     dwk_reader reader = dwki_native_reader(bytes);
     dwk_reader_seek(&reader, offset);
@@ -39,7 +40,7 @@ static dwk_bytes slice(dwk_bytes bytes, uint64_t offset, uint64_t size)
 
 static bool copy_out(dwk_bytes bytes, uint64_t offset, void *item, size_t size)
 {
-    dwk_bytes part = slice(bytes, offset, size);
+    dwk_bytes part = dwki_elf_slice(bytes, offset, size);
     if (part.data)
         memcpy(item, part.data, size);
     return part.data != NULL;
@@ -61,8 +62,9 @@ dwk_status dwki_elf_parse(dwk_bytes file, const char *path, dwki_elf_image *imag
     /* Numbers that do not fit the file's header are in the first section's. */
     uint32_t count = header.e_shnum != 0 ? header.e_shnum : (uint32_t)first.sh_size;
     uint32_t names_index = header.e_shstrndx != SHN_XINDEX ? header.e_shstrndx : first.sh_link;
-    dwki_elf_image parsed = {
-        .path = path, .file = file, .headers = slice(file, header.e_shoff, count * sizeof first)};
+    dwki_elf_image parsed = {.path = path,
+                             .file = file,
+                             .headers = dwki_elf_slice(file, header.e_shoff, count * sizeof first)};
     Elf64_Shdr names;
     if (!dwki_elf_header_at(&parsed, names_index, &names))
         return fail_in_file(error, DWK_E_MALFORMED, "damaged section headers", path, 0);
@@ -124,7 +126,7 @@ void dwki_elf_narrow_to_code(const dwki_elf_image *image, dwk_range *code)
 
 dwk_bytes dwki_elf_stored(const dwki_elf_image *image, const Elf64_Shdr *header)
 {
-    return slice(image->file, header->sh_offset, header->sh_size);
+    return dwki_elf_slice(image->file, header->sh_offset, header->sh_size);
 }
 
 dwk_bytes dwki_elf_named(const dwki_elf_image *image, const char *name)
@@ -135,11 +137,12 @@ dwk_bytes dwki_elf_named(const dwki_elf_image *image, const char *name)
 
 dwk_bytes dwki_elf_image_build_id(const dwki_elf_image *image)
 {
-    dwk_reader reader = dwki_native_reader(dwki_elf_named(image, ".note.gnu.build-id"));
-    uint64_t name_size = dwk_read_u32(&reader);
-    uint32_t size = dwk_read_u32(&reader);
-    if (dwk_read_u32(&reader) != NT_GNU_BUILD_ID)
-        return (dwk_bytes){0};
-    dwk_reader_skip(&reader, (name_size + 3) / 4 * 4);
-    return dwk_read_bytes(&reader, size);
+    dwk_bytes id = {0};
+    Elf64_Shdr header;
+    for (size_t i = 1; id.size == 0 && dwki_elf_header_at(image, i, &header); i++) {
+        if (header.sh_type == SHT_NOTE)
+            id = dwki_elf_build_id(dwki_elf_stored(image, &header), header.sh_addralign,
+                                   DWKI_BIG_ENDIAN);
+    }
+    return id;
 }

@@ -17,6 +17,9 @@ typedef struct dwki_elf_image {
 /* Maps a regular file, for the caller to unmap. */
 dwk_status dwki_map_file(const char *path, dwk_bytes *file, dwk_error *error);
 
+/* Empty unless all of it is there. */
+dwk_bytes dwki_elf_slice(dwk_bytes bytes, uint64_t offset, uint64_t size);
+
 dwk_status dwki_elf_parse(dwk_bytes file, const char *path, dwki_elf_image *image,
                           dwk_error *error);
 

@@ -7,7 +7,8 @@
 #include <dwarf/lowlevel/eh_frame_hdr.h>
 #include <dwki/memory.h>
 
-/* Starts zeroed, with no FDEs. It has the linker's table or else an index of its own. */
+/* Starts zeroed, with no FDEs. With neither the linker's table nor an index of its own, it is
+ * searched from its start. */
 typedef struct dwki_loaded_frames {
     dwk_frame_section section;
     dwk_eh_frame_hdr hdr;
@@ -25,5 +26,8 @@ dwk_status dwki_frame_table_index(dwki_loaded_frames *table, dwki_arena *arena, 
 /* False if no FDE covers the address, or its rules cannot be read. */
 bool dwki_frame_table_rules(const dwki_loaded_frames *table, uint64_t address,
                             dwk_cfi_rule *storage, size_t capacity, dwki_unwind_rules *rules);
+
+/* A hash of the FDE that would be read for the address, with its CIE. 0 if there is none. */
+uint64_t dwki_frame_table_hash(const dwki_loaded_frames *table, uint64_t address);
 
 #endif

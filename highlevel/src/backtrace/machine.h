@@ -7,6 +7,11 @@
  * - DWKI_INSTRUCTIONS_ARE_ALIGNED, if the low bits of return addresses vary little;
  * - DWKI_RETURN_SLOT_BITS, the share of a cached rule's 25 bits that says where the return address
  *   is saved. The others say how far above that the CFA is;
+ * - DWKI_LEAF_RECORD_IS_SHORT, if a leaf function saves its frame pointer and no return address;
+ * - DWKI_VECTOR_LENGTH, the register that the size of a frame with scalable vectors depends on, or
+ *   0, and dwki_read_vector_length, which is called only for such a frame;
+ * - dwki_is_frameless, which judges whether interrupted code with no rules has made no frame, given
+ *   the address that it would then return to, and whether that has rules;
  * - dwki_registers_here, which saves the stack pointer, the return address and the registers that
  *   a call preserves, as they are in the function that it is inlined in;
  * - dwki_registers_of_signal, which copies all general registers from a ucontext;
@@ -26,6 +31,10 @@
 #else
 #error "Backtraces need x86-64, AArch64 or 64-bit RISC-V."
 #endif
+
+enum {
+    DWKI_HAS_LINK_REGISTER = DWKI_RETURN_COLUMN < DWKI_GENERAL_REGISTERS
+};
 
 #define DWKI_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 

@@ -1,35 +1,22 @@
-/* The program's code by address: a skip list that one thread changes while any thread or handler
- * reads it with no lock. Readers are counted, and a module that has been taken out is released
- * only at a moment when there are none. */
+/* The permanent files and the generated code, by address. Plugins are not here. It is a skip list
+ * that one thread changes while any thread or handler reads it with no lock. Readers are counted,
+ * and a module that has been taken out is released only at a moment when there are none. */
 #ifndef DWKI_BACKTRACE_MODULE_LIST_H
 #define DWKI_BACKTRACE_MODULE_LIST_H
 
-#include "backtrace/frame_table.h"
+#include "backtrace/loader/loaded_file.h"
 
 enum {
     DWKI_LIST_LEVELS = 12
 };
 
-typedef enum dwki_module_kind {
-    DWKI_MODULE_PROGRAM,
-    DWKI_MODULE_VDSO,
-    DWKI_MODULE_LIBRARY,   /* may be unloaded at any time */
-    DWKI_MODULE_GENERATED, /* registered by a JIT */
-} dwki_module_kind;
-
 typedef struct dwki_loaded_module {
     dwk_range code;
-    uint64_t bias;
-    dwki_module_kind kind;
-    const char *name;
-    dwk_bytes header;      /* the start of its file, where that is mapped: up to the build id */
-    dwk_bytes header_copy; /* which tells it from a later module, and from a newer file */
+    bool is_generated;     /* registered by a JIT */
+    dwki_loaded_file file; /* of generated code, only the name */
     dwki_loaded_frames frames;
     dwki_arena arena; /* holds all that the module owns */
 
-    _Atomic(struct dwki_module_debug *) debug; /* the printer's */
-
-    bool listed;         /* the refresh in progress has seen it */
     atomic_bool removed; /* set before its rules are forgotten */
     struct dwki_loaded_module *next_retired;
     _Atomic(struct dwki_loaded_module *) next[DWKI_LIST_LEVELS];

@@ -1,14 +1,17 @@
 #include "backtrace/probe.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum {
-    PAGE = 4096, /* no machine has smaller pages */
+    PAGE = DWKI_PAGE,
     WORD = sizeof(uintptr_t),
     /* An address further than this below the known stack is taken to be on another one. */
     STACK_REACH = 16 << 20,
@@ -22,8 +25,25 @@ typedef struct known_stack {
     atomic_bool at_guard;  /* the page below `low` is not readable */
 } known_stack;
 
-/* Other models of thread-local storage may call malloc on first use. */
-static _Thread_local known_stack thread_stack __attribute__((tls_model("initial-exec")));
+static _Thread_local known_stack thread_stack DWKI_SIGNAL_SAFE_TLS;
+
+/* Valgrind reports a system call that is given unwritten or unmapped bytes, unless the call takes
+ * them for another process's. */
+static atomic_bool under_valgrind;
+
+void dwki_probe_prepare(void)
+{
+    const char *preloaded = getenv("LD_PRELOAD");
+    if (preloaded && strstr(preloaded, "/vgpreload_core-"))
+        under_valgrind = true;
+}
+
+static bool copy_as_from_another_process(uintptr_t address, void *buffer, size_t size)
+{
+    struct iovec local = {buffer, size};
+    struct iovec remote = {(void *)address, size};
+    return process_vm_readv(getpid(), &local, 1, &remote, 1, 0) == (ssize_t)size;
+}
 
 static uintptr_t page_of(uintptr_t address)
 {
@@ -34,8 +54,11 @@ static uintptr_t page_of(uintptr_t address)
 static bool page_is_readable(uintptr_t page)
 {
     int saved = errno;
-    bool readable =
-        syscall(SYS_rt_sigprocmask, -1, page + WORD, NULL, (size_t)WORD) != 0 && errno == EINVAL;
+    char byte;
+    bool readable = under_valgrind
+                        ? copy_as_from_another_process(page, &byte, 1)
+                        : syscall(SYS_rt_sigprocmask, -1, page + WORD, NULL, (size_t)WORD) != 0 &&
+                              errno == EINVAL;
     errno = saved;
     return readable;
 }
@@ -101,4 +124,21 @@ bool dwki_read_memory(void *window, uint64_t address, void *buffer, size_t size)
         done += count;
     }
     return true;
+}
+
+/* Sandboxes and emulators that refuse process_vm_readv allow a pipe. A sanitizer would check the
+ * bytes that `write` is given. */
+bool dwki_copy_memory(void *unused, uint64_t address, void *buffer, size_t size)
+{
+    (void)unused;
+    if (under_valgrind)
+        return copy_as_from_another_process(address, buffer, size);
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
+        return dwki_read_memory(&(dwki_window){0}, address, buffer, size);
+    bool copied = syscall(SYS_write, ends[1], address, size) == (long)size &&
+                  read(ends[0], buffer, size) == (ssize_t)size;
+    close(ends[0]);
+    close(ends[1]);
+    return copied;
 }

@@ -5,6 +5,16 @@
 
 #include <dwki/fail.h>
 
+/* Other models of thread-local storage may call malloc on first use. */
+#define DWKI_SIGNAL_SAFE_TLS __attribute__((tls_model("initial-exec")))
+
+enum {
+    DWKI_PAGE = 4096 /* no machine has smaller pages */
+};
+
+/* Picks the way to ask. Call it before the others, and not in a handler. */
+void dwki_probe_prepare(void);
+
 /* Readable memory: a word may be loaded from `begin` and up to `span - 1` bytes above it. Starts
  * zeroed, and holds for one capture. */
 typedef struct dwki_window {
@@ -43,5 +53,9 @@ static inline bool dwki_read_word(dwki_window *window, uintptr_t address, uintpt
 
 /* The `read` of a dwk_memory whose `user` is a dwki_window. */
 bool dwki_read_memory(void *window, uint64_t address, void *buffer, size_t size);
+
+/* The `read` of a dwk_memory for what another thread may unmap at any moment. It has the kernel
+ * make the copy, and so is slow. It takes no `user`, and at most a page. */
+bool dwki_copy_memory(void *unused, uint64_t address, void *buffer, size_t size);
 
 #endif

@@ -1,5 +1,44 @@
 #include "backtrace/rule_cache.h"
 
+enum {
+    WORD = sizeof(uintptr_t)
+};
+
+/* A register's slot from the CFA, or 0 if it is unchanged. False for any other rule. */
+static bool slot_of(const dwk_cfi_rule *rule, uint64_t *offset)
+{
+    bool saved = rule && rule->kind == DWK_RULE_OFFSET;
+    *offset = saved ? (uint64_t)rule->offset : 0;
+    return saved ? rule->offset < 0 && rule->offset % WORD == 0
+                 : !rule || rule->kind == DWK_RULE_SAME_VALUE;
+}
+
+/* A distance that comes out negative is too large for a slot, which then refuses it. */
+bool dwki_rule_make(const dwki_unwind_rules *rules, dwki_quick_rule *quick)
+{
+    const dwk_cfi_row *row = &rules->row;
+    const dwk_cfi_rule *return_rule = dwk_cfi_row_rule(row, rules->return_column);
+    *quick = (dwki_quick_rule){0};
+    if (return_rule && return_rule->kind == DWK_RULE_UNDEFINED)
+        return true;
+
+    uint64_t return_offset;
+    uint64_t frame_offset;
+    if (rules->signal_frame || rules->return_column != DWKI_RETURN_COLUMN ||
+        row->cfa.kind != DWK_CFA_IS_REGISTER || row->cfa.offset < 0 ||
+        row->cfa.offset % WORD != 0 || dwk_cfi_row_rule(row, DWKI_STACK_POINTER) ||
+        !slot_of(return_rule, &return_offset) ||
+        !slot_of(dwk_cfi_row_rule(row, DWKI_FRAME_POINTER), &frame_offset))
+        return false;
+    *quick = (dwki_quick_rule){
+        .return_slot =
+            ((uint64_t)row->cfa.offset + return_offset + DWKI_RULE_SLOT_BIAS * WORD) / WORD,
+        .cfa_above = -return_offset / WORD,
+        .frame_below = frame_offset != 0 ? (return_offset - frame_offset) / WORD : 0,
+        .from_frame_pointer = row->cfa.reg == DWKI_FRAME_POINTER};
+    return quick->from_frame_pointer || row->cfa.reg == DWKI_STACK_POINTER;
+}
+
 dwki_rule_slot *dwki_rule_store(dwki_rule_cache *cache, uint64_t entry, dwki_quick_rule rule)
 {
     uint64_t word = dwki_rule_tag(entry) << DWKI_RULE_TAG_SHIFT |

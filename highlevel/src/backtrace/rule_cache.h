@@ -7,6 +7,7 @@
 #define DWKI_BACKTRACE_RULE_CACHE_H
 
 #include "backtrace/machine.h"
+#include "query/unwind/unwind_step.h"
 
 #include <dwki/fail.h>
 
@@ -84,6 +85,16 @@ DWKI_ALWAYS_INLINE uint64_t dwki_rule_find(dwki_rule_cache *cache, uint64_t entr
     word = atomic_load_explicit(&cache->ways[1][bucket], memory_order_relaxed);
     return word >> DWKI_RULE_TAG_SHIFT == dwki_rule_tag(entry) ? word : 0;
 }
+
+/* A plugin's rules are kept under its entries XOR this salt, made from a hash of the plugin.
+ * Another plugin at the same address has another salt, and so never finds them. */
+static inline uint64_t dwki_rule_salt(uint64_t plugin_hash)
+{
+    return plugin_hash >> (64 - DWKI_RULE_ADDRESS_BITS);
+}
+
+/* False if the row needs more than a quick rule can say. */
+bool dwki_rule_make(const dwki_unwind_rules *rules, dwki_quick_rule *quick);
 
 /* Returns the slot used, or NULL if the rule does not fit one. */
 dwki_rule_slot *dwki_rule_store(dwki_rule_cache *cache, uint64_t entry, dwki_quick_rule rule);

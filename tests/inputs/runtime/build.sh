@@ -6,6 +6,9 @@ mkdir -p "$1" && cd "$1"
 gcc -g -O2 -shared -fPIC -DFRAME=200 "$src/plugin.c" -o plugin.so
 gcc -g -O2 -shared -fPIC -DFRAME=1000 "$src/plugin.c" -o other-plugin.so
 gcc -g -O2 -shared -fPIC -DFRAME=200 -Wl,--no-eh-frame-hdr "$src/plugin.c" -o unindexed-plugin.so
+gcc -g -O2 -shared -fPIC -DFRAME=200 -Wl,--build-id=none "$src/plugin.c" -o nameless-plugin.so
+gcc -g -O2 -shared -fPIC -DFRAME=1000 -Wl,--build-id=none -Dplugin_call=plugin_next "$src/plugin.c" \
+    -o other-nameless-plugin.so
 
 as "$src/rules.s" -o rules.o && ld -e every_rule rules.o -o rules
 as "$src/guess.s" -o guess.o && ld -e caller guess.o -o guess-x86_64

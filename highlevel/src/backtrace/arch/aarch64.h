@@ -4,6 +4,8 @@
 
 #include "backtrace/arch/start_registers.h"
 
+#include <sys/auxv.h>
+
 enum {
     DWKI_ARCH = DWK_ARCH_AARCH64,
     DWKI_ELF_MACHINE = EM_AARCH64,
@@ -11,6 +13,8 @@ enum {
     DWKI_STACK_POINTER = 31,
     DWKI_FRAME_POINTER = 29,
     DWKI_RETURN_COLUMN = 30,
+    DWKI_VECTOR_LENGTH = 46, /* VG */
+    DWKI_LEAF_RECORD_IS_SHORT = 0,
     DWKI_INSTRUCTIONS_ARE_ALIGNED = 1,
     DWKI_RETURN_SLOT_BITS = 11, /* the return address may be saved far below the CFA */
 };
@@ -46,6 +50,24 @@ static inline uintptr_t dwki_strip_signature(uintptr_t address)
     register uintptr_t link __asm__("x30") = address;
     __asm__("hint 7" : "+r"(link));
     return link;
+}
+
+static inline bool dwki_read_vector_length(uint64_t *length)
+{
+    if (!(getauxval(AT_HWCAP) & HWCAP_SVE))
+        return false;
+    register uint64_t granules __asm__("x0");
+    __asm__ volatile(".inst 0x04e0e3e0" : "=r"(granules)); /* cntd x0 */
+    *length = granules;
+    return true;
+}
+
+/* Once the function has made a call, the link register points into it, where there are no rules. */
+static inline bool dwki_is_frameless(dwk_memory code, uintptr_t pc, uintptr_t caller,
+                                     bool caller_has_rules)
+{
+    (void)code, (void)pc, (void)caller;
+    return caller_has_rules;
 }
 
 #endif

@@ -11,6 +11,8 @@ enum {
     DWKI_STACK_POINTER = 2,
     DWKI_FRAME_POINTER = 8,
     DWKI_RETURN_COLUMN = 1,
+    DWKI_VECTOR_LENGTH = 0x1000 + 0xc22, /* vlenb */
+    DWKI_LEAF_RECORD_IS_SHORT = 1,
     DWKI_INSTRUCTIONS_ARE_ALIGNED = 1,
     DWKI_RETURN_SLOT_BITS = 16,
 };
@@ -40,6 +42,23 @@ static inline void dwki_registers_of_signal(dwki_start_registers *registers,
 static inline uintptr_t dwki_strip_signature(uintptr_t address)
 {
     return address;
+}
+
+/* Some systems run vector code and do not say so in AT_HWCAP, so the frame is the only evidence. */
+static inline bool dwki_read_vector_length(uint64_t *length)
+{
+    uint64_t bytes;
+    __asm__ volatile("csrr %0, 0xc22" : "=r"(bytes));
+    *length = bytes;
+    return true;
+}
+
+/* Once the function has made a call, the link register points into it, where there are no rules. */
+static inline bool dwki_is_frameless(dwk_memory code, uintptr_t pc, uintptr_t caller,
+                                     bool caller_has_rules)
+{
+    (void)code, (void)pc, (void)caller;
+    return caller_has_rules;
 }
 
 #endif

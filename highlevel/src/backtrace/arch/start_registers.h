@@ -2,7 +2,7 @@
 #ifndef DWKI_BACKTRACE_ARCH_START_REGISTERS_H
 #define DWKI_BACKTRACE_ARCH_START_REGISTERS_H
 
-#include <dwarf/highlevel/context.h>
+#include <dwarf/highlevel/unwind.h>
 #include <dwki/fail.h>
 
 #include <elf.h>

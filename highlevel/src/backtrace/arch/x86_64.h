@@ -11,6 +11,8 @@ enum {
     DWKI_STACK_POINTER = 7,
     DWKI_FRAME_POINTER = 6,
     DWKI_RETURN_COLUMN = 16,
+    DWKI_VECTOR_LENGTH = 0,
+    DWKI_LEAF_RECORD_IS_SHORT = 0,
     DWKI_INSTRUCTIONS_ARE_ALIGNED = 0,
     DWKI_RETURN_SLOT_BITS = 16,
 };
@@ -45,6 +47,29 @@ static inline void dwki_registers_of_signal(dwki_start_registers *registers,
 static inline uintptr_t dwki_strip_signature(uintptr_t address)
 {
     return address;
+}
+
+static inline bool dwki_read_vector_length(uint64_t *length)
+{
+    *length = 0;
+    return false;
+}
+
+/* The word atop a frame is often a stale return address. So it must follow a direct call to a
+ * place shortly before `pc`. */
+static inline bool dwki_is_frameless(dwk_memory code, uintptr_t pc, uintptr_t caller,
+                                     bool caller_has_rules)
+{
+    enum {
+        CALL = 0xe8,
+        REACH = 1024
+    };
+    (void)caller_has_rules;
+    uint8_t opcode;
+    int32_t distance;
+    return code.read(code.user, caller - 5, &opcode, 1) && opcode == CALL &&
+           code.read(code.user, caller - 4, &distance, 4) &&
+           pc - (caller + (uintptr_t)(intptr_t)distance) < REACH;
 }
 
 #endif

@@ -88,12 +88,13 @@ static bool is_debug_file(void *user, const dwki_elf_image *candidate)
            libdeflate_crc32(0, candidate->file.data, candidate->file.size) == link->crc;
 }
 
-dwk_status dwki_find_debug_image(dwki_module_debug *debug, const dwki_elf_image *stripped,
-                                 dwki_elf_image *found, dwk_error *error)
+dwk_status dwki_find_debug_image(dwki_module_debug *debug, dwki_elf_image *found, dwk_error *error)
 {
+    const dwki_elf_image *stripped = &debug->program;
     dwki_companion_link link;
     bool linked = read_link(stripped, ".gnu_debuglink", dwki_parse_gnu_debuglink, &link);
-    link.id = dwki_elf_image_build_id(stripped);
+    link.id = debug->build_id.size > 0 ? (dwk_bytes){debug->build_id.bytes, debug->build_id.size}
+                                       : dwki_elf_image_build_id(stripped);
     image_search search;
     begin_search(&search, debug, stripped, is_debug_file, &link);
     dwki_places_of_debug_file(&search.places, link.id, link.name);
@@ -112,9 +113,10 @@ static bool is_supplement(void *user, const dwki_elf_image *candidate)
             dwki_same_bytes(link->id, own.id));
 }
 
-dwk_status dwki_find_supplement_image(dwki_module_debug *debug, const dwki_elf_image *image,
-                                      dwki_elf_image *found, dwk_error *error)
+dwk_status dwki_find_supplement_image(dwki_module_debug *debug, dwki_elf_image *found,
+                                      dwk_error *error)
 {
+    const dwki_elf_image *image = &debug->dwarf;
     dwki_companion_link link;
     if (!(read_link(image, ".gnu_debugaltlink", dwki_parse_gnu_debugaltlink, &link) ||
           read_link(image, ".debug_sup", dwki_parse_debug_sup, &link)) ||
@@ -135,22 +137,23 @@ static bool is_package(void *user, const dwki_elf_image *candidate)
     return dwki_elf_find(candidate, ".debug_cu_index", &index);
 }
 
-dwk_status dwki_find_package_image(dwki_module_debug *debug, const dwki_elf_image *program,
-                                   dwki_elf_image *found)
+dwk_status dwki_find_package_image(dwki_module_debug *debug, dwki_elf_image *found,
+                                   dwk_error *error)
 {
     image_search search;
-    begin_search(&search, debug, program, is_package, NULL);
-    dwki_places_of_package(&search.places, dwki_base_name(program->path));
+    begin_search(&search, debug, &debug->program, is_package, NULL);
+    dwki_places_of_package(&search.places, dwki_base_name(debug->name));
     *found = search.found;
+    if (search.refusal.status < 0)
+        return dwki_fail_again(error, &search.refusal);
     return search.is_found ? DWK_OK : DWK_NOT_FOUND;
 }
 
-dwk_status dwki_find_split_image(dwki_module_debug *debug, const dwki_elf_image *program,
-                                 const char *directory, const char *name, dwki_image_check *accept,
-                                 void *user, dwk_error *error)
+dwk_status dwki_find_split_image(dwki_module_debug *debug, const char *directory, const char *name,
+                                 dwki_image_check *accept, void *user, dwk_error *error)
 {
     image_search search;
-    begin_search(&search, debug, program, accept, user);
+    begin_search(&search, debug, &debug->program, accept, user);
     dwki_places_of_build_output(&search.places, directory, name);
-    return end_search(&search, program, "the .dwo file is missing or stale", name, error);
+    return end_search(&search, &debug->program, "the .dwo file is missing or stale", name, error);
 }

@@ -2,7 +2,7 @@
 #ifndef DWKI_BACKTRACE_DEBUG_INFO_H
 #define DWKI_BACKTRACE_DEBUG_INFO_H
 
-#include "backtrace/internal.h"
+#include "backtrace/loader/origin.h"
 #include "backtrace/print/heap.h"
 #include "backtrace/print/inflate.h"
 #include "backtrace/print/symbols.h"
@@ -14,18 +14,37 @@ typedef struct dwki_debug_settings {
     dwki_inflaters inflaters;
 } dwki_debug_settings;
 
-/* It lies in its own heap, as does all that it leads to. */
+/* What all prints share of a module. It lies in its own heap, as does all that it leads to, and
+ * nothing in it depends on where the module is loaded. */
 typedef struct dwki_module_debug {
     dwki_heap *heap;
     dwki_debug_settings *settings;
-    const dwk_context *context;              /* NULL if not even the symbols can be read */
+    char name[PATH_MAX];
+    dwki_loaded_id build_id;
+    dwk_range code;
+    dwki_elf_image program;                  /* it has no sections if the file cannot be read */
+    dwki_elf_image dwarf;                    /* that file again, or its debug file */
     dwk_error problem;                       /* why there is no DWARF, if its status says so */
     dwki_function_symbols *embedded_symbols; /* of `.gnu_debugdata`, or NULL */
-    atomic_bool reported;                    /* a problem has been printed */
+    atomic_int reported;                     /* a problem has been printed */
+
+    /* What readers make on first need, and publish by compare-and-swap. */
+    _Atomic(struct dwki_debug_reader *) readers;
+    _Atomic(struct dwki_inflated_section *) inflated;
+    _Atomic(dwki_function_symbols *) symbols;
+    _Atomic(struct dwki_companion_image *) supplement;
+    _Atomic(struct dwki_companion_image *) package;
+
+    /* For the printer's list. */
+    uint64_t identity;
+    atomic_uintptr_t plugin_address; /* of some code, where it was last seen; 0 if permanent */
+    _Atomic(struct dwki_module_debug *) next;
+    struct dwki_module_debug *next_retired;
 } dwki_module_debug;
 
-/* Opens it on first need. NULL if the system has no memory at all. */
-dwki_module_debug *dwki_module_debug_of(dwki_loaded_module *module, dwki_debug_settings *settings);
+/* NULL if the system has no memory at all. */
+dwki_module_debug *dwki_module_debug_open(dwki_origin_search *origin,
+                                          dwki_debug_settings *settings);
 
 void dwki_module_debug_close(dwki_module_debug *debug);
 

@@ -26,7 +26,9 @@ typedef struct free_block {
 struct dwki_heap {
     dwki_memory memory;
     _Atomic(mapping *) mappings;
-    atomic_bool busy; /* guards the rest; whoever finds it set does without */
+    /* Guards the rest; whoever finds it set does without. Flags that are exchanged are ints, since
+     * GCC 12 for RISC-V needs libatomic for anything smaller. */
+    atomic_int busy;
     char *unused;
     size_t unused_size;
     free_block *free_blocks[ORDERS];

@@ -12,7 +12,7 @@ enum {
 /* Starts zeroed. */
 typedef struct dwki_inflaters {
     struct dwki_inflater {
-        atomic_bool busy;
+        atomic_int busy;
         struct libdeflate_decompressor *zlib;
         struct ZSTD_DCtx_s *zstd;
     } pool[DWKI_INFLATER_COUNT];
