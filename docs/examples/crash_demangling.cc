@@ -33,7 +33,8 @@ static bool demangle(void *, const char *symbol, dwk_sink sink)
     return cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_ANSI, put_text, &job) != 0;
 }
 
-namespace app {
+namespace app
+{
 __attribute__((noinline)) int parse(const int *text)
 {
     return *text;

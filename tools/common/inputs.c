@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -176,6 +177,24 @@ int tool_visit_inputs(const char *path, const tool_inputs *inputs)
     }
     free((void *)entries);
     return code;
+}
+
+bool tool_is_object_file(const char *path)
+{
+    struct stat about;
+    if (stat(path, &about) != 0 || !S_ISREG(about.st_mode))
+        return false;
+    dwk_archive *archive = NULL;
+    dwk_object *object = NULL;
+    const dwk_archive_entry *member = NULL;
+    dwk_status status = dwk_archive_open(path, NULL, &archive, NULL);
+    if (status == DWK_OK)
+        status = dwk_archive_member_by_index(archive, 0, &member, NULL);
+    if (status == DWK_OK && !member->name)
+        status = dwk_archive_open_member(archive, 0, &object, NULL);
+    dwk_object_close(object);
+    dwk_archive_close(archive);
+    return status != DWK_E_IO && status != DWK_E_NOT_OBJECT;
 }
 
 static dwk_object *open_only_member(const char *path, const dwk_archive *archive,

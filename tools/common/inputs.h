@@ -30,6 +30,10 @@ typedef struct tool_inputs {
  * `.dSYM` bundle. "-" is standard input. Returns the worst exit code. */
 int tool_visit_inputs(const char *path, const tool_inputs *inputs);
 
+/* Whether the path leads to an object file or an archive, even a damaged one. Any of those may be
+ * an input's companion, so no command writes its output over one. */
+bool tool_is_object_file(const char *path);
+
 /* Opens the one object that a command reads, or reports why not and returns NULL. `arch`, which
  * may be NULL, picks a slice. */
 dwk_object *tool_open_input(const char *path, const char *arch);

@@ -2,15 +2,13 @@
 
 #include "tool.h"
 
-#include <libiberty/demangle.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
-char *tool_demangle(const char *name, bool with_parameters)
-{
-    return cplus_demangle(name, DMGL_ANSI | (with_parameters ? DMGL_PARAMS : 0));
-}
+enum {
+    MOST_REMEMBERED = 1 << 20 /* bytes of messages */
+};
 
 void tool_print_symbol(const char *name, bool with_parameters)
 {
@@ -38,11 +36,15 @@ static char *message_of(const dwk_error *error)
 
 void tool_warn_once(tool_warnings *warnings, const dwk_error *error)
 {
+    if (warnings->size > MOST_REMEMBERED)
+        tool_warnings_finish(warnings);
     char *message = message_of(error);
     char **kept = message ? (char **)tsearch(message, &warnings->seen, compare_messages) : NULL;
     if (!kept || *kept == message)
         tool_report("warning", error);
-    if (!kept || *kept != message)
+    if (kept && *kept == message)
+        warnings->size += strlen(message);
+    else
         free(message);
     warnings->any = true;
 }
@@ -51,5 +53,6 @@ int tool_warnings_finish(tool_warnings *warnings)
 {
     tdestroy(warnings->seen, free);
     warnings->seen = NULL;
+    warnings->size = 0;
     return warnings->any ? TOOL_BAD_INPUT : TOOL_SUCCESS;
 }

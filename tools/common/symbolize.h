@@ -2,18 +2,18 @@
 #ifndef TOOL_SYMBOLIZE_H
 #define TOOL_SYMBOLIZE_H
 
-#include <dwarf/lowlevel/base.h>
+#include "demangle.h"
 
-/* The readable form of a linkage name, to be freed, or NULL if it is not mangled. */
-char *tool_demangle(const char *name, bool with_parameters);
+#include <dwarf/lowlevel/base.h>
 
 /* Writes a name to standard output, demangled if it is mangled. */
 void tool_print_symbol(const char *name, bool with_parameters);
 
-/* The failures that were reported, so that one fault is not told for every address. Starts
- * zeroed. */
+/* The failures that were reported, so that one fault is not told for every address. Past a
+ * megabyte of them, all are forgotten. Starts zeroed. */
 typedef struct tool_warnings {
     void *seen;
+    size_t size;
     bool any;
 } tool_warnings;
 

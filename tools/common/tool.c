@@ -17,6 +17,7 @@ static void print_version(FILE *stream, struct argp_state *state)
 void tool_begin(const char *name)
 {
     tool_name = name;
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     argp_program_version_hook = print_version;
     argp_err_exit_status = TOOL_CANNOT_RUN;
 }

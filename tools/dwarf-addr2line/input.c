@@ -45,8 +45,9 @@ static bool split(line_reader *input)
         return false;
     char *next = input->buffer;
     for (input->line_count = 0; input->line_count < count; *next++ = '\0') {
-        input->lines[input->line_count++] = next;
-        next = rawmemchr(next, '\n');
+        char *line = next;
+        next = rawmemchr(line, '\n');
+        input->lines[input->line_count++] = memchr(line, 0, (size_t)(next - line)) ? NULL : line;
     }
     input->given = (size_t)(next - input->buffer);
     return true;

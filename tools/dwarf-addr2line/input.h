@@ -7,7 +7,7 @@
 
 /* Starts zeroed. */
 typedef struct line_reader {
-    char **lines;
+    char **lines; /* NULL for one that holds a zero byte */
     size_t line_count;
     char *buffer;
     size_t used;

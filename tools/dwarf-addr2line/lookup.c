@@ -1,5 +1,7 @@
 #include "lookup.h"
 
+#include "common/text.h"
+
 #include <dwarf/highlevel/attr.h>
 
 #include <ctype.h>
@@ -63,6 +65,15 @@ static bool parse_symbol(const symbolizer *lookup, char *text, uint64_t *address
 query parse_query(const symbolizer *lookup, char *text, tool_warnings *warnings)
 {
     uint64_t number;
+    if (!text) {
+        tool_warn_once(
+            warnings,
+            &(dwk_error){.status = DWK_E_ARGUMENT,
+                         .what = "a line holds a zero byte, as binary and UTF-16 input does"});
+        return (query){0, QUERY_NOTHING};
+    }
+    if (strncmp(text, TOOL_BYTE_ORDER_MARK, strlen(TOOL_BYTE_ORDER_MARK)) == 0)
+        text += strlen(TOOL_BYTE_ORDER_MARK);
     text = trim(text);
     /* perf sends a comma after each address, and takes its empty answer for the end of the last. */
     if (*text == '\0' || strcmp(text, ",") == 0)

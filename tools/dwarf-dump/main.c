@@ -6,7 +6,6 @@
 #include "common/tool.h"
 
 #include <errno.h>
-#include <libiberty/demangle.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -15,9 +14,7 @@
 static bool print_demangled(void *user, const char *symbol, dwk_sink sink)
 {
     (void)user;
-    char *readable = tool_demangle(symbol, true);
-    if (!readable)
-        readable = cplus_demangle(symbol, DMGL_DLANG);
+    char *readable = tool_demangle_as(symbol, DMGL_AUTO | DMGL_DLANG | DMGL_ANSI | DMGL_PARAMS);
     if (!readable)
         return false;
     dwk_text_print(readable, sink);
@@ -247,28 +244,31 @@ static void report_unopened(void *user, const dwk_error *error)
     request->has_unopened_file |= !lacks_slice;
 }
 
-static bool is_an_input(const dump_request *request, const char *output_path)
+static bool must_be_kept(const dump_request *request, const char *output_path)
 {
     struct stat output, input;
     if (!output_path || stat(output_path, &output) != 0 || !S_ISREG(output.st_mode))
         return false;
+    const char *problem = tool_is_object_file(output_path)
+                              ? "the output would overwrite an object file, which may hold an "
+                                "input's debug information"
+                              : NULL;
     for (size_t i = 0; i < request->files.count; i++) {
         const char *path = request->files.words[i];
         if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(path, &input)) == 0 &&
-            input.st_dev == output.st_dev && input.st_ino == output.st_ino) {
-            tool_report("error", &(dwk_error){.status = DWK_E_IO,
-                                              .file = output_path,
-                                              .what = "the output would overwrite an input"});
-            return true;
-        }
+            input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+            problem = "the output would overwrite an input";
     }
-    return false;
+    if (problem)
+        tool_report("error",
+                    &(dwk_error){.status = DWK_E_IO, .file = output_path, .what = problem});
+    return problem != NULL;
 }
 
 static FILE *open_output(const dump_request *request)
 {
     const char *path = request->output_path;
-    if (is_an_input(request, path) || is_an_input(request, request->verify_json))
+    if (must_be_kept(request, path) || must_be_kept(request, request->verify_json))
         return NULL;
     if (!path || strcmp(path, "-") == 0)
         return stdout;
