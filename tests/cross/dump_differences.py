@@ -37,7 +37,9 @@ def relocated_operands(theirs: str, ours: str, place: Place) -> Optional[Pair]:
 
 @kind(LINE_KINDS, "unlinked-addresses")
 def unlinked_addresses(theirs: str, ours: str, place: Place) -> Optional[Pair]:
-    if not in_frames(place) and place.section not in (".debug_loc", ".debug_aranges"):
+    numbers = [re.findall(r"0x\w+|\b[0-9a-f]{8,}", line) for line in (theirs, ours)]
+    if place.section != ".debug_loc" and (
+            numbers[0] == numbers[1] or not (in_frames(place) or place.section == ".debug_aranges")):
         return None
     theirs, ours = relocated_line(theirs, ours, place) or (theirs, ours)
     pointers = [re.fullmatch(r"(  (?:Personality|LSDA) Address: )([0-9a-f]{16})", line) for line in (theirs, ours)]
@@ -120,7 +122,7 @@ def decodes_as(data: bytes, text: str, place: Place) -> bool:
             return False
     ours = [our_operations(text, place.register_numbers, offset)
             for offset in (place.unit_offset, 0)[:1 + place.has_split_units]]
-    batch = place.undecoded_bytes if data in place.undecoded_bytes else (data,)
+    batch = place.undecoded_bytes if data in place.undecoded_bytes else frozenset([data])
     return any(peer_operations(batch, one).get(data) in ours for one in place.encodings)
 
 

@@ -20,7 +20,7 @@ class Encoding(NamedTuple):
     is_big_endian: bool
 
 
-def unit_of_expressions(expressions: tuple[bytes, ...], encoding: Encoding) -> bytes:
+def unit_of_expressions(expressions: frozenset[bytes], encoding: Encoding) -> bytes:
     """A unit with one variable for each."""
     order = ">" if encoding.is_big_endian else "<"
     offset = "Q" if encoding.offset_size == 8 else "I"
@@ -39,7 +39,7 @@ def peer_operation(offset: str, name: str, operands: str) -> Operation:
 
 
 @cache
-def peer_operations(expressions: tuple[bytes, ...],
+def peer_operations(expressions: frozenset[bytes],
                     encoding: Encoding) -> dict[bytes, list[Operation]]:
     """Each expression's operations, with those of an entry value in line."""
     description = f"""--- !ELF

@@ -1,7 +1,7 @@
 """Where two dumps differ, and the tables of the kinds of difference that are allowed."""
 import re
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Callable, Optional
 
 from dump_expressions import Encoding
@@ -37,6 +37,12 @@ def without_section_names(text: str, witnesses: Optional[Witnesses] = None) -> t
         return found[1]
 
     return re.sub(rf'({HEX}\)?) "(\.[\w.$]+)"( \[\d+\])?', take, text), names
+
+
+@lru_cache(maxsize=4)
+def encodings_in(headers: str, is_big_endian: bool) -> set[Encoding]:
+    return {Encoding(int(version, 16), int(size, 16), int(bits) // 8, is_big_endian)
+            for bits, version, size in re.findall(r"DWARF(\d+), version = (\w+),.* addr_size = (\w+)", headers)}
 
 
 def line_keys(lines: list[str]) -> list[tuple[str, int, int]]:
@@ -119,10 +125,7 @@ class Place:
         """That of the line's unit or, in a section of lists, those of all units."""
         headers = self.surroundings[self.line][0] or \
             self.witnesses.ask(LLVM, "--debug-info", "--recurse-depth=0", self.witnesses.path)
-        is_big_endian = byte_order(self.witnesses.contents) == "big"
-        return {Encoding(int(version, 16), int(size, 16), int(bits) // 8, is_big_endian)
-                for bits, version, size in
-                re.findall(r"DWARF(\d+), version = (\w+),.* addr_size = (\w+)", headers)}
+        return encodings_in(headers, byte_order(self.witnesses.contents) == "big")
 
     # What peers say of the line.
 
@@ -131,14 +134,20 @@ class Place:
         return register_numbers(self.format_name)
 
     @cached_property
-    def undecoded_bytes(self) -> tuple[bytes, ...]:
-        return tuple(sorted({bytes.fromhex(data) for data in
-                             re.findall(r"<decoding error>((?: \w\w)+)", self.llvm_text)}))
+    def undecoded_bytes(self) -> frozenset[bytes]:
+        return frozenset(map(bytes.fromhex, re.findall(r"<decoding error>((?: \w\w)+)", self.llvm_text)))
+
+    @cached_property
+    def base_types(self) -> dict[int, set[str]]:
+        """The names that LLVM shows at each offset, which split units have in common."""
+        names: dict[int, set[str]] = {}
+        for offset, name in re.findall(rf'\n({HEX}): +DW_TAG_base_type.*(?:\n .*)*?\n +DW_AT_name.*"(.*)"',
+                                       self.llvm_text):
+            names.setdefault(int(offset, 16), set()).add(name)
+        return names
 
     def names_at(self, offset: int) -> list[Optional[str]]:
-        """Of the DIEs at that offset, in a file or its split units."""
-        names = re.findall(rf'\n{offset:#010x}: +DW_TAG_base_type.*(?:\n .*)*?\n +DW_AT_name.*"(.*)"',
-                           self.llvm_text)
+        names: list[Optional[str]] = [*self.base_types.get(offset, ())]
         if self.has_supplement or not names:
             names += [self.witnesses.entity_name(die) for die in self.witnesses.dies.get(offset, [])]
         return names

@@ -1,6 +1,8 @@
 """The listed differences in which LLVM's text of a whole section is no oracle. Each kind gives
 another text in its place: LLVM's for a rewritten copy of the file, or facts from readelf."""
 import re
+from bisect import bisect_right
+from itertools import accumulate
 from typing import Callable, Optional
 
 from dump_place import SECTION_KINDS, Pair, Place, kind, without_section_names
@@ -45,18 +47,20 @@ def without_other_bytes(place: Place) -> Optional[Pair]:
                   our_bare_text(place))
     # Zeros are empty lists, but in `.debug_loc` only in whole pairs. There the lists move up.
     is_cut = place.section == ".debug_loc"
+    starts, ends = [start for start, _ in gaps], [end for _, end in gaps]
+    removed = [0, *accumulate((end - start) * is_cut for start, end in gaps)]
+    new_starts = [start - size for start, size in zip(starts, removed)]
 
     def rewrite(contents: bytearray) -> None:
-        kept = bytearray(data)
-        for start, end in reversed(gaps):
-            kept[start:end] = b"" if is_cut else bytes(end - start)
-        contents[section.start:section.end] = kept.ljust(len(data), b"\0")
+        kept = (data[start:end] + bytes(0 if is_cut else following - end)
+                for start, end, following in zip([0, *ends], [*starts, len(data)], [*ends, len(data)]))
+        contents[section.start:section.end] = b"".join(kept).ljust(len(data), b"\0")
 
     def old_offset(found: re.Match) -> str:
         offset = int(found[0], 16)
-        for start, end in gaps if is_cut else ():
-            offset += end - start if start <= offset else 0
-        is_filler = offset >= len(data) or any(start <= offset < end for start, end in gaps)
+        before = bisect_right(new_starts, offset)
+        offset += removed[before]
+        is_filler = offset >= len(data) or (before > 0 and offset < ends[before - 1])
         return "filler" if is_filler else f"{offset:#010x}"
 
     theirs = re.sub(rf"(?m)^{HEX}(?=: $)", old_offset, peers.llvm_section(place.section, rewrite))

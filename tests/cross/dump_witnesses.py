@@ -216,18 +216,23 @@ class Witnesses:
         return {"", *(self.string(die.attributes["comp_dir"]) for dies in self.dies.values()
                       for die in dies if "comp_dir" in die.attributes)}
 
+    @cached_property
+    def line_tables(self) -> list[str]:
+        return [text for name in (".debug_line", ".debug_line.dwo")
+                for text in self.llvm_instances(name, ["--debug-line"])]
+
     def file_paths(self, table: int, index: int) -> set[str]:
         """What a file of a line table may be called, by LLVM's dump of the table."""
         paths = set()
-        for name in (".debug_line", ".debug_line.dwo"):
-            for text in self.llvm_instances(name, ["--debug-line"]):
-                header = text.partition(f"debug_line[{table:#010x}]")[2].partition("\n\n")[0]
-                directories = dict(re.findall(r'include_directories\[ *(\d+)\] = "(.*)"', header))
-                file = re.search(rf'file_names\[ *{index}\]:\n +name: "(.*)"\n +dir_index: (\d+)',
-                                 header)
-                bases = {*self.directories_of_units, directories.get("0", "")}
-                paths |= {os.path.join(base, directories.get(file[2], ""), file[1])
-                          for base in bases if file}
+        for text in self.line_tables:
+            header = text.partition(f"debug_line[{table:#010x}]")[2].partition("\n\n")[0]
+            header = header.replace("\\\\", "\\")
+            directories = dict(re.findall(r'include_directories\[ *(\d+)\] = "(.*)"', header))
+            file = re.search(rf'file_names\[ *{index}\]:\n +name: "(.*)"\n +dir_index: (\d+)',
+                             header)
+            bases = {*self.directories_of_units, directories.get("0", "")}
+            paths |= {os.path.join(base, directories.get(file[2], ""), file[1])
+                      for base in bases if file}
         return paths
 
 

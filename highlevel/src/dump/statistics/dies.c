@@ -305,10 +305,14 @@ static bool count_scope(die_counter *counter, const dwk_die *die, open_die *here
     dwk_status status = dwki_scope_code_read(die, counter->census->memory, &counter->ranges, &code,
                                              &counter->error);
     dwki_census_charge(counter->census, DIE_COST * (counter->ranges.count - here->first_range));
-    if (lacks_addresses(die, status))
+    if (status != DWK_OK) {
         counter->ranges.count = here->first_range;
-    else if (!check(counter, status))
-        return false;
+        if (!lacks_addresses(die, status))
+            check(counter, status);
+        /* With no table of addresses, a scope has no code but still has its variables. */
+        if (status != DWK_E_MISSING)
+            return false;
+    }
     if (code.size > 0)
         here->scope_size = code.size;
     return is_block || count_function(counter, die, here, code.size);
@@ -368,8 +372,10 @@ static void visit(die_counter *counter, const dwk_die *die)
                      .first_range = counter->ranges.count,
                      .first_located = counter->located.count,
                      .is_inlined = parent->is_inlined};
-    if (!count_die(counter, die, parent, &here) ||
-        !check(counter, DWKI_PUSH(counter->census->memory, &counter->path, &counter->error, here)))
+    if (count_die(counter, die, parent, &here) &&
+        check(counter, DWKI_RESERVE(counter->census->memory, &counter->path, 1, &counter->error)))
+        counter->path.items[counter->path.count++] = here;
+    else
         counter->ranges.count = here.first_range;
 }
 
