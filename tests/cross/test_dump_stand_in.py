@@ -128,6 +128,10 @@ class LikeLlvm(StandIn):
                 self.assertEqual(self.assert_same(self.folder / "a.o", ours=["--like-llvm"]).count("bregx"), count)
         self.assertIn("CFA=W29", self.assert_same("--eh-frame", ODD / "aarch64.o", ours=["--like-llvm"]))
 
+    def test_an_unknown_macro_opcode(self):
+        text = run(DUMP, "--like-llvm", "--debug-macro", ODD / "unknown_macro.o").stdout
+        self.assertIn("DW_MACINFO_end_file\nDW_MACINFO_invalid\n", text)
+
     def test_files_of_split_units(self):
         self.assert_same("--dwo", MATRIX / "clang-c-v5-split", ours=["--like-llvm"])
 

@@ -22,7 +22,8 @@ void report_problem(void *user, const dwk_error *error)
 {
     dump_request *request = user;
     bool is_fatal = error->status == DWK_E_NO_MEMORY;
-    bool is_forgiven = request->forgives_damage && !is_fatal && error->status != DWK_E_LIMIT;
+    bool ends_the_dump = is_fatal || (error->status == DWK_E_LIMIT && !error->section);
+    bool is_forgiven = request->forgives_damage && !ends_the_dump;
     if (is_forgiven || leaves_file_valid(request, error)) {
         tool_report("warning", error);
         return;

@@ -232,6 +232,11 @@
     fde 32, 0x1000
 .endif
 
+.ifdef unknown_macro
+    .section .debug_macinfo
+    .byte 4, 5, 0
+.endif
+
 .ifdef macro_table
     .section .debug_macro
     .short 5

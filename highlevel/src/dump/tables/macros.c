@@ -78,6 +78,8 @@ dwk_status dwki_print_macros(dwki_dumper *dumper, const dwk_section *section, dw
                 dwki_dump_check(dumper, status, error);
             told_of_missing |= status == DWK_E_MISSING;
         }
+        if (list.encoding.version == 0 && status != DWK_END && status != DWK_E_TRUNCATED)
+            DWKI_PUT(text, "DW_MACINFO_invalid\n");
         if (status != DWK_END)
             return status;
         dwki_put_char(text, '\n');

@@ -30,11 +30,9 @@ dwk_status dwki_scope_code_read(const dwk_die *scope, dwki_memory *memory, dwki_
 
 static uint64_t bytes_in_scope(const dwki_scope_code *scope, dwk_range range, uint64_t *steps)
 {
-    /* A scope's ranges do not overlap, so only the last that starts before this can reach it. */
-    size_t i = dwki_count_up_to(scope->ranges, scope->count, sizeof range,
-                                offsetof(dwk_range, begin), range.begin);
+    /* Ranges of dropped code overlap, so any that starts earlier may reach this one. */
     uint64_t bytes = 0;
-    for (i -= i > 0; i < scope->count && scope->ranges[i].begin < range.end; i++, ++*steps) {
+    for (size_t i = 0; i < scope->count && scope->ranges[i].begin < range.end; i++, ++*steps) {
         dwk_range part = scope->ranges[i];
         uint64_t begin = part.begin > range.begin ? part.begin : range.begin;
         uint64_t end = part.end < range.end ? part.end : range.end;
