@@ -147,6 +147,10 @@ class Syntax(unittest.TestCase):
         for more, arch in ("", "aarch64"), ("#if __APPLE__\n.alt_entry f\n#else\n.size f, 4\n#endif", "arm64"):
             self.assertEqual(ids(text + more, arch), ["cfi-unknown-opcode", "cfi-truncated"])
 
+    def test_semicolons_comment_on_small_targets(self):
+        for arch in "avr", "msp430":
+            self.assertEqual(ids(procedure("nop ; " + STRAY), arch), [])
+
     def test_powerpc_and_sparc(self):
         self.assertEqual(ids(procedure(".cfi_def_cfa r.sp, 32", ".cfi_offset %r.28, -8", ".cfi_offset f.28, -16",
                                        ".cfi_offset %r28, -8"), "ppc64le"), [])
@@ -215,6 +219,7 @@ class Compiler(unittest.TestCase):
 
     def test_a_fault_is_reported_once(self):
         for line, expected in ((".cfi_escape 0x0e", "error:cfi-truncated"),
+                               (".cfi_undefined 200", "error:cfi-unknown-register"),
                                ("nop; .cfi_escape 10", "warning:cfi-state-left")):
             self.assertEqual(found({"a.S": procedure(line)}, "--cc=gcc"), [f"a.S:2:{expected}"])
 
@@ -225,6 +230,11 @@ class Compiler(unittest.TestCase):
         result = check_files({"a.S": procedure().replace("ret", "blr")}, "--cc=clang-22 --target=powerpc64le-linux")
         self.assertIn("not checked: the code", result.stderr)
         self.assertIn("not the target", check_files({"a.S": text}, "--cc=gcc", "--arch=arm64", status=2).stderr)
+
+    def test_what_the_assembler_takes_is_no_fault_of_syntax(self):
+        files = {"a.s": procedure("push %rbx", ".cfi_def_cfa_offset [8 + 8]", "pop %rbx", ".cfi_def_cfa_offset 8")}
+        self.assertEqual(found(files), ["a.s:3:error:asm-syntax"])
+        self.assertEqual(found(files, "--cc=gcc"), [])
 
     def test_failures(self):
         self.assertEqual(found({"a.S": procedure(STRAY)}, "--cc=gcc"),

@@ -5,7 +5,7 @@
 
 static const dialect dialects[] = {
     [DWK_ARCH_ARM] = {.comment = '@', .hash_is_immediate = true},
-    [DWK_ARCH_AARCH64] = {.apple_comment = ';',
+    [DWK_ARCH_AARCH64] = {.semicolon = COMMENTS_FOR_APPLE,
                           .hash_is_immediate = true,
                           .percents_separate = true,
                           .llvm_data_alignment = -4},
@@ -15,6 +15,8 @@ static const dialect dialects[] = {
     [DWK_ARCH_MIPS64] = {.llvm_data_alignment = -8},
     [DWK_ARCH_SPARC] = {.comment = '!'},
     [DWK_ARCH_SPARC64] = {.comment = '!'},
+    [DWK_ARCH_AVR] = {.semicolon = COMMENTS},
+    [DWK_ARCH_MSP430] = {.semicolon = COMMENTS, .hash_is_immediate = true},
 };
 
 const dialect *dialect_of(dwk_arch arch)

@@ -4,14 +4,21 @@
 
 #include <dwarf/lowlevel/arch.h>
 
+/* What `;` does in a source file. */
+typedef enum semicolon {
+    SEPARATES,
+    COMMENTS,
+    COMMENTS_FOR_APPLE,
+} semicolon;
+
 typedef struct dialect {
-    char comment;           /* starts a line comment, besides `//` and `#`; or 0 */
-    char apple_comment;     /* the same in source for Mach-O, where it may be `;` */
+    char comment; /* starts a line comment, besides `//` and `#`; or 0 */
+    semicolon semicolon;
     bool hash_is_immediate; /* in an instruction, `#` starts an operand and no comment */
     bool percents_separate; /* `%%` ends a statement */
     bool dotted_registers;  /* `r.28` is `r28`, and `r.sp` is `sp` */
     /* The factor of LLVM's CIEs in ELF, where it is not that of the GNU assembler; or 0. */
-    int8_t llvm_data_alignment;
+    int32_t llvm_data_alignment;
 } dialect;
 
 /* Never NULL. */

@@ -103,8 +103,9 @@ static void check_source(checker *c)
     platform stated = c->command->platform;
     c->is_for_apple =
         (stated != PLATFORM_UNKNOWN ? stated : platform_of_source(c->input.text)) == PLATFORM_APPLE;
-    if (c->is_for_apple && c->input.syntax.apple_comment)
-        c->input.syntax.comment = c->input.syntax.apple_comment;
+    semicolon meaning = c->input.syntax.semicolon;
+    if (meaning == COMMENTS || (meaning == COMMENTS_FOR_APPLE && c->is_for_apple))
+        c->input.syntax.comment = ';';
     survey_definitions(c);
     begin_sections(c);
     for (statement in; source_next(&c->input, &in);)

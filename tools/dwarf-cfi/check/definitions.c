@@ -126,9 +126,11 @@ static bool survey_file(checker *c, char *path, const place *origin, unsigned de
     bool found = stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, R_OK) == 0;
     char *identity = tool_format("%llu %llu", found ? (unsigned long long)status.st_dev : 0,
                                  found ? (unsigned long long)status.st_ino : 0);
+    bool is_new = found && status.st_size > 0 && symbols_add_new(&c->included_files, identity);
     source included;
-    if (found && status.st_size > 0 && symbols_add_new(&c->included_files, identity) &&
-        (found = source_open(&included, path, c->params.arch))) {
+    if (is_new)
+        found = source_open(&included, path, c->params.arch);
+    if (is_new && found) {
         included.syntax = c->input.syntax;
         included.is_for_preprocessor |= c->input.is_for_preprocessor;
         survey(c, &included, origin, depth + 1);

@@ -112,7 +112,7 @@ static bool read_register(reading *r, uint32_t *number)
     /* A file that was not found may make a macro of any name in capitals. */
     is_macro |= r->checker->gaps[GAP_UNREAD_INCLUDE].count > 0 &&
                 isupper((unsigned char)as_written(r->in, start)[has_prefix]);
-    if (has_prefix && !is_macro && !r->checker->has_object && !r->checker->target_is_unsure)
+    if (has_prefix && !is_macro && !r->checker->target_is_unsure)
         return syntax_error(r, start, "the target has no such register: see --arch");
     r->text += has_prefix;
     operand value = read_operand(r->in, &r->text);

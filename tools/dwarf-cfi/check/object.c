@@ -77,11 +77,13 @@ static bool is_about_frames(const dwk_finding *finding)
 /* Whether the source of that procedure drew the same finding, or an error that garbles the rest. */
 static bool is_repeat(const checker *c, const char *id, const dwk_source_position *at)
 {
-    for (size_t i = 0; at->file && i < c->reported_count; i++) {
+    for (size_t i = 0; i < c->reported_count; i++) {
         const reported_finding *r = &c->reported[i];
-        if (r->file && at->line >= r->first_line && at->line <= r->last_line &&
-            (r->is_error || strcmp(r->id, id) == 0) &&
-            strcmp(basename(r->file), basename(at->file)) == 0)
+        bool is_same = strcmp(r->id, id) == 0;
+        bool is_inside = r->file && at->line >= r->first_line && at->line <= r->last_line &&
+                         at->file && strcmp(basename(r->file), basename(at->file)) == 0;
+        /* A finding in a CIE has no line. */
+        if (at->line == 0 ? is_same : is_inside && (is_same || r->is_error))
             return true;
     }
     return false;

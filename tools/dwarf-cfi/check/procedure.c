@@ -121,7 +121,8 @@ void enter_procedure(checker *c, place at)
 {
     size_t index = find_open(c);
     /* The GNU assembler keeps a procedure for each subsection, while LLVM takes the latest. */
-    if (index == c->open_count && index > 0 && (c->is_for_apple || c->section_is_unsure))
+    if (index == c->open_count && index > 0 &&
+        (c->is_for_apple || c->section_is_unsure || c->has_object))
         index--;
     if (index < c->open_count) {
         c->current = c->open[index];

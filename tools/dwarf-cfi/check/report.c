@@ -1,5 +1,6 @@
 /* Findings, and the summary of what was checked. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "checker.h"
 #include "common/json.h"
@@ -35,10 +36,19 @@ static void keep_for_object(checker *c, const char *id, bool is_error)
     c->reported[count] = (reported_finding){.id = id, .is_error = is_error};
 }
 
+/* Where the assembler has taken the source, only our own reading of it can draw these. */
+static bool is_for_assembler_to_judge(const char *id)
+{
+    return strcmp(id, "asm-syntax") == 0 || strcmp(id, "asm-procedure") == 0 ||
+           strcmp(id, "asm-unknown-directive") == 0;
+}
+
 void checker_report(checker *c, place at, dwk_severity severity, const char *id,
                     const char *message)
 {
-    if (c->has_object && c->current && severity != DWK_SEVERITY_NOTE)
+    if (c->has_object && (severity == DWK_SEVERITY_NOTE || is_for_assembler_to_judge(id)))
+        return;
+    if (c->has_object && c->current)
         keep_for_object(c, id, severity == DWK_SEVERITY_ERROR);
     if (c->current && severity == DWK_SEVERITY_ERROR)
         c->current->has_error = true;
@@ -75,8 +85,7 @@ void checker_count_gap(checker *c, gap_kind kind, place at)
 void checker_note_gap(checker *c, gap_kind kind, place at, const char *message)
 {
     checker_count_gap(c, kind, at);
-    if (!c->has_object)
-        checker_report(c, at, DWK_SEVERITY_NOTE, "asm-not-checked", message);
+    checker_report(c, at, DWK_SEVERITY_NOTE, "asm-not-checked", message);
 }
 
 void checker_begin_line(const checker *c)

@@ -34,7 +34,9 @@ static void switch_to_named(checker *c, const statement *in, const char *text, b
 
 bool follow_section(checker *c, const statement *in, const char *text)
 {
-    static const char *const short_forms[] = {".text", ".data", ".bss", ".rodata", ".rdata", NULL};
+    static const char *const short_forms[] = {".text",  ".data",  ".bss",  ".rodata",
+                                              ".rdata", ".sdata", ".sbss", ".tdata",
+                                              ".tbss",  ".lit4",  ".lit8", NULL};
     const char *start = text;
     if (take_any(&text, short_forms)) {
         switch_to(c, start, word_length(start), read_subsection(in, text));
