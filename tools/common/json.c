@@ -3,6 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void *allocate(size_t size)
+{
+    return tool_must_have(malloc(size));
+}
+
+void tool_json_begin(void)
+{
+    json_set_alloc_funcs(allocate, free);
+}
+
 json_t *tool_json_text(const char *text)
 {
     if (!text)

@@ -9,6 +9,9 @@
 
 #define TOOL_JSON_STYLE (JSON_COMPACT | JSON_ENSURE_ASCII)
 
+/* Makes Jansson end the program likewise, as its parser would blame the text for want of memory. */
+void tool_json_begin(void);
+
 /* Text from a file, or null for NULL. JSON holds only UTF-8, so stray bytes become `\xNN`. */
 json_t *tool_json_text(const char *text);
 

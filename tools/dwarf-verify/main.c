@@ -1,7 +1,7 @@
 /* dwarf-verify: finds the objects that the command line names, and checks each. */
 #include "baseline.h"
 #include "common/inputs.h"
-#include "common/text.h"
+#include "common/json.h"
 #include "contents.h"
 #include "options.h"
 
@@ -247,7 +247,8 @@ static void check_directory(command *c, const char *path)
         report_unreadable(c, path, errno);
         return;
     }
-    for (const FTSENT *entry; !ferror(stdout) && (entry = fts_read(walk));) {
+    const FTSENT *entry;
+    while ((entry = fts_read(walk)) && !ferror(stdout)) {
         switch (entry->fts_info) {
         case FTS_F: check_file(c, entry->fts_path); break;
         case FTS_DNR:
@@ -257,6 +258,8 @@ static void check_directory(command *c, const char *path)
         case FTS_DEFAULT: c->totals.passed_over++; break;
         }
     }
+    if (!entry && errno != 0)
+        report_unreadable(c, path, errno);
     fts_close(walk);
 }
 
@@ -294,6 +297,7 @@ static void check_paths(command *c)
 int main(int argc, char **argv)
 {
     tool_begin("dwarf-verify");
+    tool_json_begin();
     command c = {0};
     parse_options(argc, argv, &c.options);
 

@@ -224,7 +224,9 @@ void parse_options(int argc, char **argv, command_options *options)
                "and 2 if a file could not be read or the usage is wrong."};
     *options = (command_options){
         .format = &text_format, .shown_per_check = DEFAULT_SHOWN, .jobs = tool_processor_count()};
-    argp_parse(&parser, argc, argv, 0, NULL, options);
+    /* Bad usage never returns. */
+    if (argp_parse(&parser, argc, argv, 0, NULL, options) != 0)
+        tool_exit_out_of_memory();
 }
 
 void release_options(command_options *options)

@@ -124,8 +124,7 @@ static void keep_result(result *found)
         return;
     json_t *object = result_of(found);
     char *text = tool_must_have(json_dumps(object, TOOL_JSON_STYLE));
-    if (json_array_append_new(kept, json_pack("[is]", (int)found->severity, text)) != 0)
-        tool_exit_out_of_memory();
+    json_array_append_new(kept, json_pack("[is]", (int)found->severity, text));
     free(text);
     json_decref(object);
 }
@@ -140,8 +139,7 @@ static json_t *driver(void)
             check->id, "fullDescription", "text", check->explanation, "help", "text",
             check->explanation, " Rule: ", check->clause, "defaultConfiguration", "level",
             dwk_severity_name(check->severity), "properties", "tags", check->topic);
-        if (json_array_append_new(rules, rule) != 0)
-            tool_exit_out_of_memory();
+        json_array_append_new(rules, rule);
     }
     return json_pack("{s{ss ss so}}", "driver", "name", "dwarf-verify", "version", dwk_version(),
                      "rules", rules);
