@@ -7,7 +7,7 @@ import shutil
 import unittest
 
 from die_text import expand
-from planted import assemble, edit, scratch
+from planted import PlantedDefects, assemble, edit, findings, plant, scratch  # noqa: F401 (unittest runs the class)
 from support import SANITIZE, SOURCE, run
 from test_verify_command import SOUND, json_lines, new_folder, program, verify, with_errors, with_warning
 
@@ -39,6 +39,28 @@ def build(folder, sources, *flags, compiler="gcc", output="program"):
 
 def lost(*names):
     return "\n".join(f'DIE variable name=string("{name}") type=ref4(root)' for name in names)
+
+
+def with_debug_file(debug_file):
+    """A stripped program, beside a copy of `debug_file` under the name that it links to."""
+    folder = scratch("linked", debug_file)
+    if not folder.exists():
+        folder.mkdir()
+        shutil.copy(program(), folder / "program.debug")
+        run("objcopy", "-g", "--add-gnu-debuglink=program.debug", program(), "program", cwd=folder)
+        shutil.copy(debug_file, folder / "program.debug")
+    return folder / "program"
+
+
+@plant("debug-file-stale", says="another build")
+def replaced_debug_file(defect):
+    return with_debug_file(with_warning() if defect else program())
+
+
+class DebugFiles(unittest.TestCase):
+    def test_a_stale_one_is_not_also_missing_and_an_unreadable_one_is_not_stale(self):
+        for debug_file, check in (with_warning(), "debug-file-stale"), (SOURCE / "LICENSE", "debug-file-missing"):
+            self.assertEqual([found["check"] for found in findings(with_debug_file(debug_file))], [check])
 
 
 class Fields(unittest.TestCase):

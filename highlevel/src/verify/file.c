@@ -38,12 +38,19 @@ static void check_sections(dwki_verifier *v, dwk_section_id id)
     }
 }
 
+static void report_debug_file(dwki_verifier *v, const dwk_error *error)
+{
+    bool is_stale = error->status == DWK_E_MISSING && (error->flags & DWK_ERROR_STALE);
+    dwki_report_error(v, is_stale ? DWKI_CHECK_DEBUG_FILE_STALE : DWKI_CHECK_DEBUG_FILE_MISSING,
+                      NULL, 0, error);
+}
+
 static void check_companions(dwki_verifier *v)
 {
     dwk_error error;
     const dwk_object *debug_file;
     if (dwk_context_debug_file(v->context, &debug_file, &error) < 0)
-        dwki_report_error(v, DWKI_CHECK_DEBUG_FILE_MISSING, NULL, 0, &error);
+        report_debug_file(v, &error);
 
     const dwk_context *companion;
     if (!dwki_verifier_file(v)->is_supplement &&
@@ -55,7 +62,7 @@ static void check_companions(dwki_verifier *v)
     for (size_t i = 0; (status == DWK_OK || status == DWK_E_MISSING) && !v->stopped; i++) {
         status = dwk_context_mapped_object_by_index(v->context, i, &companion, &error);
         if (status < 0)
-            dwki_report_error(v, DWKI_CHECK_DEBUG_FILE_MISSING, NULL, 0, &error);
+            report_debug_file(v, &error);
     }
 }
 

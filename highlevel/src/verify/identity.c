@@ -12,7 +12,8 @@
 #define DIGITS "0123456789"
 
 enum {
-    RUST_HASH_DIGITS = 16
+    RUST_HASH_DIGITS = 16,
+    LONGEST_HASHED = 256, /* since every finding may have the same long names */
 };
 
 static void add_byte(uint64_t *hash, uint8_t byte)
@@ -42,7 +43,7 @@ static size_t serial_length(char before, const char *text)
 /* Template arguments are left out, since Clang spells a lambda with its path and line. */
 static void add_name(uint64_t *hash, const char *name)
 {
-    while (*name && *name != '<') {
+    for (size_t count = 0; *name && *name != '<' && count < LONGEST_HASHED; count++) {
         add_byte(hash, (uint8_t)*name);
         name += 1 + serial_length(*name, name + 1);
     }
