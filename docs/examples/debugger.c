@@ -7,7 +7,7 @@
 #include <dwarf/highlevel/names.h>
 #include <dwarf/highlevel/open.h>
 #include <dwarf/highlevel/type_name.h>
-#include <dwarf/highlevel/variables.h>
+#include <dwarf/highlevel/values.h>
 
 #include <stdio.h>
 
@@ -94,62 +94,6 @@ static void find_modules(void)
     fclose(maps);
 }
 
-/* Prints the scalar at `offset` in a variable. */
-static void print_scalar(const dwk_stack_frame *frame, const dwk_die *variable, uint64_t offset,
-                         uint32_t encoding, size_t size)
-{
-    union {
-        uint64_t bits;
-        float single;
-        double twice;
-    } value = {0};
-    dwk_variable_bytes bytes = {.data = &value, .size = size, .offset = offset};
-    uint64_t sign = (uint64_t)1 << (size * 8 - 1);
-    if (!ok(dwk_stack_variable_read(frame, variable, &bytes, &error)))
-        printf("<error>");
-    else if (bytes.gaps)
-        printf(bytes.gaps & DWK_GAP_UNAVAILABLE ? "<unavailable>" : "<optimized out>");
-    else if (encoding == DWK_ATE_float)
-        printf("%g", size == 4 ? (double)value.single : value.twice);
-    else if (encoding == DWK_ATE_signed || encoding == DWK_ATE_signed_char)
-        printf("%" PRId64, (int64_t)((value.bits ^ sign) - sign));
-    else
-        printf(encoding == DWK_ATE_address ? "0x%" PRIx64 : "%" PRIu64, value.bits);
-    if (bytes.may_be_stale)
-        printf(" [may be stale]");
-}
-
-/* Prints a scalar or a structure. Arrays, bit-fields and what nests too deep are `...`. */
-static void print_value(const dwk_stack_frame *frame, const dwk_die *variable, const dwk_die *type,
-                        uint64_t offset, int levels)
-{
-    uint32_t encoding;
-    uint64_t size;
-    dwk_die peeled;
-    dwk_type_iter parts;
-    dwk_member member;
-    if (ok(dwk_type_encoding(type, &encoding, &error)) && ok(dwk_type_size(type, &size, &error)) &&
-        size >= 1 && size <= 8) {
-        print_scalar(frame, variable, offset, encoding, (size_t)size);
-    } else if (levels > 0 && ok(dwk_type_peel(type, &peeled, NULL, &error)) &&
-               peeled.tag == DWK_TAG_structure_type && ok(dwk_type_parts(type, &parts, &error))) {
-        printf("{");
-        for (int i = 0; ok(dwk_member_next(&parts, &member, &error)); i++) {
-            printf(i ? ", " : "");
-            print_name(member.name);
-            printf(" = ");
-            if (member.flags & (DWK_MEMBER_BIT_FIELD | DWK_MEMBER_DYNAMIC))
-                printf("...");
-            else
-                print_value(frame, variable, &member.type, offset + member.bit_offset / 8,
-                            levels - 1);
-        }
-        printf("}");
-    } else {
-        printf("...");
-    }
-}
-
 static void print_frame(const dwk_stack_frame *frame, int number)
 {
     printf("#%d ", number);
@@ -159,19 +103,20 @@ static void print_frame(const dwk_stack_frame *frame, int number)
     printf(":%" PRIu32 "%s\n", frame->source.position.line,
            frame->source.flags & DWK_SOURCE_INLINED ? " [inlined]" : "");
 
+    dwk_sink out = {write_file, stdout};
     dwk_variable variables[ROOM];
     size_t count;
     ok(dwk_stack_variables(frame, variables, ROOM, &count, &error));
     for (size_t i = 0; i < count && i < ROOM; i++) {
-        dwk_die type;
-        if (!ok(dwk_type_of(&variables[i].die, &type, &error)))
+        dwk_datum value;
+        if (!ok(dwk_datum_of_variable(frame, &variables[i].die, &value, &error)))
             continue;
         printf("    ");
         print_name(variables[i].name);
         printf(": ");
-        ok(dwk_type_name_print(&type, (dwk_sink){write_file, stdout}, &error));
+        ok(dwk_type_name_print_with(&value.type, DWK_PRINT_OWN_LANGUAGE, out, &error));
         printf(" = ");
-        print_value(frame, &variables[i].die, &type, 0, 4);
+        ok(dwk_datum_print(&value, NULL, out, &error));
         printf("\n");
     }
 }

@@ -1,4 +1,4 @@
-add_library(dwarfkit_exercises STATIC jobs.c outcome.c queries.c)
+add_library(dwarfkit_exercises STATIC jobs.c outcome.c queries.c values.c)
 target_link_libraries(dwarfkit_exercises PUBLIC dwarfkit::verify_code)
 
 add_executable(test_allocation_failures test_allocation_failures.c)

@@ -57,7 +57,8 @@ void exercise_process(dwk_bytes input, outcome *seen)
                    &error)) {
         streams saved = divert_streams(seen);
         const stack_format *format = input.size % 2 ? &stack_as_json : &stack_as_text;
-        see_number(seen, (uint64_t)print_stacks(process, &(stack_request){format, true}));
+        see_number(seen, (uint64_t)print_stacks(
+                             process, &(stack_request){.format = format, .variables = true}));
         restore_streams(saved);
         dwk_process_close(process);
     }

@@ -25,7 +25,8 @@ bool see_status(outcome *seen, dwk_status status, const dwk_error *error);
 dwk_sink seeing_sink(outcome *seen);
 
 typedef void context_exercise(const dwk_context *context, outcome *seen);
-context_exercise exercise_dump, exercise_verify, exercise_code, exercise_query, exercise_unwind;
+context_exercise exercise_dump, exercise_verify, exercise_code, exercise_query, exercise_unwind,
+    exercise_values;
 
 typedef void bytes_exercise(dwk_bytes input, outcome *seen);
 bytes_exercise exercise_object, exercise_crash_reader, exercise_expression, exercise_evaluator,

@@ -26,7 +26,7 @@ BYTE_SEEDS = {
         "0c0708 9001 410e10 8602 0a 0d06 0b c6", "0f03770806", "1006027600 16120282 78", "2e10 2d 2c 300708 01")],
     "formula": FORMULAS,
 }
-TARGETS = (*FILE_TARGETS, "companions", "process", "assembly", *BYTE_SEEDS)
+TARGETS = (*FILE_TARGETS, "values", "companions", "process", "assembly", *BYTE_SEEDS)
 
 # What compilers do not write.
 ASSEMBLY = b""".macro save reg\n.cfi_escape 0x10, \\reg, 0\n.endm\n#define SIZE 8
@@ -48,6 +48,7 @@ COMPANIONS = [
     ("cases/macho-dwarf5", "map-only/prog", "main.o"),
     ("cases/macho-dwarf5", "prog", "prog.dSYM/Contents/Resources/DWARF/prog"),
 ]
+LANGUAGES = ("c-O2", "c-clang4-O2", "cc-O0", "f90-O0", "f90-O2", "adb-O0", "adb-O2", "rs.o")
 CRASHED = ("gcc5", "clang4", "gcc-cxx", "clang-cxx", "gcc-tails", "gcc-threads", "x86", "aarch64")
 
 
@@ -110,6 +111,8 @@ def contents(target: str) -> list[bytes]:
                 for folder, *names in COMPANIONS for choice in range(4)]
     if target == "process":
         return [pair((cores / name).read_bytes(), small_core(cores / f"{name}.core")) for name in CRASHED]
+    if target == "values":
+        return [(fixture("inputs/values") / name).read_bytes() for name in LANGUAGES]
     if target == "assembly":
         return assembly_seeds()
     if target in BYTE_SEEDS:

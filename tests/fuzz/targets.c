@@ -25,6 +25,7 @@ static const fuzz_target targets[] = {
     {"code", INPUT_DWARF, NULL, exercise_code},
     {"query", INPUT_DWARF, NULL, exercise_query},
     {"unwind", INPUT_DWARF, NULL, exercise_unwind},
+    {"values", INPUT_DWARF, NULL, exercise_values},
     {"companions", INPUT_PAIR, exercise_companions, NULL},
     {"process", INPUT_PAIR, exercise_process, NULL},
 };

@@ -36,8 +36,8 @@ static const struct {
     {"inputs/matrix", "clang-c-v5-zstd"},
 };
 
-static context_exercise *const exercises[] = {exercise_query, exercise_unwind, exercise_dump,
-                                              exercise_verify, exercise_code};
+static context_exercise *const exercises[] = {exercise_query,  exercise_unwind, exercise_dump,
+                                              exercise_verify, exercise_code,   exercise_values};
 
 /* Runs the exercise twice on one context. */
 static void run(const char *path, context_exercise *exercise, heap *state, outcome seen[2])
@@ -60,11 +60,8 @@ static void run(const char *path, context_exercise *exercise, heap *state, outco
     dwk_context_close(context);
 }
 
-START_TEST(each_allocation_can_fail)
+static void fail_each_allocation(const char *path, context_exercise *exercise)
 {
-    size_t input = (size_t)_i / COUNT(exercises);
-    context_exercise *exercise = exercises[(size_t)_i % COUNT(exercises)];
-    const char *path = fixture(inputs[input].folder, inputs[input].file);
     heap clean = {0};
     outcome expected[2] = {0};
     run(path, exercise, &clean, expected);
@@ -84,11 +81,30 @@ START_TEST(each_allocation_can_fail)
             ck_abort_msg("%s: failing allocation %zu %s", path, call, fault);
     }
 }
+
+START_TEST(each_allocation_can_fail)
+{
+    size_t input = (size_t)_i / COUNT(exercises);
+    fail_each_allocation(fixture(inputs[input].folder, inputs[input].file),
+                         exercises[(size_t)_i % COUNT(exercises)]);
+}
+END_TEST
+
+static const char *const value_inputs[][2] = {{"inputs/values", "adb-O0"},
+                                              {"inputs/values", "f90-O2"},
+                                              {"inputs/partial-units", "first"},
+                                              {"inputs/static-data", "aarch64.o"}};
+
+START_TEST(each_allocation_for_values_can_fail)
+{
+    fail_each_allocation(fixture(value_inputs[_i][0], value_inputs[_i][1]), exercise_values);
+}
 END_TEST
 
 int main(void)
 {
     TCase *tests = tcase_create("allocation failures");
     tcase_add_loop_test(tests, each_allocation_can_fail, 0, COUNT(inputs) * COUNT(exercises));
+    tcase_add_loop_test(tests, each_allocation_for_values_can_fail, 0, COUNT(value_inputs));
     return run_tests(tests);
 }

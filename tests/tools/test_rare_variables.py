@@ -22,6 +22,7 @@ _start: .cfi_startproc
 end: .cfi_endproc
 .data
 numbers: .long 0, 20, 30, 40
+loop: .quad loop
 
 .section .debug_info
 UNIT unit
@@ -54,6 +55,35 @@ DIE compile_unit name=string("rare.s") language=data1(DW_LANG_Fortran90) low_pc=
             DIE enumerator name=string("green") const_value=data1(8)
         }
     }
+    where: DIE pointer_type type=ref4(int)
+    second_number: DIE variable type=ref4(where) location=exprloc(DW_OP_addr; .quad numbers + 4; .byte 0x9f)
+    elsewhere: DIE array_type type=ref4(int) data_location=ref4(second_number) {
+        DIE subrange_type count=ref4(three)
+    }
+    described: DIE array_type type=ref4(int) data_location=exprloc(DW_OP_push_object_address, DW_OP_deref) {
+        DIE subrange_type count=exprloc(DW_OP_push_object_address, DW_OP_plus_uconst, 8, DW_OP_deref_size, 4)
+    }
+    unallocated: DIE dynamic_type type=ref4(int) allocated=exprloc(DW_OP_lit0)
+    moving: DIE structure_type byte_size=data1(8) {
+        DIE member name=string("by_expression") type=ref4(int) bit_size=data1(8) data_bit_offset=exprloc(0x08, 32)
+        DIE member name=string("by_variable") type=ref4(int) bit_size=ref4(three) data_bit_offset=ref4(three)
+    }
+    unmatched: DIE structure_type byte_size=data1(4) {
+        tag: DIE member name=string("tag") type=ref4(int) data_member_location=data1(0)
+        DIE variant_part discr=ref4(tag) {
+            DIE variant discr_value=data1(1)
+        }
+    }
+    holds_itself: DIE structure_type byte_size=data1(4) {
+        DIE member name=string("a") type=ref4(holds_itself)
+        DIE member name=string("b") type=ref4(holds_itself)
+    }
+    self_reference: DIE reference_type type=ref4(self_reference)
+    nowhere_long: DIE array_type type=ref4(int) {
+        DIE subrange_type count=data8(1 << 50) byte_stride=data1(0)
+    }
+    decimal: DIE base_type name=string("_Decimal32") byte_size=data1(4) encoding=data1(DW_ATE_decimal_float)
+    declared: DIE structure_type name=string("absent") declaration=flag(1)
     DIE subprogram name=string("_start") low_pc=addr(_start) high_pc=addr(end) {
         # in the function
     }
@@ -95,6 +125,13 @@ DIES = [
     variable("from_one", AT_NUMBERS, "from_one"),
     variable("from_three", AT_NUMBERS, "from_three"),
     variable("by_colour", AT_NUMBERS, "by_colour"),
+    *(variable(kind, AT_NUMBERS, kind) for kind in (
+        "elsewhere", "unallocated", "moving", "unmatched", "holds_itself", "nowhere_long", "decimal")),
+    variable("incomplete", AT_NUMBERS, "declared"),
+    variable("in_pieces", "location=exprloc(DW_OP_addr; .quad numbers; .byte DW_OP_stack_value, DW_OP_piece, 8, "
+                          "DW_OP_reg3, DW_OP_piece, 4)", "described"),
+    variable("half_described", "location=exprloc(DW_OP_piece, 8, DW_OP_reg3, DW_OP_piece, 4)", "described"),
+    variable("self_reference", "location=exprloc(DW_OP_addr; .quad loop)", "self_reference"),
     "DIE lexical_block {", "DIE lexical_block", "DIE lexical_block {",
     variable("in_bare_block", "const_value=data1(1)"), "}", "}",
     "DIE GNU_formal_parameter_pack {",
@@ -134,6 +171,21 @@ class RareVariables(unittest.TestCase):
 
     def test_arrays_that_do_not_start_at_zero(self):
         self.check(from_one="{10, 20}", from_three="{10, 20, 30}", by_colour="{10, 20}")
+
+    def test_places_that_other_values_tell(self):
+        self.check(elsewhere="{20, 30, 40}", moving="{by_expression = 20, by_variable = 1}")
+
+    def test_a_descriptor_need_not_be_in_memory(self):
+        self.check(in_pieces="{10, 20, 30}", half_described="<optimized out>")
+
+    def test_what_cannot_be_decoded_says_so(self):
+        self.check(unallocated="<not allocated>", unmatched="{tag = 10, <unknown variant>}",
+                   decimal="<unknown type>", incomplete="<incomplete type>")
+
+    def test_cyclic_and_huge_values_are_cut(self):
+        self.assertRegex(variables()["holds_itself"], r"^(\{a = ){20}\.\.\., b = \.\.\.\}.{1000,30000}\.\.\.\}$")
+        self.assertRegex(variables()["nowhere_long"], r"^\{10 <repeats \d+ times>\.\.\.\}$")
+        self.assertRegex(variables()["self_reference"], r"^@(0x\w+): @\1$")
 
     def test_blocks_with_no_addresses_belong_to_their_scope(self):
         self.check(in_bare_block="1", in_pack="2", declared=None, last="3")

@@ -1,1 +1,1 @@
-dwarfkit_tool(dwarf-stack iberty jansson m)
+dwarfkit_tool(dwarf-stack iberty jansson)

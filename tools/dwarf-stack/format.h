@@ -26,12 +26,22 @@ typedef struct shown_frame {
     size_t warning_count;
 } shown_frame;
 
-/* `begin` and `end` may be NULL. */
+typedef struct shown_global {
+    size_t number;
+    const char *name;  /* as it was asked for */
+    char *value;       /* fit for a terminal */
+    bool is_ambiguous; /* the name means others too */
+    dwk_source_position position;
+} shown_global;
+
+/* `begin`, `begin_globals` and `end` may be NULL. */
 typedef struct stack_format {
     void (*begin)(dwk_process *process);
     void (*begin_thread)(const dwk_process *process, size_t index);
     void (*frame)(const shown_frame *shown);
     void (*end_thread)(const dwk_error *stop); /* NULL if the stack is complete */
+    void (*begin_globals)(void);
+    void (*global)(const shown_global *shown);
     void (*end)(void);
 } stack_format;
 

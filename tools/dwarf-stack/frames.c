@@ -5,6 +5,7 @@
 #include "values.h"
 
 #include <dwarf/highlevel/type_name.h>
+#include <dwarf/highlevel/variables.h>
 
 #include <stdlib.h>
 
@@ -45,14 +46,6 @@ static char *text_of_function(stack_printer *out, const dwk_source_frame *source
     return capture_end(&text);
 }
 
-static char *text_of_variable(stack_printer *out, const dwk_stack_frame *frame, const dwk_die *die)
-{
-    capture text;
-    capture_begin(&text, &stdout);
-    print_variable(dwk_process_unwinder(out->process), frame, die, &out->warnings);
-    return capture_end(&text);
-}
-
 static void add_variables(stack_printer *out, shown_frame *shown)
 {
     const dwk_stack_frame *frame = shown->frame;
@@ -72,7 +65,7 @@ static void add_variables(stack_printer *out, shown_frame *shown)
         if (variables[i].name)
             shown->variables[shown->variable_count++] = (shown_variable){
                 variables[i].name, variables[i].die.tag == DWK_TAG_formal_parameter,
-                text_of_variable(out, frame, &variables[i].die)};
+                text_of_variable(frame, &variables[i].die, &out->warnings)};
     free(variables);
 }
 
@@ -143,7 +136,9 @@ int print_stacks(dwk_process *process, const stack_request *request)
     dwk_stack_frame frame;
     dwk_error error;
     dwk_status status;
-    for (size_t i = 0; (status = dwk_process_stack(process, i, &frame, &error)) != DWK_END; i++) {
+    bool wants_stacks = request->variables || request->global_count == 0;
+    for (size_t i = 0;
+         wants_stacks && (status = dwk_process_stack(process, i, &frame, &error)) != DWK_END; i++) {
         format->begin_thread(process, i);
         for (size_t number = 0; status == DWK_OK && !ferror(stdout); number++) {
             print_frame(&out, number, &frame);
@@ -151,6 +146,11 @@ int print_stacks(dwk_process *process, const stack_request *request)
         }
         format->end_thread(status < 0 ? &error : NULL);
         code = tool_worse(code, status < 0 ? TOOL_BAD_INPUT : TOOL_SUCCESS);
+    }
+    if (request->global_count > 0) {
+        if (format->begin_globals)
+            format->begin_globals();
+        print_globals(process, request->globals, request->global_count, format, &out.warnings);
     }
     if (format->end)
         format->end();

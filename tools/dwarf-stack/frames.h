@@ -7,6 +7,8 @@
 typedef struct stack_request {
     const stack_format *format;
     bool variables;
+    const char **globals; /* with any, stacks are printed only if `variables` is set */
+    size_t global_count;
 } stack_request;
 
 /* Prints every thread, and returns an exit code. */

@@ -147,9 +147,25 @@ static void end_thread(const dwk_error *stop)
     putchar('}');
 }
 
+static void begin_globals(void)
+{
+    fputs("],\"globals\":[", stdout);
+}
+
+static void put_global(const shown_global *shown)
+{
+    fputs(shown->number > 0 ? "," : "", stdout);
+    tool_json_put(tool_must_have(json_pack("{so so so so}", "name", tool_json_text(shown->name),
+                                           "value", tool_json_text(shown->value), "file",
+                                           tool_json_text(shown->position.file), "line",
+                                           number_or_null(shown->position.line))),
+                  "");
+}
+
 static void end(void)
 {
     puts("]}");
 }
 
-const stack_format stack_as_json = {begin, begin_thread, put_frame, end_thread, end};
+const stack_format stack_as_json = {begin,         begin_thread, put_frame, end_thread,
+                                    begin_globals, put_global,   end};

@@ -19,10 +19,13 @@ typedef struct settings {
 enum {
     OPTION_SYSROOT = 256,
     OPTION_FORMAT,
+    OPTION_PRINT,
 };
 
 static const struct argp_option options[] = {
     {"variables", 'v', NULL, 0, "Print each frame's arguments and locals", 0},
+    {"print", OPTION_PRINT, "NAME", 0,
+     "Print a global variable; may be repeated. Stacks then need -v", 0},
     {"pid", 'p', "PID", 0, "Print a running process, and leave it running", 0},
     {"format", OPTION_FORMAT, "FORMAT", 0, "text (the default) or json", 0},
     {"sysroot", OPTION_SYSROOT, "DIR", 0, "Find libraries and their debug files under DIR", 0},
@@ -54,6 +57,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case 'v': chosen->request.variables = true; break;
     case 'p': chosen->process_id = parse_process_id(state, argument); break;
     case OPTION_FORMAT: chosen->request.format = parse_format(state, argument); break;
+    case OPTION_PRINT: chosen->request.globals[chosen->request.global_count++] = argument; break;
     case OPTION_SYSROOT: chosen->sysroot = argument; break;
     case ARGP_KEY_ARG:
         if (state->arg_num >= 2)
@@ -109,7 +113,9 @@ int main(int argc, char **argv)
 {
     tool_begin("dwarf-stack");
     settings chosen = {.request.format = &stack_as_text};
+    chosen.request.globals = (const char **)tool_must_have(calloc((size_t)argc, sizeof(char *)));
     argp_parse(&parser, argc, argv, 0, NULL, &chosen);
     int code = chosen.sysroot ? run_in_sysroot(&chosen) : run(&chosen);
+    free((void *)chosen.request.globals);
     return tool_finish(stdout, code);
 }

@@ -54,5 +54,19 @@ static void end_thread(const dwk_error *stop)
     putchar('\n');
 }
 
-const stack_format stack_as_text = {
-    .begin_thread = begin_thread, .frame = print_frame, .end_thread = end_thread};
+static void print_global(const shown_global *shown)
+{
+    dwk_text_print(shown->name, tool_sink(stdout));
+    printf(" = %s", shown->value);
+    if (shown->is_ambiguous && shown->position.file) {
+        fputs(" [at ", stdout);
+        dwk_text_print(shown->position.file, tool_sink(stdout));
+        printf(":%" PRIu32 "]", shown->position.line);
+    }
+    putchar('\n');
+}
+
+const stack_format stack_as_text = {.begin_thread = begin_thread,
+                                    .frame = print_frame,
+                                    .end_thread = end_thread,
+                                    .global = print_global};

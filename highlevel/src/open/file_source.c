@@ -180,6 +180,7 @@ static const dwki_source file_source = {
     .mapped_object = dwki_file_mapped_object,
     .map_address = dwki_file_map_address,
     .unmap_address = dwki_file_unmap_address,
+    .exports = dwki_file_exports,
     .close = close_source,
 };
 

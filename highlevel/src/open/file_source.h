@@ -66,5 +66,7 @@ dwk_status dwki_file_map_address(void *state, uint64_t address, const dwk_contex
                                  uint64_t *object_address, dwk_error *error);
 dwk_status dwki_file_unmap_address(void *state, const dwk_context *object, uint64_t object_address,
                                    uint64_t *address, dwk_error *error);
+dwk_status dwki_file_exports(void *state, dwki_arena *arena, struct dwki_export_table *table,
+                             dwk_error *error);
 
 #endif

@@ -33,9 +33,10 @@ typedef struct dwk_name_options {
 } dwk_name_options;
 
 /* Finds the definitions of a plain name (`get`), a qualified one (`ns::W::get`, or its end
- * `W::get`; `::get` for the global one alone) or a linkage name. Split units, type units, all of
- * the supplementary file and a debug map's objects are searched too. An accelerator table answers
- * for the units that it covers, and the first search indexes the others.
+ * `W::get`; `::get` for the global one alone) or a linkage name. Spaces in a template's arguments
+ * do not matter. Split units, type units, all of the supplementary file and a debug map's objects
+ * are searched too. An accelerator table answers for the units that it covers, and the first search
+ * indexes the others.
  *
  * `*count` gets the number of matches, and `dies` the first `capacity` of them in the order of the
  * files. With no match the status is DWK_NOT_FOUND or, if a part was passed over, why it was. */

@@ -39,6 +39,11 @@ DWK_API dwk_status dwk_context_open_object(const dwk_object *object,
 /* The object that the context was opened on, or NULL if it was opened on sections. */
 DWK_API const dwk_object *dwk_context_object(const dwk_context *context);
 
+/* The memory that the file starts with, at its own addresses: what it stores, and zeros for `.bss`.
+ * No relocation is applied, so the pointers of an object or a position-independent file may be 0. A
+ * context that was opened on sections has none. */
+DWK_API dwk_memory dwk_context_initial_memory(const dwk_context *context);
+
 /* The separate debug file or dSYM of a stripped file. DWK_NOT_FOUND if the file has DWARF of its
  * own or names no other; DWK_E_MISSING, with the name looked for, if that is absent or stale. */
 DWK_API dwk_status dwk_context_debug_file(const dwk_context *context, const dwk_object **debug_file,

@@ -22,7 +22,14 @@ enum {
     DWK_PRINT_HOLDER = 2,
     /* Tell C++ overloads apart, as in `box::get(int) const`, where the DWARF has their types. */
     DWK_PRINT_PARAMETERS = 4,
+    /* Name a type as its unit's language does. C has `struct in *` and `void (*)(void)`. The
+     * pointers and arrays of Rust, Go and others keep the names that their compilers gave them. */
+    DWK_PRINT_OWN_LANGUAGE = 8,
 };
+
+/* dwk_type_name_print with flags, of which only DWK_PRINT_OWN_LANGUAGE counts. */
+DWK_API dwk_status dwk_type_name_print_with(const dwk_die *type, uint32_t flags, dwk_sink sink,
+                                            dwk_error *error);
 
 /* Writes the name of any DIE, looking through DW_AT_specification and DW_AT_abstract_origin.
  * DWK_NOT_FOUND, with nothing written, if it has none.

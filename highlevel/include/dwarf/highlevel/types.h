@@ -30,6 +30,11 @@ DWK_API dwk_status dwk_type_peel(const dwk_die *type, dwk_die *peeled, uint32_t 
  * the type is incomplete, or its size is known only at run time. */
 DWK_API dwk_status dwk_type_size(const dwk_die *type, uint64_t *size, dwk_error *error);
 
+/* The alignment in bytes: the stated one, or else what the System V ABI of the file's architecture
+ * gives. A packed structure shows only if its size or a member is out of line. DWK_NOT_FOUND if the
+ * type is incomplete, or the architecture is not known. */
+DWK_API dwk_status dwk_type_alignment(const dwk_die *type, uint64_t *alignment, dwk_error *error);
+
 /* How a scalar is stored, as a DWK_ATE_*: for an enumeration, that of its underlying type, and for
  * a pointer or reference, DWK_ATE_address. DWK_NOT_FOUND for any other type. */
 DWK_API dwk_status dwk_type_encoding(const dwk_die *type, uint32_t *encoding, dwk_error *error);
@@ -37,10 +42,11 @@ DWK_API dwk_status dwk_type_encoding(const dwk_die *type, uint32_t *encoding, dw
 /* A cursor over the parts of a type. */
 typedef struct dwk_type_iter {
     dwk_die_iter children_;
-    uint64_t reserved_[2];
+    uint64_t variant_part_;
+    uint64_t variant_;
 } dwk_type_iter;
 
-/* Starts on the members of a structure, the dimensions of an array or the values of an
+/* Starts on the members or variants of a structure, the dimensions of an array or the values of an
  * enumeration. DWK_NOT_FOUND for `void`, and for a type that is declared but nowhere defined. */
 DWK_API dwk_status dwk_type_parts(const dwk_die *type, dwk_type_iter *iter, dwk_error *error);
 
@@ -65,6 +71,32 @@ typedef struct dwk_member {
 
 /* The next data member or base class, or DWK_END. Static members take no room and are left out. */
 DWK_API dwk_status dwk_member_next(dwk_type_iter *iter, dwk_member *member, dwk_error *error);
+
+/* One of the layouts that a structure may have, as in a Rust enum or an Ada record. */
+typedef struct dwk_variant {
+    dwk_die die;          /* dwk_type_parts on it gives its members, and the variants inside it */
+    const char *name;     /* such as Rust's `Some`, or NULL */
+    dwk_die discriminant; /* the member whose value selects it; its `unit` is NULL if none does */
+    bool is_default;      /* it has no values of its own, and is selected by all others */
+    bool is_signed;       /* its values are int64_t */
+    uint64_t size_;
+    uint64_t reserved_[3];
+} dwk_variant;
+
+/* A structure's next variant, or DWK_END. dwk_member_next gives only the members that are in none.
+ */
+DWK_API dwk_status dwk_variant_next(dwk_type_iter *iter, dwk_variant *variant, dwk_error *error);
+
+/* The values from `first` to `last`, both included. */
+typedef struct dwk_variant_range {
+    uint64_t first;
+    uint64_t last;
+} dwk_variant_range;
+
+/* The discriminant's values that select a variant. `*count` gets the number of ranges, and `ranges`
+ * the first `capacity` of them. */
+DWK_API dwk_status dwk_variant_ranges(const dwk_variant *variant, dwk_variant_range *ranges,
+                                      size_t capacity, size_t *count, dwk_error *error);
 
 typedef struct dwk_dimension {
     dwk_die die;

@@ -1,5 +1,5 @@
-/* The variables in scope at an address, and their values in a stopped thread. To find a global
- * variable, see <dwarf/highlevel/names.h>. */
+/* The variables in scope at an address, and their values in a stopped thread. This header gives
+ * bytes; <dwarf/highlevel/values.h> gives members, numbers and text, and finds globals. */
 #ifndef DWK_HIGHLEVEL_VARIABLES_H
 #define DWK_HIGHLEVEL_VARIABLES_H
 
@@ -37,6 +37,10 @@ enum {
     DWK_GAP_OPTIMIZED_OUT = 1,    /* the program no longer holds them */
     DWK_GAP_UNAVAILABLE = 2,      /* the target's memory could not be read */
     DWK_GAP_IMPLICIT_POINTER = 4, /* they are a pointer to something that has no address */
+    DWK_GAP_NOT_ALLOCATED = 8,    /* they belong to an array or slice that has no storage now */
+    DWK_GAP_NOT_ASSOCIATED = 16,  /* the same, of a Fortran pointer */
+    DWK_GAP_NO_VARIANT = 32,      /* the discriminant selects none of the type's variants */
+    DWK_GAP_PAST_END = 64,        /* the datum is smaller than what was asked for */
 };
 
 /* A part of a variable to read. Zero it, and set the first four fields. */
@@ -55,13 +59,20 @@ typedef struct dwk_variable_bytes {
     uint64_t reserved_[4];
 } dwk_variable_bytes;
 
-/* Reads a variable of a frame, or a global one of the frame's module. Gaps are no failure.
+/* Reads a variable of a frame, or a global one of any of its unwinder's modules. Gaps are no
+ * failure. Of an array with a descriptor, it reads the elements.
  *
  * A value on entry to the function comes from its caller's call-site entry, provided that the site
  * calls this function and that tail calls cannot have entered it again. Values that depend on one
  * another more than 32 deep, or on more than 1,000 others, count as optimised out. */
 DWK_API dwk_status dwk_stack_variable_read(const dwk_stack_frame *frame, const dwk_die *variable,
                                            dwk_variable_bytes *bytes, dwk_error *error);
+
+/* The address of a global or static variable as its program was linked, through a debug map too.
+ * DWK_NOT_FOUND for any other variable, a thread-local one, and one that the linker dropped. In a
+ * running program, dwk_datum_address tells where it is. */
+DWK_API dwk_status dwk_variable_address(const dwk_die *variable, uint64_t *address,
+                                        dwk_error *error);
 
 /* dwk_type_size and dwk_dimension_next, with bounds that are known only at run time taken from a
  * frame. */

@@ -32,7 +32,7 @@ typedef struct name_index {
 
 typedef struct index_request {
     const dwk_context *context;
-    bool whole;
+    dwki_index_kind kind;
     uint32_t jobs;
 } index_request;
 
@@ -51,6 +51,7 @@ typedef struct worker {
 } worker;
 
 typedef struct builder {
+    dwki_index_kind kind;
     dwki_memory *memory;
     DWKI_ARRAY(const dwk_unit *) units;
     uint64_t unit_bytes, copied_bytes; /* in `units` */
@@ -76,6 +77,19 @@ static uint32_t hash_text(const char *text)
     for (word = 0; size > 0; size--)
         word = word << 8 | (unsigned char)text[size - 1];
     return (uint32_t)(((hash ^ word) * multiplier) >> 32);
+}
+
+static uint32_t hash_name(dwki_index_kind kind, const char *text)
+{
+    if (kind != DWKI_INDEX_TEMPLATES)
+        return hash_text(text);
+    char unspaced[HASHED_BYTES + 1];
+    size_t size = 0;
+    for (size_t i = 0; text[i] != '\0' && size < HASHED_BYTES && i < 4 * HASHED_BYTES; i++)
+        if (!dwki_is_space(text[i]))
+            unspaced[size++] = text[i];
+    unspaced[size] = '\0';
+    return hash_text(unspaced);
 }
 
 static dwk_status note_failure(worker *w, uint64_t order, const dwk_error *failure)
@@ -108,7 +122,8 @@ static dwk_status add_name(worker *w, const dwk_die *die, const char *text, dwk_
         return dwki_section_fail(unit->section, DWK_E_LIMIT,
                                  "names past the first 4 GiB of a unit are not indexed",
                                  unit->offset, unit->length, error);
-    index_entry entry = {hash_text(text), w->unit, (uint32_t)(die->offset - unit->offset)};
+    index_entry entry = {hash_name(w->builder->kind, text), w->unit,
+                         (uint32_t)(die->offset - unit->offset)};
     return DWKI_PUSH(w->builder->memory, &w->entries, error, entry);
 }
 
@@ -117,9 +132,10 @@ static dwk_status add_die(void *user, const dwk_die *die, dwk_error *error)
     worker *w = user;
     const char *name = NULL;
     dwk_status status = dwk_die_name(die, &name, error);
-    if (status == DWK_OK)
+    bool wants_all = w->builder->kind != DWKI_INDEX_TEMPLATES;
+    if (status == DWK_OK && (wants_all || memchr(name, '<', strnlen(name, HASHED_BYTES))))
         DWKI_TRY(add_name(w, die, name, error));
-    if (status >= 0 && dwki_name_kind(die->tag) != DWK_NAME_TYPE) {
+    if (status >= 0 && wants_all && dwki_name_kind(die->tag) != DWK_NAME_TYPE) {
         const char *linkage_name;
         status = dwk_die_linkage_name(die, &linkage_name, error);
         if (status == DWK_OK && linkage_name != name)
@@ -238,7 +254,7 @@ static dwk_status gather(builder *b, const index_request *request, dwk_error *er
     size_t count;
     const bool *covered = NULL;
     DWKI_TRY(dwk_unit_count(request->context, &count, error));
-    if (!request->whole)
+    if (request->kind == DWKI_INDEX_UNCOVERED)
         DWKI_TRY(dwki_name_tables_coverage(request->context, &covered, error));
     bool done = list_units(b, request->context, count, covered) == DWK_OK &&
                 list_supplement(b, request->context) == DWK_OK && index_units(b) == DWK_OK;
@@ -313,7 +329,7 @@ static dwk_status build_index(const void *owner, dwki_arena *arena, void **resul
     if (!index)
         return DWK_E_NO_MEMORY;
     *result = index;
-    builder b = {.memory = dwki_context_memory(request->context)};
+    builder b = {.kind = request->kind, .memory = dwki_context_memory(request->context)};
     do {
         b.workers[b.worker_count++].builder = &b;
     } while (b.worker_count < request->jobs && b.worker_count < MAX_THREADS);
@@ -332,9 +348,8 @@ static dwk_status build_index(const void *owner, dwki_arena *arena, void **resul
     return status;
 }
 
-/* One for the units that no table covers, and one for all. */
 typedef struct index_slots {
-    _Atomic(void *) slots[2];
+    _Atomic(void *) slots[DWKI_INDEX_KINDS];
 } index_slots;
 
 static dwk_status build_slots(const void *context, dwki_arena *arena, void **result,
@@ -345,21 +360,21 @@ static dwk_status build_slots(const void *context, dwki_arena *arena, void **res
     return *result ? DWK_OK : DWK_E_NO_MEMORY;
 }
 
-dwk_status dwki_name_index_find(dwki_name_search *search, const dwk_context *context, bool whole,
-                                const char *text, dwk_error *error)
+dwk_status dwki_name_index_find(dwki_name_search *search, const dwk_context *context,
+                                dwki_index_kind kind, const char *text, dwk_error *error)
 {
     static const dwki_cache slots_cache = {build_slots};
     static const dwki_cache index_cache = {build_index};
-    const index_request request = {context, whole, search->options.jobs};
+    const index_request request = {context, kind, search->options.jobs};
     void *cached;
     DWKI_TRY(dwki_context_cached(context, &slots_cache, &cached, error));
-    DWKI_TRY(dwki_slot_cached(context, &((index_slots *)cached)->slots[whole], &index_cache,
+    DWKI_TRY(dwki_slot_cached(context, &((index_slots *)cached)->slots[kind], &index_cache,
                               &request, &cached, error));
     const name_index *index = cached;
     for (size_t i = 0; i < index->failure_count; i++)
         DWKI_TRY(dwki_name_skip(search, &index->failures[i], error));
 
-    uint32_t hash = hash_text(text);
+    uint32_t hash = hash_name(kind, text);
     const uint32_t *start = &index->starts[hash & index->bucket_mask];
     for (uint32_t i = start[0]; i < start[1]; i++) {
         index_entry entry = index->entries[i];
@@ -369,7 +384,9 @@ dwk_status dwki_name_index_find(dwki_name_search *search, const dwk_context *con
         dwk_die die;
         DWKI_TRY(
             dwk_unit_die_at(unit, dwk_unit_get_info(unit)->offset + entry.offset, &die, error));
-        if (dwki_name_is_exact(&die, text))
+        if (kind == DWKI_INDEX_TEMPLATES
+                ? dwki_name_is_spelled(&die, (dwki_name_part){text, strlen(text)})
+                : dwki_name_is_exact(&die, text))
             DWKI_TRY(DWKI_PUSH(search->memory, &search->found, error, die));
     }
     return DWK_OK;

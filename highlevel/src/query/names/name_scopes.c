@@ -10,11 +10,6 @@ enum {
     MAX_STEPS = 1024
 };
 
-static bool is_space(char c)
-{
-    return c == ' ' || (c >= '\t' && c <= '\r');
-}
-
 static bool is_word(char c)
 {
     return c == '_' || (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
@@ -22,9 +17,9 @@ static bool is_word(char c)
 
 dwki_name_part dwki_name_trim(dwki_name_part name)
 {
-    for (; name.size > 0 && is_space(name.text[0]); name.size--)
+    for (; name.size > 0 && dwki_is_space(name.text[0]); name.size--)
         name.text++;
-    while (name.size > 0 && is_space(name.text[name.size - 1]))
+    while (name.size > 0 && dwki_is_space(name.text[name.size - 1]))
         name.size--;
     return name;
 }
@@ -64,7 +59,7 @@ static bool consume(void *user, const char *text, size_t size)
 {
     dwki_name_part *rest = user;
     for (size_t i = 0; i < size; i++) {
-        if (is_space(text[i]))
+        if (dwki_is_space(text[i]))
             continue;
         *rest = dwki_name_trim(*rest);
         if (rest->size == 0 || rest->text[0] != text[i])

@@ -32,6 +32,7 @@ typedef struct lookup {
     /* The file at hand: the program, or one of its mapped objects. */
     const dwk_context *file;
     size_t file_number;
+    bool ignores_spacing; /* as a second try, since it takes an index of its own */
     bool ignores_tables;
     bool file_reported; /* what it lacks was told while looking for another spelling */
 } lookup;
@@ -151,7 +152,10 @@ static dwk_status find_plain(lookup *l, dwki_name_part name, dwk_error *error)
     if (l->file_reported)
         search->options.skipped = NULL;
     l->file_reported = true;
-    status = dwki_name_index_find(search, l->file, l->ignores_tables, l->plain, error);
+    dwki_index_kind kind = l->ignores_spacing  ? DWKI_INDEX_TEMPLATES
+                           : l->ignores_tables ? DWKI_INDEX_WHOLE
+                                               : DWKI_INDEX_UNCOVERED;
+    status = dwki_name_index_find(search, l->file, kind, l->plain, error);
     search->options = options;
     return status;
 }
@@ -172,7 +176,7 @@ static dwk_status find_spelling(lookup *l, dwki_name_part plain, const dwki_name
 
 static dwk_status search_file(lookup *l, dwk_error *error)
 {
-    l->ignores_tables = l->search.options.flags & DWK_FIND_IGNORE_TABLES;
+    l->ignores_tables = l->ignores_spacing || l->search.options.flags & DWK_FIND_IGNORE_TABLES;
     l->file_reported = false;
     /* As it stands first: in some languages a DIE's own name has `::` in it. */
     DWKI_TRY(find_spelling(l, l->name, NULL, NULL, error));
@@ -194,7 +198,7 @@ static dwk_status search_file(lookup *l, dwk_error *error)
 static dwk_status search_files(lookup *l, dwk_error *error)
 {
     l->file = l->program;
-    for (;; l->file_number++) {
+    for (l->file_number = 0;; l->file_number++) {
         dwk_error failure;
         dwk_status status = DWK_OK;
         if (l->file_number > 0)
@@ -224,6 +228,12 @@ static dwk_status find_name(const dwk_context *context, const char *name,
     dwki_memory *memory = l.search.memory = dwki_context_memory(context);
     l.plain = dwki_allocate_raw(memory, l.name.size + 1, 1, error);
     dwk_status status = l.plain ? search_files(&l, error) : DWK_E_NO_MEMORY;
+    if (status == DWK_OK && l.matches.count == 0 && strchr(name, '<') &&
+        !(l.search.options.flags & DWKI_FIND_AS_SPACED)) {
+        l.ignores_spacing = true;
+        l.search.options.skipped = NULL;
+        status = search_files(&l, error);
+    }
 
     for (size_t i = 0; status == DWK_OK && i < l.matches.count; i++) {
         const match *m = &l.matches.items[i];

@@ -27,6 +27,19 @@ typedef dwk_status dwki_name_visitor(void *user, const dwk_die *die, dwk_error *
 dwk_status dwki_name_walk(const dwk_unit *unit, dwki_name_visitor *visit, void *user,
                           dwk_error *error);
 
+enum {
+    /* A flag of dwk_name_options for a name that a compiler wrote, so that a miss stays cheap. */
+    DWKI_FIND_AS_SPACED = 1 << 30,
+};
+
+/* What an index of our own holds. */
+typedef enum dwki_index_kind {
+    DWKI_INDEX_UNCOVERED, /* the units that no table covers */
+    DWKI_INDEX_WHOLE,
+    DWKI_INDEX_TEMPLATES, /* each name that has a `<`, whatever its spacing */
+    DWKI_INDEX_KINDS
+} dwki_index_kind;
+
 /* One look-up in progress. */
 typedef struct dwki_name_search {
     dwk_name_options options;
@@ -46,15 +59,20 @@ dwk_status dwki_name_tables_coverage(const dwk_context *context, const bool **co
 dwk_status dwki_name_tables_find(dwki_name_search *search, const dwk_context *context,
                                  const char *text, dwk_error *error);
 
-/* Adds the definitions of `text` in the units that no table covers or, with `whole`, in all. */
-dwk_status dwki_name_index_find(dwki_name_search *search, const dwk_context *context, bool whole,
-                                const char *text, dwk_error *error);
+/* Adds the definitions of `text` in one of those indexes. */
+dwk_status dwki_name_index_find(dwki_name_search *search, const dwk_context *context,
+                                dwki_index_kind kind, const char *text, dwk_error *error);
 
 /* A piece of a name as it was typed. */
 typedef struct dwki_name_part {
     const char *text;
     size_t size;
 } dwki_name_part;
+
+static inline bool dwki_is_space(char c)
+{
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
 
 dwki_name_part dwki_name_trim(dwki_name_part name);
 

@@ -11,6 +11,8 @@
 typedef struct dwki_speller {
     dwki_text *text;
     bool as_llvm;                /* keep llvm-dwarfdump's spelling even where that is not C++ */
+    bool as_c;                   /* with tags, and `(void)` */
+    bool keeps_given_names;      /* of pointers, arrays and function types */
     bool after_word;             /* a `*` or `(` that comes next needs a space first */
     bool after_angle;            /* a `>` that comes next needs a space first */
     const dwki_nesting *nesting; /* may be NULL */

@@ -218,6 +218,34 @@ static bool takes_scopes(const dwki_speller *speller, uint32_t tag)
            tag == DWK_TAG_namespace || (tag == DWK_TAG_template_alias && !speller->as_llvm);
 }
 
+/* C's keyword for a type, or NULL. */
+static const char *tag_keyword(uint32_t tag)
+{
+    return tag == DWK_TAG_structure_type     ? "struct "
+           : tag == DWK_TAG_union_type       ? "union "
+           : tag == DWK_TAG_enumeration_type ? "enum "
+                                             : NULL;
+}
+
+/* Whether a pointer, array or function type is written as a name, with nothing on its right. */
+static bool has_given_name(const dwki_speller *speller, const dwk_die *type)
+{
+    return speller->keeps_given_names && type->unit && dwk_die_has_attr(type, DWK_AT_name);
+}
+
+static void spell_named_type(dwki_speller *speller, const dwk_die *type)
+{
+    const char *keyword = speller->as_c ? tag_keyword(type->tag) : NULL;
+    if (keyword)
+        dwki_put(speller->text, keyword);
+    else if (takes_scopes(speller, type->tag) && !speller->as_c)
+        dwki_spell_scopes(speller, type);
+    if (keyword && !dwk_die_has_attr(type, DWK_AT_name))
+        put_word(speller, "{...}");
+    else
+        spell_own_name(speller, type);
+}
+
 /* Qualifiers and pointers. */
 
 static bool is_const_or_volatile(const dwk_die *type)
@@ -236,8 +264,9 @@ static dwk_die strip_qualifiers(dwki_speller *speller, dwk_die type, qualifiers 
 /* Whether a pointer to `type` needs parentheses. */
 static bool binds_tighter(dwki_speller *speller, const dwk_die *type)
 {
-    uint32_t tag = strip_qualifiers(speller, *type, &(qualifiers){0}).tag;
-    return tag == DWK_TAG_subroutine_type || tag == DWK_TAG_array_type;
+    dwk_die bare = strip_qualifiers(speller, *type, &(qualifiers){0});
+    return (bare.tag == DWK_TAG_subroutine_type || bare.tag == DWK_TAG_array_type) &&
+           !has_given_name(speller, &bare);
 }
 
 /* Whether a qualifier goes after `type`, as in `char *const`, or before it. */
@@ -320,13 +349,20 @@ static void spell_pointer_authentication(dwki_speller *speller, const dwk_die *t
     DWKI_PUT(text, ", 0x0");
     dwki_put_hex_digits(text,
                         number_or_zero(speller, type, DWK_AT_LLVM_ptrauth_extra_discriminator), 0);
-    bool isa = number_or_zero(speller, type, DWK_AT_LLVM_ptrauth_isa_pointer);
-    bool null = number_or_zero(speller, type, DWK_AT_LLVM_ptrauth_authenticates_null_values);
-    if (isa || null) {
-        dwki_put(text, isa ? ", \"isa-pointer" : ", \"");
-        dwki_put(text, isa && null ? "," : "");
-        dwki_put(text, null ? "authenticates-null-values\"" : "\"");
+    const char *options[3];
+    size_t count = 0;
+    uint64_t mode;
+    if (number_or_zero(speller, type, DWK_AT_LLVM_ptrauth_isa_pointer))
+        options[count++] = "isa-pointer";
+    if (number_or_zero(speller, type, DWK_AT_LLVM_ptrauth_authenticates_null_values))
+        options[count++] = "authenticates-null-values";
+    if (read_number(speller, type, DWK_AT_LLVM_ptrauth_authentication_mode, &mode) && mode <= 2)
+        options[count++] = mode == 2 ? "sign-and-strip" : "strip";
+    for (size_t i = 0; i < count; i++) {
+        dwki_put(text, i == 0 ? ", \"" : ",");
+        dwki_put(text, options[i]);
     }
+    dwki_put(text, count > 0 ? "\"" : "");
     put_word(speller, ")");
 }
 
@@ -448,7 +484,12 @@ static void spell_signature(dwki_speller *speller, const dwk_die *function, bool
     dwki_text *text = speller->text;
     parameter_list list = {is_method, found, ""};
     dwki_put_char(text, '(');
-    spell_parameters(speller, function, &list);
+    /* `f()` in C says nothing of the parameters, which compilers write as `...`. */
+    if (!speller->as_c || number_or_zero(speller, function, DWK_AT_prototyped)) {
+        spell_parameters(speller, function, &list);
+        if (speller->as_c && list.separator[0] == '\0')
+            DWKI_PUT(text, "void");
+    }
     dwki_put_char(text, ')');
     speller->after_angle = false;
     const char *attribute =
@@ -511,7 +552,9 @@ static void spell_left(dwki_speller *speller, const dwk_die *type)
         return;
     speller->depth++;
     const char *qualifier = other_qualifier(speller, type->tag);
-    if (is_pointer_like(type->tag)) {
+    if (has_given_name(speller, type)) {
+        spell_named_type(speller, type);
+    } else if (is_pointer_like(type->tag)) {
         spell_pointer_left(speller, type);
     } else if (is_const_or_volatile(type)) {
         spell_const_volatile_left(speller, type);
@@ -529,9 +572,7 @@ static void spell_left(dwki_speller *speller, const dwk_die *type)
             spell_pointer_authentication(speller, type);
         }
     } else {
-        if (takes_scopes(speller, type->tag))
-            dwki_spell_scopes(speller, type);
-        spell_own_name(speller, type);
+        spell_named_type(speller, type);
     }
     speller->depth--;
 }
@@ -540,9 +581,11 @@ static void spell_right(dwki_speller *speller, const dwk_die *type, bool is_meth
 {
     if (!type->unit || !dwki_spell_step(speller, type))
         return;
-    speller->depth++;
     qualifiers found = {0};
     dwk_die bare = strip_qualifiers(speller, *type, &found);
+    if (has_given_name(speller, &bare))
+        return;
+    speller->depth++;
     bool is_array = bare.tag == DWK_TAG_array_type;
     if (bare.tag == DWK_TAG_subroutine_type) {
         spell_function_right(speller, &bare, is_method, found);
@@ -572,13 +615,18 @@ void dwki_spell_type(dwki_speller *speller, const dwk_die *type)
     spell_right(speller, type, false);
 }
 
+static dwk_status spell_whole_type(dwki_speller *speller, const dwk_die *type)
+{
+    dwk_die full = type ? dwki_spell_through_signature(speller, type) : (dwk_die){0};
+    dwki_spell_type(speller, &full);
+    return speller->status;
+}
+
 dwk_status dwki_put_type_name(dwki_text *text, const dwk_die *type, bool as_llvm,
                               const dwki_nesting *nesting, dwk_error *error)
 {
     dwki_speller speller = {.text = text, .as_llvm = as_llvm, .nesting = nesting, .error = error};
-    dwk_die full = type ? dwki_spell_through_signature(&speller, type) : (dwk_die){0};
-    dwki_spell_type(&speller, &full);
-    return speller.status;
+    return spell_whole_type(&speller, type);
 }
 
 static dwk_status finish(dwki_text *text, dwk_status status, dwk_error *error)
@@ -587,13 +635,23 @@ static dwk_status finish(dwki_text *text, dwk_status status, dwk_error *error)
     return written != DWK_OK ? written : status;
 }
 
-dwk_status dwk_type_name_print(const dwk_die *type, dwk_sink sink, dwk_error *error)
+dwk_status dwk_type_name_print_with(const dwk_die *type, uint32_t flags, dwk_sink sink,
+                                    dwk_error *error)
 {
     char buffer[256];
     dwki_text text = dwki_text_begin(sink, buffer, sizeof buffer);
-    if (!type)
-        return finish(&text, dwki_put_type_name(&text, NULL, false, NULL, error), error);
+    dwki_speller speller = {.text = &text, .error = error};
+    if (!type || !type->unit)
+        return finish(&text, spell_whole_type(&speller, NULL), error);
     dwki_memory_watch watch = dwki_die_watch(type);
-    dwk_status status = dwki_put_type_name(&text, type, false, NULL, error);
-    return finish(&text, dwki_watch_end(watch, status, error), error);
+    if (flags & DWK_PRINT_OWN_LANGUAGE) {
+        speller.as_c = dwki_unit_language(type->unit).traits & DWKI_LANGUAGE_TAGGED_TYPES;
+        speller.keeps_given_names = !speller.as_c;
+    }
+    return finish(&text, dwki_watch_end(watch, spell_whole_type(&speller, type), error), error);
+}
+
+dwk_status dwk_type_name_print(const dwk_die *type, dwk_sink sink, dwk_error *error)
+{
+    return dwk_type_name_print_with(type, 0, sink, error);
 }

@@ -1,6 +1,6 @@
+#include "query/names/names.h"
 #include "query/types/types_internal.h"
 #include "sections/context/services.h"
-#include "sections/info/language.h"
 
 #include <dwarf/highlevel/names.h>
 #include <dwarf/highlevel/type_name.h>
@@ -8,14 +8,8 @@
 #include <dwki/mem.h>
 
 enum {
-    MAX_TYPE_DEPTH = 128,
     DEFINITIONS_TRIED = 8,
 };
-
-static dwk_status too_deep(const dwk_die *type, dwk_error *error)
-{
-    return dwki_die_fail(type, DWK_E_LIMIT, "types or origins nest more than 128 deep", error);
-}
 
 /* Replaces `die` with what one of its own attributes refers to, if it has that attribute. */
 static dwk_status follow_own(dwk_die *die, uint32_t name, dwk_error *error)
@@ -31,8 +25,8 @@ dwk_status dwki_die_origin(const dwk_die *die, dwk_die *origin, dwk_error *error
 {
     *origin = *die;
     for (unsigned depth = 0; dwk_die_has_attr(origin, DWK_AT_abstract_origin); depth++) {
-        if (depth == MAX_TYPE_DEPTH)
-            return too_deep(origin, error);
+        if (depth == DWKI_MAX_TYPE_DEPTH)
+            return dwki_too_deep(origin, error);
         DWKI_TRY(follow_own(origin, DWK_AT_abstract_origin, error));
     }
     return DWK_OK;
@@ -44,8 +38,7 @@ dwk_status dwk_type_of(const dwk_die *die, dwk_die *type, dwk_error *error)
     return follow_own(type, DWK_AT_signature, error);
 }
 
-/* Whether a tag only wraps another type, and if so which qualifier it adds. */
-static bool is_wrapper(uint32_t tag, uint32_t *qualifiers)
+bool dwki_is_wrapper(uint32_t tag, uint32_t *qualifiers)
 {
     switch (tag) {
     case DWK_TAG_const_type: *qualifiers |= DWK_TYPE_CONST; return true;
@@ -69,9 +62,9 @@ dwk_status dwk_type_peel(const dwk_die *type, dwk_die *peeled, uint32_t *qualifi
     *qualifiers = 0;
     *peeled = *type;
     DWKI_TRY(follow_own(peeled, DWK_AT_signature, error));
-    for (unsigned depth = 0; is_wrapper(peeled->tag, qualifiers); depth++) {
-        if (depth == MAX_TYPE_DEPTH)
-            return too_deep(peeled, error);
+    for (unsigned depth = 0; dwki_is_wrapper(peeled->tag, qualifiers); depth++) {
+        if (depth == DWKI_MAX_TYPE_DEPTH)
+            return dwki_too_deep(peeled, error);
         DWKI_TRY(dwk_type_of(peeled, peeled, error));
     }
     return DWK_OK;
@@ -98,23 +91,13 @@ static bool is_class(uint32_t tag)
     return tag == DWK_TAG_structure_type || tag == DWK_TAG_class_type;
 }
 
-/* Compilers define a class with a vtable or a constructor in just one unit. */
-static dwk_status find_definition(dwk_die *type, dwk_error *error)
+static dwk_status find_definition_in(const dwk_context *file, const char *name, dwk_die *type,
+                                     dwk_error *error)
 {
-    const dwk_context *program = dwki_unit_program(type->unit);
-    name_buffer name = {.memory = dwki_context_memory(program)};
-    dwk_name_options options = {.struct_size = sizeof options, .kinds = DWK_NAME_TYPE};
+    dwk_name_options options = {sizeof options, DWK_NAME_TYPE, .flags = DWKI_FIND_AS_SPACED};
     dwk_die found[DEFINITIONS_TRIED];
-    size_t count = 0;
-    dwk_status status =
-        append_name(&name, "::", 2)
-            ? dwk_die_name_print(type, DWK_PRINT_QUALIFIED, (dwk_sink){append_name, &name}, error)
-            : dwki_fail(error, DWK_E_NO_MEMORY, "out of memory");
-    if (status == DWK_OK)
-        status = dwk_name_find(program, name.text.items, &options, found, DEFINITIONS_TRIED, &count,
-                               error);
-    dwki_release(name.memory, name.text.items);
-    DWKI_TRY(status);
+    size_t count;
+    DWKI_TRY(dwk_name_find(file, name, &options, found, DEFINITIONS_TRIED, &count, error));
     for (size_t i = 0; i < count && i < DEFINITIONS_TRIED; i++) {
         if (found[i].tag == type->tag || (is_class(found[i].tag) && is_class(type->tag))) {
             *type = found[i];
@@ -124,29 +107,51 @@ static dwk_status find_definition(dwk_die *type, dwk_error *error)
     return DWK_NOT_FOUND;
 }
 
-static dwk_status complete(dwk_die *type, dwk_error *error)
+/* Compilers define a class with a vtable or a constructor in just one unit. */
+dwk_status dwki_type_complete(dwk_die *type, const dwk_program *program, dwk_error *error)
 {
-    return dwki_die_flag(type, DWK_AT_declaration) ? find_definition(type, error) : DWK_OK;
+    if (!dwki_die_flag(type, DWK_AT_declaration))
+        return DWK_OK;
+    const dwk_context *own = dwki_context_program(dwk_unit_get_info(type->unit)->context);
+    name_buffer name = {.memory = dwki_context_memory(own)};
+    dwk_status status =
+        append_name(&name, "::", 2)
+            ? dwk_die_name_print(type, DWK_PRINT_QUALIFIED, (dwk_sink){append_name, &name}, error)
+            : dwki_fail(error, DWK_E_NO_MEMORY, "out of memory");
+    bool has_name = status == DWK_OK;
+    if (has_name)
+        status = find_definition_in(own, name.text.items, type, error);
+    for (size_t i = 0; has_name && program && i < program->module_count; i++) {
+        const dwk_context *other = program->modules[i].context;
+        if (status == DWK_OK || status == DWK_E_NO_MEMORY || !other || other == own)
+            continue;
+        dwk_error failure;
+        dwk_status found = find_definition_in(other, name.text.items, type, &failure);
+        if (found == DWK_OK || found == DWK_E_NO_MEMORY)
+            status = found == DWK_OK ? DWK_OK : dwki_fail_again(error, &failure);
+    }
+    dwki_release(name.memory, name.text.items);
+    return status;
 }
 
 dwk_status dwk_type_parts(const dwk_die *type, dwk_type_iter *iter, dwk_error *error)
 {
     dwk_die peeled;
     DWKI_TRY(dwk_type_peel(type, &peeled, NULL, error));
-    DWKI_TRY(complete(&peeled, error));
+    DWKI_TRY(dwki_type_complete(&peeled, NULL, error));
     *iter = (dwk_type_iter){.children_ = dwk_die_begin_at(&peeled, DWK_WALK_CHILDREN)};
     return DWK_OK;
 }
 
 /* Compilers write negative numbers as DW_FORM_sdata, and expect other forms to extend with zeros.
  */
-static dwk_status read_number(const dwk_die *die, uint32_t name, const dwki_bounds *bounds,
-                              uint64_t *value, dwk_error *error)
+dwk_status dwki_type_number(const dwk_die *die, uint32_t name, const dwki_bounds *bounds,
+                            uint64_t *value, dwk_error *error)
 {
     dwk_attr attr;
     DWKI_TRY(dwk_die_attr_inherited(die, name, &attr, error));
     if (dwk_attr_kind_of(&attr) != DWK_ATTR_CONSTANT)
-        return bounds ? bounds->resolve(bounds->user, &attr, value, error) : DWK_NOT_FOUND;
+        return bounds ? bounds->resolve(bounds->user, die, &attr, value, error) : DWK_NOT_FOUND;
     *value = attr.raw;
     return DWK_OK;
 }
@@ -155,7 +160,7 @@ static dwk_status read_lower_bound(const dwk_die *subrange, const dwki_bounds *b
                                    uint64_t *lower, dwk_error *error)
 {
     if (dwk_die_has_attr(subrange, DWK_AT_lower_bound))
-        return read_number(subrange, DWK_AT_lower_bound, bounds, lower, error);
+        return dwki_type_number(subrange, DWK_AT_lower_bound, bounds, lower, error);
     *lower = dwki_unit_language(subrange->unit).lower_bound;
     return DWK_OK;
 }
@@ -167,10 +172,10 @@ static dwk_status read_subrange(const dwki_bounds *bounds, dwk_dimension *dimens
     uint64_t lower, upper;
     DWKI_TRY(read_lower_bound(die, bounds, &lower, error));
     dimension->lower_bound = (int64_t)lower;
-    dwk_status status = read_number(die, DWK_AT_count, bounds, &dimension->count, error);
+    dwk_status status = dwki_type_number(die, DWK_AT_count, bounds, &dimension->count, error);
     if (status != DWK_NOT_FOUND)
         return status;
-    DWKI_TRY(read_number(die, DWK_AT_upper_bound, bounds, &upper, error));
+    DWKI_TRY(dwki_type_number(die, DWK_AT_upper_bound, bounds, &upper, error));
     /* GCC ends an array of no elements at -1, as an unsigned number of an address's size. */
     bool is_empty = (int64_t)upper < (int64_t)lower ||
                     upper == dwki_address_mask(dwk_unit_get_info(die->unit)->encoding.address_size);
@@ -191,21 +196,30 @@ static dwk_status count_enumerators(dwk_dimension *dimension, dwk_error *error)
     return status == DWK_END ? DWK_OK : status;
 }
 
+dwk_status dwki_dimension_read(const dwki_bounds *bounds, dwk_dimension *dimension,
+                               dwk_error *error)
+{
+    dwki_memory_watch watch = dwki_die_watch(&dimension->die);
+    dwk_status status = dimension->die.tag == DWK_TAG_enumeration_type
+                            ? count_enumerators(dimension, error)
+                            : read_subrange(bounds, dimension, error);
+    dimension->is_known = status == DWK_OK;
+    return dwki_watch_end(watch, status, error);
+}
+
 dwk_status dwki_dimension_next(dwk_type_iter *iter, const dwki_bounds *bounds,
                                dwk_dimension *dimension, dwk_error *error)
 {
     dwk_die die;
     do
         DWKI_TRY(dwk_die_next(&iter->children_, &die, error));
-    while (die.tag != DWK_TAG_subrange_type && die.tag != DWK_TAG_enumeration_type &&
-           die.tag != DWK_TAG_generic_subrange);
+    while (!dwki_is_dimension(die.tag));
     *dimension = (dwk_dimension){.die = die};
-    dwki_memory_watch watch = dwki_die_watch(&die);
-    dwk_status status = die.tag == DWK_TAG_subrange_type ? read_subrange(bounds, dimension, error)
-                        : die.tag == DWK_TAG_enumeration_type ? count_enumerators(dimension, error)
-                                                              : DWK_NOT_FOUND;
-    dimension->is_known = status == DWK_OK;
-    return dwki_watch_end(watch, status < 0 ? status : DWK_OK, error);
+    /* A generic subrange stands for as many dimensions as the object has. */
+    dwk_status status = die.tag == DWK_TAG_generic_subrange
+                            ? DWK_NOT_FOUND
+                            : dwki_dimension_read(bounds, dimension, error);
+    return status < 0 ? status : DWK_OK;
 }
 
 dwk_status dwk_dimension_next(dwk_type_iter *iter, dwk_dimension *dimension, dwk_error *error)
@@ -221,7 +235,8 @@ dwk_status dwk_enumerator_next(dwk_type_iter *iter, dwk_enumerator *enumerator, 
     while (enumerator->die.tag != DWK_TAG_enumerator);
     dwk_status status = dwk_die_name(&enumerator->die, &enumerator->name, error);
     if (status >= 0)
-        status = read_number(&enumerator->die, DWK_AT_const_value, NULL, &enumerator->value, error);
+        status =
+            dwki_type_number(&enumerator->die, DWK_AT_const_value, NULL, &enumerator->value, error);
     if (status == DWK_NOT_FOUND)
         return dwki_die_fail(&enumerator->die, DWK_E_UNSUPPORTED,
                              "enumerator has no value of at most 64 bits", error);
@@ -261,16 +276,31 @@ static bool is_pointer(uint32_t tag)
 static dwk_status read_bits(const dwk_die *die, uint32_t in_bytes, uint32_t in_bits,
                             const dwki_bounds *bounds, uint64_t *bits, dwk_error *error)
 {
-    dwk_status status = read_number(die, in_bytes, bounds, bits, error);
+    dwk_status status = dwki_type_number(die, in_bytes, bounds, bits, error);
     if (status == DWK_NOT_FOUND)
-        return read_number(die, in_bits, bounds, bits, error);
+        return dwki_type_number(die, in_bits, bounds, bits, error);
     return status == DWK_OK ? multiply(die, bits, 8, error) : status;
+}
+
+static dwk_status read_string_bits(const dwk_die *type, const dwki_bounds *bounds, uint64_t *bits,
+                                   dwk_error *error)
+{
+    dwk_die character;
+    uint64_t size = 1;
+    DWKI_TRY(dwki_type_number(type, DWK_AT_string_length, bounds, bits, error));
+    if (dwk_type_of(type, &character, NULL) == DWK_OK)
+        (void)dwki_type_number(&character, DWK_AT_byte_size, NULL, &size, NULL);
+    DWKI_TRY(multiply(type, bits, size, error));
+    return multiply(type, bits, 8, error);
 }
 
 /* The size of a type that has one without regard to the type that it is made from. */
 static dwk_status read_own_bits(const dwk_die *type, const dwki_bounds *bounds, uint64_t *bits,
                                 dwk_error *error)
 {
+    /* Beside DW_AT_string_length, DW_AT_byte_size is the size of the length. */
+    if (type->tag == DWK_TAG_string_type && dwk_die_has_attr(type, DWK_AT_string_length))
+        return read_string_bits(type, bounds, bits, error);
     dwk_status status = read_bits(type, DWK_AT_byte_size, DWK_AT_bit_size, bounds, bits, error);
     if (status != DWK_NOT_FOUND ||
         !(is_pointer(type->tag) || type->tag == DWK_TAG_ptr_to_member_type))
@@ -291,10 +321,10 @@ dwk_status dwki_type_size(const dwk_die *type, const dwki_bounds *bounds, uint64
 {
     dwk_die inner = *type;
     uint64_t count = 1, bits;
-    for (unsigned depth = 0; depth < MAX_TYPE_DEPTH; depth++) {
+    for (unsigned depth = 0; depth < DWKI_MAX_TYPE_DEPTH; depth++) {
         DWKI_TRY(dwk_type_peel(&inner, &inner, NULL, error));
         if (!dwk_die_has_attr(&inner, DWK_AT_byte_size))
-            DWKI_TRY(complete(&inner, error));
+            DWKI_TRY(dwki_type_complete(&inner, bounds ? bounds->program : NULL, error));
         dwk_status status = read_own_bits(&inner, bounds, &bits, error);
         if (status == DWK_NOT_FOUND && inner.tag == DWK_TAG_array_type) {
             DWKI_TRY(multiply_by_dimensions(&inner, bounds, &count, error));
@@ -310,7 +340,7 @@ dwk_status dwki_type_size(const dwk_die *type, const dwki_bounds *bounds, uint64
             return status;
         DWKI_TRY(dwk_type_of(&inner, &inner, error));
     }
-    return too_deep(&inner, error);
+    return dwki_too_deep(&inner, error);
 }
 
 dwk_status dwk_type_size(const dwk_die *type, uint64_t *size, dwk_error *error)
@@ -336,7 +366,7 @@ static dwk_status guess_enumeration_encoding(const dwk_die *type, uint32_t *enco
 dwk_status dwk_type_encoding(const dwk_die *type, uint32_t *encoding, dwk_error *error)
 {
     dwk_die inner = *type;
-    for (unsigned depth = 0; depth < MAX_TYPE_DEPTH; depth++) {
+    for (unsigned depth = 0; depth < DWKI_MAX_TYPE_DEPTH; depth++) {
         DWKI_TRY(dwk_type_peel(&inner, &inner, NULL, error));
         uint64_t stated = DWK_ATE_address;
         dwk_status status = is_pointer(inner.tag)
@@ -351,7 +381,7 @@ dwk_status dwk_type_encoding(const dwk_die *type, uint32_t *encoding, dwk_error 
             return guess_enumeration_encoding(&inner, encoding, error);
         DWKI_TRY(dwk_type_of(&inner, &inner, error));
     }
-    return too_deep(&inner, error);
+    return dwki_too_deep(&inner, error);
 }
 
 /* In version 2 every offset is an expression, which adds it to the object's address. */
@@ -373,7 +403,8 @@ static dwk_status read_member_location(dwk_member *member, dwk_error *error)
             return dwki_die_fail(&member->die, status, "cannot evaluate the member's place", error);
     }
     /* No compiler writes a list here, though version 3 reads DW_FORM_data4 as one. */
-    if (status != DWK_OK || attr.form == DWK_FORM_sec_offset || attr.form == DWK_FORM_loclistx)
+    if (status != DWK_OK || attr.form == DWK_FORM_sec_offset || attr.form == DWK_FORM_loclistx ||
+        kind == DWK_ATTR_REFERENCE)
         member->flags |= DWK_MEMBER_DYNAMIC;
     else
         member->bit_offset = offset * 8;
@@ -384,12 +415,12 @@ static dwk_status read_member_location(dwk_member *member, dwk_error *error)
 static dwk_status add_old_bit_offset(dwk_member *member, dwk_error *error)
 {
     uint64_t from_top, unit_size;
-    DWKI_TRY(read_number(&member->die, DWK_AT_bit_offset, NULL, &from_top, error));
+    DWKI_TRY(dwki_type_number(&member->die, DWK_AT_bit_offset, NULL, &from_top, error));
     if (dwk_unit_get_info(member->die.unit)->encoding.big_endian) {
         member->bit_offset += from_top;
         return DWK_OK;
     }
-    dwk_status status = read_number(&member->die, DWK_AT_byte_size, NULL, &unit_size, error);
+    dwk_status status = dwki_type_number(&member->die, DWK_AT_byte_size, NULL, &unit_size, error);
     DWKI_TRY(status == DWK_NOT_FOUND ? dwk_type_size(&member->type, &unit_size, error) : status);
     member->bit_offset += unit_size * 8 - from_top - member->bit_size;
     return DWK_OK;
@@ -397,17 +428,41 @@ static dwk_status add_old_bit_offset(dwk_member *member, dwk_error *error)
 
 static dwk_status read_member_place(dwk_member *member, dwk_error *error)
 {
-    dwk_status status = read_number(&member->die, DWK_AT_bit_size, NULL, &member->bit_size, error);
+    dwk_status status =
+        dwki_type_number(&member->die, DWK_AT_bit_size, NULL, &member->bit_size, error);
     if (status == DWK_OK)
         member->flags |= DWK_MEMBER_BIT_FIELD;
     if (status >= 0)
-        status =
-            read_number(&member->die, DWK_AT_data_bit_offset, NULL, &member->bit_offset, error);
+        status = dwki_type_number(&member->die, DWK_AT_data_bit_offset, NULL, &member->bit_offset,
+                                  error);
     if (status != DWK_NOT_FOUND)
         return status;
+    if (dwk_die_has_attr(&member->die, DWK_AT_data_bit_offset)) {
+        member->flags |= DWK_MEMBER_DYNAMIC;
+        return DWK_OK;
+    }
     DWKI_TRY(read_member_location(member, error));
     status = add_old_bit_offset(member, error);
     return status < 0 ? status : DWK_OK;
+}
+
+bool dwki_is_data_member(const dwk_die *die)
+{
+    return (die->tag == DWK_TAG_member || die->tag == DWK_TAG_inheritance) &&
+           !dwki_die_flag(die, DWK_AT_declaration);
+}
+
+dwk_status dwki_member_read(const dwk_die *die, dwk_member *member, dwk_error *error)
+{
+    *member = (dwk_member){.die = *die,
+                           .flags = die->tag == DWK_TAG_inheritance ? DWK_MEMBER_BASE_CLASS : 0};
+    dwk_status status = dwk_die_name(die, &member->name, error);
+    if (status >= 0)
+        status = dwk_type_of(die, &member->type, error);
+    if (status == DWK_NOT_FOUND)
+        return dwki_die_fail(die, DWK_E_MALFORMED, "member has no type", error);
+    DWKI_TRY(status);
+    return read_member_place(member, error);
 }
 
 dwk_status dwk_member_next(dwk_type_iter *iter, dwk_member *member, dwk_error *error)
@@ -415,15 +470,6 @@ dwk_status dwk_member_next(dwk_type_iter *iter, dwk_member *member, dwk_error *e
     dwk_die die;
     do
         DWKI_TRY(dwk_die_next(&iter->children_, &die, error));
-    while ((die.tag != DWK_TAG_member && die.tag != DWK_TAG_inheritance) ||
-           dwki_die_flag(&die, DWK_AT_declaration));
-    *member = (dwk_member){.die = die,
-                           .flags = die.tag == DWK_TAG_inheritance ? DWK_MEMBER_BASE_CLASS : 0};
-    dwk_status status = dwk_die_name(&die, &member->name, error);
-    if (status >= 0)
-        status = dwk_type_of(&die, &member->type, error);
-    if (status == DWK_NOT_FOUND)
-        return dwki_die_fail(&die, DWK_E_MALFORMED, "member has no type", error);
-    DWKI_TRY(status);
-    return read_member_place(member, error);
+    while (!dwki_is_data_member(&die));
+    return dwki_member_read(&die, member, error);
 }

@@ -12,9 +12,9 @@ static bool calls(const dwk_stack_frame *caller, const dwki_call_site *site, uin
         return target == entry;
     dwk_attr attr;
     dwk_value value;
+    dwki_eval_scope scope = dwki_frame_scope(caller, budget);
     return dwki_call_attr(&site->die, DWK_AT_call_target, DWK_AT_GNU_call_site_target, &attr) &&
-           dwki_frame_value(caller, &attr, NULL, budget, &value, NULL) == DWK_OK &&
-           value.low == entry;
+           dwki_frame_value(&scope, &attr, NULL, &value, NULL) == DWK_OK && value.low == entry;
 }
 
 static bool is_passed_in(const dwk_die *parameter, uint64_t wanted_register)
@@ -78,5 +78,6 @@ dwk_status dwki_entry_value(const dwk_stack_frame *frame, const dwk_unit *unit,
         !find_value(&site, unit, request, &attr) || !calls(&caller, &site, frame->entry_, budget) ||
         dwki_may_tail_call_itself(frame->unwinder_, frame->entry_))
         return DWK_NOT_FOUND;
-    return dwki_frame_value(&caller, &attr, NULL, budget, value, error);
+    dwki_eval_scope scope = dwki_frame_scope(&caller, budget);
+    return dwki_frame_value(&scope, &attr, NULL, value, error);
 }

@@ -1,6 +1,7 @@
 #include "query/variables/frame_eval.h"
 
 #include "query/types/types_internal.h"
+#include "query/variables/statics.h"
 
 #include <dwki/mem.h>
 
@@ -10,16 +11,27 @@ enum {
     X87_REGISTER_SIZE = 10,
 };
 
+dwk_program dwk_unwinder_program(const dwk_unwinder *unwinder)
+{
+    dwk_program program = {.memory = dwk_unwinder_memory(unwinder)};
+    program.modules = dwk_unwinder_modules(unwinder, &program.module_count);
+    return program;
+}
+
 /* A location that still holds once the call has returned shows that the call preserves it. */
 static bool outlasts_call(const dwki_frame_eval *run)
 {
-    return !(run->frame->flags & DWK_STACK_TAIL_CALL) &&
-           run->location.range.end > run->frame->address + 1;
+    const dwk_stack_frame *frame = run->scope->frame;
+    return !(frame->flags & DWK_STACK_TAIL_CALL) && run->location.range.end > frame->address + 1;
 }
 
 static size_t read_register(dwki_frame_eval *run, uint64_t number, uint8_t bytes[16])
 {
-    const dwk_stack_frame *frame = run->frame;
+    const dwk_stack_frame *frame = run->scope->frame;
+    if (!frame) {
+        run->scope->budget->lacked_frame = true;
+        return 0;
+    }
     const dwk_target *target = dwk_unwinder_target(frame->unwinder_);
     const dwk_abi *abi = dwk_arch_abi(target->arch);
     if (frame->flags & DWK_STACK_TAIL_CALL && number == abi->stack_pointer) {
@@ -38,7 +50,7 @@ static size_t read_register(dwki_frame_eval *run, uint64_t number, uint8_t bytes
     size = dwk_registers_get_bytes(&frame->inherited_, (uint32_t)number, bytes, 16,
                                    target->big_endian);
     if (size > 0 && !outlasts_call(run))
-        run->budget->may_be_stale = true;
+        run->scope->budget->may_be_stale = true;
     return size;
 }
 
@@ -85,12 +97,12 @@ size_t dwki_frame_register(dwki_frame_eval *run, uint64_t number, uint64_t wante
 static dwk_status answer_memory(dwki_frame_eval *run, const dwk_eval_request *request,
                                 dwk_eval_answer *answer)
 {
-    dwk_memory memory = dwk_unwinder_memory(run->frame->unwinder_);
+    dwk_memory memory = run->scope->program.memory;
     answer->bytes = (dwk_bytes){answer->buffer, request->size};
     if (request->address_space == 0 &&
         memory.read(memory.user, request->number, answer->buffer, request->size))
         return DWK_OK;
-    run->budget->memory_failed = true;
+    run->scope->budget->memory_failed = true;
     return DWK_NOT_FOUND;
 }
 
@@ -98,10 +110,11 @@ static dwk_status answer_frame_base(dwki_frame_eval *run, dwk_eval_answer *answe
 {
     dwk_attr attr;
     dwk_value value;
-    if (!run->frame->function_.unit)
+    const dwk_die *function = &run->scope->frame->function_;
+    if (!function->unit)
         return DWK_NOT_FOUND;
-    DWKI_TRY(dwk_die_attr_inherited(&run->frame->function_, DWK_AT_frame_base, &attr, error));
-    DWKI_TRY(dwki_frame_value(run->frame, &attr, NULL, run->budget, &value, error));
+    DWKI_TRY(dwk_die_attr_inherited(function, DWK_AT_frame_base, &attr, error));
+    DWKI_TRY(dwki_frame_value(run->scope, &attr, NULL, &value, error));
     answer->number = value.low;
     return DWK_OK;
 }
@@ -134,7 +147,17 @@ static dwk_status answer_base_type(const dwk_unit *unit, uint64_t offset, dwk_ev
     return DWK_OK;
 }
 
-static dwk_status answer_call(const dwk_stack_frame *frame, const dwk_die *die,
+static dwk_status find_location(const dwki_eval_scope *scope, const dwk_attr *attr,
+                                dwk_location_entry *location, dwk_error *error)
+{
+    if (!scope->frame && dwk_attr_kind_of(attr) == DWK_ATTR_LOCATION_LIST) {
+        scope->budget->lacked_frame = true;
+        return DWK_NOT_FOUND;
+    }
+    return dwk_attr_location_at(attr, scope->frame ? scope->frame->address : 0, location, error);
+}
+
+static dwk_status answer_call(const dwki_eval_scope *scope, const dwk_die *die,
                               dwk_eval_answer *answer, dwk_error *error)
 {
     dwk_attr attr;
@@ -142,7 +165,7 @@ static dwk_status answer_call(const dwk_stack_frame *frame, const dwk_die *die,
     dwk_status status = dwk_die_attr(die, DWK_AT_location, &attr, error);
     if (status != DWK_OK)
         return status == DWK_NOT_FOUND ? DWK_OK : status;
-    DWKI_TRY(dwk_attr_location_at(&attr, frame->address, &location, error));
+    DWKI_TRY(find_location(scope, &attr, &location, error));
     answer->bytes = location.expression;
     answer->unit = die->unit;
     answer->encoding = dwk_unit_get_info(die->unit)->encoding;
@@ -154,7 +177,7 @@ static dwk_status answer_entry_value(dwki_frame_eval *run, const dwk_unit *unit,
                                      dwk_error *error)
 {
     dwk_value value;
-    DWKI_TRY(dwki_entry_value(run->frame, unit, request, run->budget, &value, error));
+    DWKI_TRY(dwki_entry_value(run->scope->frame, unit, request, run->scope->budget, &value, error));
     if (value.type.encoding == 0) {
         answer->number = value.low;
         return DWK_OK;
@@ -170,13 +193,27 @@ static dwk_status found_if(bool condition)
     return condition ? DWK_OK : DWK_NOT_FOUND;
 }
 
+static bool needs_frame(uint32_t request)
+{
+    return request == DWK_REQUEST_FRAME_BASE || request == DWK_REQUEST_CFA ||
+           request == DWK_REQUEST_TLS_ADDRESS || request == DWK_REQUEST_ENTRY_VALUE ||
+           request == DWK_REQUEST_PARAMETER || request == DWK_REQUEST_WASM;
+}
+
 static dwk_status answer_request(dwki_frame_eval *run, const dwk_eval_request *request,
                                  dwk_eval_answer *answer, dwk_error *error)
 {
-    const dwk_stack_frame *frame = run->frame;
+    const dwk_stack_frame *frame = run->scope->frame;
     const dwk_unit *unit = request->unit ? request->unit : run->unit;
     dwk_die die;
+    if (!frame && needs_frame(request->kind)) {
+        run->scope->budget->lacked_frame = true;
+        return DWK_NOT_FOUND;
+    }
     switch (request->kind) {
+    case DWK_REQUEST_OBJECT_ADDRESS:
+        answer->number = run->scope->object ? *run->scope->object : 0;
+        return found_if(run->scope->object != NULL);
     case DWK_REQUEST_REGISTER:
         answer->bytes =
             (dwk_bytes){answer->buffer,
@@ -188,11 +225,11 @@ static dwk_status answer_request(dwki_frame_eval *run, const dwk_eval_request *r
         answer->number = frame->machine.cfa;
         return found_if(frame->machine.flags & DWK_UNWIND_HAS_CFA);
     case DWK_REQUEST_TLS_ADDRESS:
-        if (frame->thread_local_address_ && frame->module &&
-            frame->thread_local_address_(frame->user_, frame->module, request->number,
+        if (frame->thread_local_address_ && run->module &&
+            frame->thread_local_address_(frame->user_, run->module, request->number,
                                          &answer->number))
             return DWK_OK;
-        run->budget->memory_failed = true;
+        run->scope->budget->memory_failed = true;
         return DWK_NOT_FOUND;
     case DWK_REQUEST_ADDRESS_INDEX:
         return dwk_unit_address(unit, request->number, &answer->number, error);
@@ -201,10 +238,10 @@ static dwk_status answer_request(dwki_frame_eval *run, const dwk_eval_request *r
     case DWK_REQUEST_PARAMETER: return answer_entry_value(run, unit, request, answer, error);
     case DWK_REQUEST_VARIABLE_VALUE:
         DWKI_TRY(requested_die(unit, request->number, true, &die, error));
-        return dwki_variable_number(frame, &die, run->budget, &answer->number, error);
+        return dwki_variable_number(run->scope, &die, &answer->number, error);
     case DWK_REQUEST_CALL:
         DWKI_TRY(requested_die(unit, request->number, request->in_section, &die, error));
-        return answer_call(frame, &die, answer, error);
+        return answer_call(run->scope, &die, answer, error);
     default: return DWK_NOT_FOUND;
     }
 }
@@ -214,38 +251,107 @@ static bool supply(void *user, const dwk_eval_request *request, dwk_eval_answer 
     dwki_frame_eval *run = user;
     if (run->failure < 0)
         return false;
-    run->budget->depth++;
+    run->scope->budget->depth++;
     dwk_status status = answer_request(run, request, answer, &run->error);
-    run->budget->depth--;
+    run->scope->budget->depth--;
     if (status < 0)
         run->failure = status;
     return status == DWK_OK;
 }
 
-dwk_status dwki_frame_eval_begin(dwki_frame_eval *run, const dwk_stack_frame *frame,
-                                 const dwk_attr *attr, bool registers_are_values,
-                                 dwki_eval_budget *budget, dwk_error *error)
+bool dwki_eval_may_start(dwki_eval_budget *budget)
 {
     if (budget->depth > MAX_DEPENDENCY_DEPTH || budget->started > MAX_DEPENDENCIES)
-        return DWK_NOT_FOUND;
+        return false;
     budget->started++;
-    run->frame = frame;
-    run->unit = attr->unit;
-    run->budget = budget;
+    return true;
+}
+
+static bool is_address(uint32_t opcode)
+{
+    return opcode == DWK_OP_addr || opcode == DWK_OP_addrx || opcode == DWK_OP_GNU_addr_index;
+}
+
+dwk_status dwki_frame_eval_start(dwki_frame_eval *run, const dwki_eval_scope *scope,
+                                 const dwk_unit *unit, bool registers_are_values)
+{
+    if (!dwki_eval_may_start(scope->budget))
+        return DWK_NOT_FOUND;
+    const dwk_unit_info *info = dwk_unit_get_info(unit);
+    const dwk_stack_frame *frame = scope->frame;
+    dwk_bytes expression = run->location.expression;
+    run->scope = scope;
+    run->unit = unit;
+    run->variable = NULL;
+    run->module = dwki_module_of(&scope->program, frame ? frame->module : NULL, unit);
     run->failure = DWK_OK;
-    DWKI_TRY(dwk_attr_location_at(attr, frame->address, &run->location, error));
+    run->has_addresses = false;
+    for (size_t i = 0; i < expression.size && !run->has_addresses; i++)
+        run->has_addresses = is_address(expression.data[i]);
+    if (run->has_addresses)
+        run->next_piece = dwk_expr_begin(expression, info->encoding);
+    const dwk_target *target =
+        frame ? dwk_unwinder_target(frame->unwinder_) : dwk_context_target(info->context);
     dwk_eval_options options = {.struct_size = sizeof options,
-                                .arch = dwk_unwinder_target(frame->unwinder_)->arch,
+                                .arch = target->arch,
                                 .registers_are_values = registers_are_values,
-                                .load_bias = frame->module ? frame->module->bias : 0};
-    dwk_eval_begin(&run->eval, run->location.expression, dwk_unit_get_info(attr->unit)->encoding,
-                   run->stack, DWKI_COUNT(run->stack), &options);
+                                .load_bias = run->module ? run->module->bias : 0};
+    dwk_eval_begin(&run->eval, expression, info->encoding, run->stack, DWKI_COUNT(run->stack),
+                   &options);
+    return DWK_OK;
+}
+
+dwk_status dwki_frame_eval_begin(dwki_frame_eval *run, const dwki_eval_scope *scope,
+                                 const dwk_attr *attr, bool registers_are_values, dwk_error *error)
+{
+    DWKI_TRY(find_location(scope, attr, &run->location, error));
+    return dwki_frame_eval_start(run, scope, attr->unit, registers_are_values);
+}
+
+/* The first address in the next piece. That of a thread-local variable is just an offset. */
+static bool find_address(dwk_expr_iter *iter, dwk_expr_op *address)
+{
+    bool found = false;
+    dwk_expr_op op;
+    while (dwk_expr_next(iter, &op, NULL) == DWK_OK && op.opcode != DWK_OP_piece &&
+           op.opcode != DWK_OP_bit_piece) {
+        if (found && dwk_expr_standard_opcode(op.opcode) == DWK_OP_form_tls_address)
+            found = op.offset != address->end;
+        if (!found && is_address(op.opcode)) {
+            *address = op;
+            found = true;
+        }
+    }
+    return found;
+}
+
+/* Variables do not all move by their module's bias, so the evaluator gets one for each piece.
+ * DWK_NOT_FOUND if the piece is in something that the linker dropped. */
+static dwk_status bias_next_piece(dwki_frame_eval *run, dwk_error *error)
+{
+    dwk_expr_op op = {0};
+    if (!run->has_addresses || !find_address(&run->next_piece, &op))
+        return DWK_OK;
+    if (!run->module)
+        return dwki_in_section(dwk_unit_get_info(run->unit)->section,
+                               dwki_fail(error, DWK_E_ARGUMENT, "the file is none of the modules"),
+                               error);
+    uint64_t stated = op.operands[0];
+    if (op.opcode != DWK_OP_addr)
+        DWKI_TRY(dwk_unit_address(run->unit, op.operands[0], &stated, error));
+    uint64_t address = stated;
+    DWKI_TRY(dwki_static_address(&run->scope->program, run->module, run->unit, run->variable,
+                                 &address, error));
+    run->eval.load_bias_ = address - stated;
     return DWK_OK;
 }
 
 dwk_status dwki_frame_eval_next(dwki_frame_eval *run, dwk_piece *piece, dwk_error *error)
 {
     dwk_error failure;
+    dwk_status linked = bias_next_piece(run, error);
+    if (linked < 0)
+        return linked;
     dwk_status status = dwk_eval_next_with(&run->eval, supply, run, piece, &failure);
     if (run->failure < 0)
         return dwki_fail_again(error, &run->error);
@@ -253,19 +359,22 @@ dwk_status dwki_frame_eval_next(dwki_frame_eval *run, dwk_piece *piece, dwk_erro
         *piece = (dwk_piece){.kind = DWK_PIECE_UNAVAILABLE, .is_whole = true};
         return DWK_OK;
     }
+    if (status == DWK_OK && linked == DWK_NOT_FOUND)
+        piece->kind = DWK_PIECE_UNDEFINED;
     if (status >= 0)
         return status;
+    if (!run->location.section)
+        return dwki_fail_again(error, &failure);
     failure.offset += run->location.expression_offset;
     return dwki_in_section(run->location.section, dwki_fail_again(error, &failure), error);
 }
 
-dwk_status dwki_frame_value(const dwk_stack_frame *frame, const dwk_attr *attr,
-                            const uint64_t *initial, dwki_eval_budget *budget, dwk_value *value,
-                            dwk_error *error)
+dwk_status dwki_frame_value(const dwki_eval_scope *scope, const dwk_attr *attr,
+                            const uint64_t *initial, dwk_value *value, dwk_error *error)
 {
     dwki_frame_eval run;
     dwk_piece piece;
-    DWKI_TRY(dwki_frame_eval_begin(&run, frame, attr, true, budget, error));
+    DWKI_TRY(dwki_frame_eval_begin(&run, scope, attr, true, error));
     if (initial)
         DWKI_TRY(dwk_eval_push(&run.eval, *initial, error));
     dwk_status status = dwki_frame_eval_next(&run, &piece, error);

@@ -1,10 +1,16 @@
 /* The variables in scope in one function or inlined call. */
 #include "query/types/types_internal.h"
-#include "sections/context/services.h"
+#include "query/variables/frame_eval.h"
 
 #include <dwarf/highlevel/lists.h>
 #include <dwarf/highlevel/variables.h>
 #include <dwki/mem.h>
+
+enum {
+    MAX_BLOCK_DEPTH = 1024,
+    MAX_INCLUDED = 100000,
+    MAX_OUTER_FRAMES = 256,
+};
 
 typedef struct found_variable {
     dwk_variable variable;
@@ -56,6 +62,24 @@ static dwk_status enter(dwk_die *die, size_t *level, dwk_error *error)
     return status;
 }
 
+/* A Fortran COMMON block that another function describes. */
+static dwk_status add_included_block(collector *variables, const dwk_die *inclusion, uint32_t depth,
+                                     dwk_error *error)
+{
+    dwk_die die;
+    DWKI_TRY(dwk_die_reference(inclusion, DWK_AT_common_reference, &die, error));
+    dwk_die_iter members = dwk_die_begin_at(&die, DWK_WALK_CHILDREN);
+    dwk_status status;
+    while ((status = dwk_die_next(&members, &die, error)) == DWK_OK) {
+        if (variables->found.count >= MAX_INCLUDED)
+            return dwki_die_fail(inclusion, DWK_E_LIMIT, "COMMON blocks bring too many variables",
+                                 error);
+        if (die.tag == DWK_TAG_variable)
+            DWKI_TRY(add_variable(variables, &die, depth, false, error));
+    }
+    return status;
+}
+
 /* Adds the variables of one scope, and gives the block in it that holds `address`, if any. A block
  * with no addresses is part of the scope around it. `inner` is NULL for an abstract scope, whose
  * blocks never have addresses. */
@@ -67,7 +91,7 @@ static dwk_status add_scope(collector *variables, const dwk_die *scope, uint32_t
     dwk_status status = dwk_die_child(scope, &die, error);
     while (status == DWK_OK) {
         bool is_block = inner && die.tag == DWK_TAG_lexical_block;
-        if (die.tag == DWK_TAG_GNU_formal_parameter_pack ||
+        if (die.tag == DWK_TAG_GNU_formal_parameter_pack || die.tag == DWK_TAG_common_block ||
             (is_block && !dwk_die_has_attr(&die, DWK_AT_low_pc) &&
              !dwk_die_has_attr(&die, DWK_AT_ranges))) {
             status = enter(&die, &level, error);
@@ -76,6 +100,8 @@ static dwk_status add_scope(collector *variables, const dwk_die *scope, uint32_t
         if (die.tag == DWK_TAG_variable || die.tag == DWK_TAG_formal_parameter ||
             die.tag == DWK_TAG_constant)
             status = add_variable(variables, &die, depth, !inner, error);
+        else if (die.tag == DWK_TAG_common_inclusion)
+            status = add_included_block(variables, &die, depth, error);
         else if (is_block)
             status = dwk_die_covers(&die, address, error);
         if (is_block && status == DWK_OK)
@@ -121,10 +147,6 @@ static dwk_status put_in_order(collector *variables, dwk_error *error)
     variables->found.count = kept;
     return dwki_sort(variables->memory, items, kept, sizeof *items, compare_ranks, error);
 }
-
-enum {
-    MAX_BLOCK_DEPTH = 1024,
-};
 
 /* A concrete instance may leave out the variables that are static or optimised out. */
 static dwk_status collect(collector *variables, const dwk_die *function, uint64_t address,
@@ -187,4 +209,47 @@ dwk_status dwk_stack_variable_by_name(const dwk_stack_frame *frame, const char *
     }
     dwki_release(all.memory, all.found.items);
     return status;
+}
+
+dwk_status dwki_variable_instance(const dwk_stack_frame *frame, dwk_die *variable, dwk_error *error)
+{
+    if (dwk_die_has_attr(variable, DWK_AT_location) ||
+        dwk_die_has_attr(variable, DWK_AT_const_value) || !frame->source.die.unit ||
+        !dwk_die_has_attr(&frame->source.die, DWK_AT_abstract_origin))
+        return DWK_OK;
+    collector all = {0};
+    dwk_status status = collect(&all, &frame->source.die, frame->address, error);
+    for (size_t i = 0; status == DWK_OK && i < all.found.count; i++) {
+        if (dwki_is_same_die(&all.found.items[i].origin, variable)) {
+            *variable = all.found.items[i].variable.die;
+            break;
+        }
+    }
+    dwki_release(all.memory, all.found.items);
+    return status;
+}
+
+static bool is_frame_of(const dwk_stack_frame *frame, const dwk_die *function)
+{
+    dwk_die origin;
+    return dwki_is_same_die(&frame->function_, function) ||
+           (frame->source.die.unit &&
+            dwki_die_origin(&frame->source.die, &origin, NULL) == DWK_OK &&
+            dwki_is_same_die(&origin, function));
+}
+
+const dwk_stack_frame *dwki_frame_of(const dwk_stack_frame *frame, const dwk_die *die,
+                                     dwk_stack_frame *storage)
+{
+    dwk_die function = *die;
+    for (unsigned depth = 0; function.tag != DWK_TAG_subprogram; depth++)
+        if (depth > MAX_BLOCK_DEPTH || dwk_die_parent(&function, &function, NULL) != DWK_OK)
+            return frame;
+    if (is_frame_of(frame, &function))
+        return frame;
+    *storage = *frame;
+    for (unsigned i = 0; i < MAX_OUTER_FRAMES && dwk_stack_step(storage, NULL) == DWK_OK; i++)
+        if (is_frame_of(storage, &function))
+            return storage;
+    return NULL;
 }

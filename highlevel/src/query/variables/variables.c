@@ -14,7 +14,7 @@ enum {
 #define MAX_OFFSET (UINT64_MAX / 64)
 
 typedef struct assembly {
-    const dwk_stack_frame *frame;
+    const dwki_eval_scope *scope;
     const dwk_die *variable;
     dwk_variable_bytes *out;
     bool big_endian;
@@ -71,7 +71,7 @@ static void copy_from_number(const assembly *value, dwk_bytes number, uint64_t b
 
 static void copy_from_memory(const assembly *value, const dwk_piece *piece, span part)
 {
-    dwk_memory memory = dwk_unwinder_memory(value->frame->unwinder_);
+    dwk_memory memory = value->scope->program.memory;
     for (uint64_t from = piece->bit_offset + part.from; part.count > 0;) {
         uint8_t buffer[MEMORY_AT_ONCE];
         uint64_t room = 8 * sizeof buffer - from % 8;
@@ -150,11 +150,12 @@ static span piece_span(const assembly *value, uint64_t start, uint64_t bits)
     return (span){bits, begin - start, begin - wanted, end > begin ? end - begin : 0};
 }
 
-static dwk_status read_location(const assembly *value, const dwk_attr *location,
-                                dwki_eval_budget *budget, dwk_error *error)
+static dwk_status read_location(const assembly *value, const dwk_attr *location, dwk_error *error)
 {
+    dwki_eval_budget *budget = value->scope->budget;
     dwk_variable_bytes *out = value->out;
-    DWKI_TRY(dwki_frame_eval_begin(value->run, value->frame, location, false, budget, error));
+    DWKI_TRY(dwki_frame_eval_begin(value->run, value->scope, location, false, error));
+    value->run->variable = value->variable;
     uint64_t start = 0, end = (out->offset + out->size) * 8;
     do {
         dwk_piece piece;
@@ -206,103 +207,85 @@ static dwk_status read_constant(const assembly *value, dwk_error *error)
     return DWK_OK;
 }
 
-static dwk_status read_variable(const dwk_stack_frame *frame, const dwk_die *variable,
-                                dwki_eval_budget *budget, dwk_variable_bytes *bytes,
-                                dwk_error *error)
+dwk_status dwki_variable_bytes_reset(dwk_variable_bytes *bytes, dwk_error *error)
 {
     uint64_t wanted = bytes->size;
     if (bytes->offset > MAX_OFFSET || wanted > MAX_OFFSET)
-        return dwki_die_fail(variable, DWK_E_LIMIT, "variable is larger than 2^58 bytes", error);
+        return dwki_fail(error, DWK_E_LIMIT, "variable is larger than 2^58 bytes");
     *bytes = (dwk_variable_bytes){
         .data = bytes->data, .size = bytes->size, .offset = bytes->offset, .known = bytes->known};
     if (bytes->size > 0)
         memset(bytes->data, 0, bytes->size);
     if (bytes->known)
         memset(bytes->known, 0, bytes->size);
+    return DWK_OK;
+}
 
+dwk_status dwki_variable_read(const dwki_eval_scope *scope, const dwk_die *variable,
+                              dwk_variable_bytes *bytes, dwk_error *error)
+{
     dwki_frame_eval run;
-    assembly value = {frame, variable, bytes, dwk_unwinder_target(frame->unwinder_)->big_endian,
-                      &run};
+    assembly value = {scope, variable, bytes,
+                      dwk_unit_get_info(variable->unit)->encoding.big_endian, &run};
     dwk_attr attr;
     dwk_status status = dwk_die_attr_inherited(variable, DWK_AT_location, &attr, error);
     if (status == DWK_OK)
-        status = read_location(&value, &attr, budget, error);
+        status = read_location(&value, &attr, error);
     else if (status == DWK_NOT_FOUND)
         status = read_constant(&value, error);
-    bytes->may_be_stale = budget->may_be_stale;
+    bytes->may_be_stale = scope->budget->may_be_stale;
     if (status > 0)
         bytes->gaps |= DWK_GAP_OPTIMIZED_OUT;
     return status < 0 ? status : DWK_OK;
 }
 
-dwk_status dwk_stack_variable_read(const dwk_stack_frame *frame, const dwk_die *variable,
-                                   dwk_variable_bytes *bytes, dwk_error *error)
-{
-    dwki_eval_budget budget = {0};
-    dwki_memory_watch watch = dwki_die_watch(variable);
-    return dwki_watch_end(watch, read_variable(frame, variable, &budget, bytes, error), error);
-}
-
-dwk_status dwki_variable_number(const dwk_stack_frame *frame, const dwk_die *variable,
-                                dwki_eval_budget *budget, uint64_t *number, dwk_error *error)
+static dwk_status read_number(const dwki_eval_scope *scope, const dwk_die *variable,
+                              uint64_t *number, dwk_error *error)
 {
     dwk_die type;
-    uint64_t size;
-    uint32_t encoding;
-    uint8_t data[8];
+    dwki_scalar_type scalar;
+    uint8_t data[8] = {0};
     DWKI_TRY(dwk_type_of(variable, &type, error));
-    DWKI_TRY(dwk_type_size(&type, &size, error));
-    DWKI_TRY(dwk_type_encoding(&type, &encoding, error));
-    if (size == 0 || size > sizeof data)
+    DWKI_TRY(dwki_scalar_type_read(&type, &scalar, error));
+    if (scalar.size == 0 || scalar.size > sizeof data)
         return DWK_NOT_FOUND;
-    dwk_variable_bytes bytes = {.data = data, .size = (size_t)size};
-    DWKI_TRY(read_variable(frame, variable, budget, &bytes, error));
-    dwk_reader reader = dwk_reader_begin((dwk_bytes){data, bytes.size},
-                                         dwk_unwinder_target(frame->unwinder_)->big_endian);
-    *number = encoding == DWK_ATE_signed || encoding == DWK_ATE_signed_char
-                  ? (uint64_t)dwk_read_signed(&reader, (unsigned)size)
-                  : dwk_read_unsigned(&reader, (unsigned)size);
+    dwk_variable_bytes bytes = {.data = data, .size = (size_t)scalar.size};
+    DWKI_TRY(dwki_variable_read(scope, variable, &bytes, error));
+    dwk_reader reader = dwk_reader_begin((dwk_bytes){data, bytes.size}, scalar.big_endian);
+    unsigned size = (unsigned)scalar.size;
+    *number = dwki_extend(dwk_read_unsigned(&reader, size), size * 8, scalar.is_signed) +
+              (uint64_t)scalar.bias;
+    scope->budget->memory_failed |= (bytes.gaps & DWK_GAP_UNAVAILABLE) != 0;
     return bytes.gaps == 0 ? DWK_OK : DWK_NOT_FOUND;
 }
 
-/* A bound is an expression, or refers to a variable that holds it (DWARF 5, 2.19). */
-static dwk_status resolve_bound(const void *frame, const dwk_attr *attr, uint64_t *number,
-                                dwk_error *error)
+dwk_status dwki_variable_number(const dwki_eval_scope *scope, const dwk_die *variable,
+                                uint64_t *number, dwk_error *error)
 {
+    dwk_stack_frame outer;
+    dwki_eval_scope own = {scope->program, .budget = scope->budget};
+    dwk_die instance = *variable;
+    if (scope->frame)
+        own.frame = dwki_frame_of(scope->frame, variable, &outer);
+    if (own.frame)
+        DWKI_TRY(dwki_variable_instance(own.frame, &instance, error));
+    return read_number(&own, &instance, number, error);
+}
+
+static bool read_nothing(void *user, uint64_t address, void *buffer, size_t size)
+{
+    (void)user, (void)address, (void)buffer, (void)size;
+    return false;
+}
+
+dwk_status dwk_variable_address(const dwk_die *variable, uint64_t *address, dwk_error *error)
+{
+    dwk_module file = {.context = dwki_context_program(dwk_unit_get_info(variable->unit)->context)};
     dwki_eval_budget budget = {0};
-    if (dwk_attr_kind_of(attr) == DWK_ATTR_REFERENCE) {
-        dwk_die variable;
-        DWKI_TRY(dwk_attr_reference(attr, &variable, error));
-        return dwki_variable_number(frame, &variable, &budget, number, error);
-    }
-    dwk_value value;
-    DWKI_TRY(dwki_frame_value(frame, attr, NULL, &budget, &value, error));
-    *number = value.low;
-    return DWK_OK;
-}
-
-dwk_status dwk_stack_type_size(const dwk_stack_frame *frame, const dwk_die *type, uint64_t *size,
-                               dwk_error *error)
-{
-    dwki_memory_watch watch = dwki_die_watch(type);
-    dwk_status status = dwki_type_size(type, &(dwki_bounds){resolve_bound, frame}, size, error);
-    return dwki_watch_end(watch, status, error);
-}
-
-dwk_status dwk_stack_dimension_next(const dwk_stack_frame *frame, dwk_type_iter *iter,
-                                    dwk_dimension *dimension, dwk_error *error)
-{
-    return dwki_dimension_next(iter, &(dwki_bounds){resolve_bound, frame}, dimension, error);
-}
-
-dwk_status dwk_stack_member_address(const dwk_stack_frame *frame, const dwk_member *member,
-                                    uint64_t object_address, uint64_t *address, dwk_error *error)
-{
-    dwki_eval_budget budget = {0};
-    dwk_attr attr;
-    dwk_value value;
-    DWKI_TRY(dwk_die_attr(&member->die, DWK_AT_data_member_location, &attr, error));
-    DWKI_TRY(dwki_frame_value(frame, &attr, &object_address, &budget, &value, error));
-    *address = value.low;
-    return DWK_OK;
+    dwki_eval_scope scope = {{&file, 1, .memory = {read_nothing, NULL}}, .budget = &budget};
+    dwk_variable_bytes bytes = {0};
+    dwki_memory_watch watch = dwki_die_watch(variable);
+    DWKI_TRY(dwki_watch_end(watch, dwki_variable_read(&scope, variable, &bytes, error), error));
+    *address = bytes.address;
+    return bytes.has_address ? DWK_OK : DWK_NOT_FOUND;
 }

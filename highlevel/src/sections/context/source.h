@@ -14,6 +14,8 @@ typedef struct dwki_section {
     size_t index;       /* the source's own */
 } dwki_section;
 
+struct dwki_export_table;
+
 typedef struct dwki_source {
     /* Sets `bytes`, `address` and `file`, or gives DWK_NOT_FOUND. The bytes live until `close`.
      * Threads may ask for the same section at once. */
@@ -40,6 +42,9 @@ typedef struct dwki_source {
                               uint64_t *object_address, dwk_error *error);
     dwk_status (*unmap_address)(void *state, const dwk_context *object, uint64_t object_address,
                                 uint64_t *address, dwk_error *error);
+    /* Fills an empty table from `arena`, in any order. */
+    dwk_status (*exports)(void *state, dwki_arena *arena, struct dwki_export_table *table,
+                          dwk_error *error);
     /* Called after the context is gone, so the source may own the context's allocator. */
     void (*close)(void *state);
     /* The context has one user at a time, which may be a signal handler. It takes no lock. */

@@ -4,8 +4,10 @@
 
 enum {
     ASSEMBLY = DWKI_LANGUAGE_IS_ASSEMBLY,
-    LIKE_CXX = DWKI_LANGUAGE_NO_POINTER_CYCLES | DWKI_LANGUAGE_OVERLOADS,
-    LIKE_C = DWKI_LANGUAGE_NO_POINTER_CYCLES | DWKI_LANGUAGE_DISJOINT_MEMBERS,
+    WIDE = DWKI_LANGUAGE_WIDE_PREFIXES,
+    TAGGED = DWKI_LANGUAGE_TAGGED_TYPES | WIDE,
+    LIKE_CXX = DWKI_LANGUAGE_NO_POINTER_CYCLES | DWKI_LANGUAGE_OVERLOADS | WIDE,
+    LIKE_C = DWKI_LANGUAGE_NO_POINTER_CYCLES | DWKI_LANGUAGE_DISJOINT_MEMBERS | TAGGED,
 };
 
 /* A language whose DW_LANG and DW_LNAME constants are spelled alike. */
@@ -26,16 +28,18 @@ static const struct language_row {
     LANGUAGE(C_plus_plus, LIKE_CXX, DWK_LANG_C_plus_plus_03, DWK_LANG_C_plus_plus_11,
              DWK_LANG_C_plus_plus_14, DWK_LANG_C_plus_plus_17, DWK_LANG_C_plus_plus_20,
              DWK_LANG_C_plus_plus_23),
-    LANGUAGE(Rust, 0, 0),
-    LANGUAGE(Go, 0, 0),
+    LANGUAGE(Rust, DWKI_LANGUAGE_SUM_TYPES | DWKI_LANGUAGE_NAMED_REFERENCES, 0),
+    LANGUAGE(Go, DWKI_LANGUAGE_ESCAPED_VARIABLES, 0),
     LANGUAGE(Assembly, ASSEMBLY, DWK_LANG_Mips_Assembler),
     {DWK_LNAME_Fortran,
-     0,
+     DWKI_LANGUAGE_BY_COLUMN | DWKI_LANGUAGE_HIDDEN_POINTERS | DWKI_LANGUAGE_IGNORES_CASE,
      {DWK_LANG_Fortran77, DWK_LANG_Fortran90, DWK_LANG_Fortran95, DWK_LANG_Fortran03,
       DWK_LANG_Fortran08, DWK_LANG_Fortran18, DWK_LANG_Fortran23}},
-    {DWK_LNAME_Ada, 0, {DWK_LANG_Ada83, DWK_LANG_Ada95, DWK_LANG_Ada2005, DWK_LANG_Ada2012}},
+    {DWK_LNAME_Ada,
+     DWKI_LANGUAGE_IGNORES_CASE | DWKI_LANGUAGE_FLAT_NAMES,
+     {DWK_LANG_Ada83, DWK_LANG_Ada95, DWK_LANG_Ada2005, DWK_LANG_Ada2012}},
     {DWK_LNAME_Cobol, 0, {DWK_LANG_Cobol74, DWK_LANG_Cobol85}},
-    {DWK_LNAME_OpenCL_C, 0, {DWK_LANG_OpenCL}},
+    {DWK_LNAME_OpenCL_C, TAGGED, {DWK_LANG_OpenCL}},
     {DWK_LNAME_Pascal, 0, {DWK_LANG_Pascal83}},
     LANGUAGE(RenderScript, 0, DWK_LANG_GOOGLE_RenderScript),
     LANGUAGE(BLISS, 0, 0),
@@ -57,8 +61,8 @@ static const struct language_row {
     LANGUAGE(Modula3, 0, 0),
     LANGUAGE(Mojo, 0, 0),
     LANGUAGE(Move, 0, 0),
-    LANGUAGE(ObjC, 0, 0),
-    LANGUAGE(ObjC_plus_plus, DWKI_LANGUAGE_OVERLOADS, 0),
+    LANGUAGE(ObjC, TAGGED, 0),
+    LANGUAGE(ObjC_plus_plus, DWKI_LANGUAGE_OVERLOADS | WIDE, 0),
     LANGUAGE(OCaml, 0, 0),
     LANGUAGE(OpenCL_CPP, 0, 0),
     LANGUAGE(PLI, 0, 0),
@@ -66,7 +70,7 @@ static const struct language_row {
     LANGUAGE(Ruby, 0, 0),
     LANGUAGE(Swift, 0, 0),
     LANGUAGE(SYCL, 0, 0),
-    LANGUAGE(UPC, 0, 0),
+    LANGUAGE(UPC, TAGGED, 0),
     LANGUAGE(Zig, 0, 0),
 };
 

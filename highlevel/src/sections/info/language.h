@@ -16,6 +16,24 @@ enum {
     DWKI_LANGUAGE_NO_POINTER_CYCLES = 1 << 2,
     /* Functions may share a name, and are told apart by parameter types as C++ spells them. */
     DWKI_LANGUAGE_OVERLOADS = 1 << 3,
+    /* A type's name starts with `struct`, `union` or `enum`, and `(void)` is no parameters. */
+    DWKI_LANGUAGE_TAGGED_TYPES = 1 << 4,
+    /* Wide strings and characters are written as `L"..."`, `u"..."` and `U"..."`. */
+    DWKI_LANGUAGE_WIDE_PREFIXES = 1 << 5,
+    /* The first index of an array varies fastest. */
+    DWKI_LANGUAGE_BY_COLUMN = 1 << 6,
+    /* The source names a pointer to mean what it points to. */
+    DWKI_LANGUAGE_HIDDEN_POINTERS = 1 << 7,
+    /* Letter case does not matter, and compilers write names in lower case. */
+    DWKI_LANGUAGE_IGNORES_CASE = 1 << 8,
+    /* `Pack.Item` is written as `pack__item`. */
+    DWKI_LANGUAGE_FLAT_NAMES = 1 << 9,
+    /* Each variant is one named structure, and the members of a tuple are `__0`, `__1`... */
+    DWKI_LANGUAGE_SUM_TYPES = 1 << 10,
+    /* A pointer type whose name starts with `&` is a reference. */
+    DWKI_LANGUAGE_NAMED_REFERENCES = 1 << 11,
+    /* A variable `x` that moved to the heap is described as a pointer named `&x`. */
+    DWKI_LANGUAGE_ESCAPED_VARIABLES = 1 << 12,
 };
 
 /* All zero for a unit whose language cannot be told. */
