@@ -45,6 +45,9 @@ KINDS: dict[str, tuple[str, Callable[[Path], bool]]] = {
                          lambda path: path.suffix in (".dwo", ".dwp")),
     "several code sections": (
         "covered by", lambda path: is_unlinked(path.read_bytes(), path)),
+    "addresses as expressions": (
+        "bytes (in .* scope|within)|processed|of parent scope",
+        lambda path: "DW_AT_low_pc\t(DW_OP_" in llvm_dump(path)),
     "undecoded operations": (
         "entry.value", lambda path: bool(re.search(r"<decoding error>.* [af]3\b", llvm_dump(path)))),
 }

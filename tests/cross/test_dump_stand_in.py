@@ -48,6 +48,11 @@ class Text(StandIn):
     def test_call_ref_is_an_offset_in_dwarf_2(self):
         self.assertIn("DW_OP_call_ref 0xb, DW_OP_nop", self.assert_same(ODD / "old_call_ref.o"))
 
+    def test_a_size_after_an_address_that_is_an_expression(self):
+        path = self.folder / "a.o"
+        run("clang-22", "-g", "-mllvm", "-minimize-addr-in-v5=Expressions", "-c", INPUTS / "two.c", "-o", path)
+        self.assertIn("DW_AT_low_pc\t(DW_OP_addrx", self.assert_same(path))
+
     def test_addresses_with_no_header(self):
         for name in ("old_addresses.o", "late_address_base.o"):
             self.assertIn("0x0000000000001000\n", self.assert_same("--debug-addr", ODD / name))

@@ -98,7 +98,8 @@ static bool print_end_address(dwki_die_printer *printer, const dwk_die *die, uin
     if (!printer->shows_addresses)
         return true;
     if (dwk_die_attr(die, DWK_AT_low_pc, &low_pc, NULL) != DWK_OK ||
-        dwk_attr_address(&low_pc, &start, NULL) != DWK_OK || is_tombstone(printer, start))
+        low_pc.form == DWK_FORM_exprloc || dwk_attr_address(&low_pc, &start, NULL) != DWK_OK ||
+        is_tombstone(printer, start))
         return false;
     dwki_put_wide_hex(printer->text, dwki_dump_address(printer->dumper, start) + size,
                       printer->info->encoding.address_size * 2u);
