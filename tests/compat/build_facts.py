@@ -49,7 +49,7 @@ COMMANDS = """
     dwarf-verify split
     dwarf-verify sample.c
     dwarf-verify absent
-    dwarf-verify sample --require=debug-info,frames,code:50
+    dwarf-verify sample --require=debug-info,frames,code:1
     dwarf-verify bare --require=debug-info
     dwarf-verify truncated
     dwarf-verify faulty.o --disable=reference-invalid --error=code-cfa

@@ -212,6 +212,10 @@ class Compiler(unittest.TestCase):
         said = check_files(self.FILES, *options, "-DSIZE=8").stderr
         self.assertRegex(said, "1 procedure, 4 directives.*\n.*1 FDE in the object; 3 of 3 instructions")
 
+    def test_code_that_is_not_followed_is_named(self):
+        text = ".type f, @function\n" + procedure(".cfi_undefined %rip", "nop")
+        self.assertRegex(check_files({"a.S": text}, "--cc=gcc").stderr, r"a.S: not checked: f\b.*return address")
+
     def test_what_assembler_macros_hide_is_found(self):
         text = ".macro save r\n.cfi_escape 0x10, \\r, 1, 0x22\n.endm\n" + procedure("nop", "save 3")
         for compiler in "gcc", "clang-22":

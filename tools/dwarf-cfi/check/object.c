@@ -9,11 +9,17 @@
 
 #include "checker.h"
 
+enum {
+    MAX_LEFT_OUT_SHOWN = 10
+};
+
 typedef struct object_check {
     checker *checker;
     const dwk_context *context;
-    char *real_source; /* the checked file's real path, or NULL */
-    symbol_table seen; /* since `.eh_frame` and `.debug_frame` may both draw a finding */
+    char *real_source;  /* the checked file's real path, or NULL */
+    symbol_table seen;  /* since `.eh_frame` and `.debug_frame` may both draw a finding */
+    tool_text left_out; /* lines of the summary, on code that was not followed */
+    size_t left_out_count;
 } object_check;
 
 static dwk_context *open_context(const char *path, const char *name)
@@ -64,14 +70,13 @@ bool learn_target(command_line *command, const char *path)
 /* The debug information that -g added is the assembler's own. */
 static bool is_about_frames(const dwk_finding *finding)
 {
-    static const char *const prefixes[] = {"cfi-", "frame-", "lsda-", "code-"};
+    static const char *const prefixes[] = {"cfi-", "expr-", "frame-", "lsda-", "code-", "section-"};
     const char *id = finding->check->id;
-    for (size_t i = 0; i < sizeof prefixes / sizeof prefixes[0]; i++) {
+    for (size_t i = 0; i < sizeof prefixes / sizeof prefixes[0] && !finding->unit; i++) {
         if (strncmp(id, prefixes[i], strlen(prefixes[i])) == 0)
             return true;
     }
-    return !finding->unit &&
-           (strncmp(id, "expr-", 5) == 0 || strcmp(id, "section-unreadable") == 0);
+    return false;
 }
 
 /* Whether the source of that procedure drew the same finding, or an error that garbles the rest. */
@@ -108,6 +113,19 @@ static const char *shown_name(const object_check *o, const char *file)
     return is_input ? o->checker->input.name : file;
 }
 
+static void take_note(object_check *o, const dwk_finding *finding)
+{
+    const char *id = finding->check->id;
+    if ((strcmp(id, "code-left-out") != 0 && strcmp(id, "code-partly-checked") != 0) ||
+        o->left_out_count++ >= MAX_LEFT_OUT_SHOWN)
+        return;
+    FILE *stream = o->left_out.stream;
+    dwk_text_print(o->checker->input.name, tool_sink(stream));
+    fputs(": not checked: ", stream);
+    dwk_text_print(finding->message, tool_sink(stream));
+    fputc('\n', stream);
+}
+
 static bool take_finding(void *user, const dwk_finding *finding)
 {
     object_check *o = user;
@@ -115,6 +133,10 @@ static bool take_finding(void *user, const dwk_finding *finding)
     dwk_finding_place where;
     if (!is_about_frames(finding) || !is_first(o, finding))
         return true;
+    if (check->severity == DWK_SEVERITY_NOTE) {
+        take_note(o, finding);
+        return true;
+    }
     if (dwk_finding_locate(o->context, finding, &where, NULL) != DWK_OK)
         tool_exit_out_of_memory();
     if (!is_repeat(o->checker, check->id, &where.source))
@@ -142,38 +164,54 @@ static char *check_code(const object_check *o, const dwk_verify_options *verify,
 #endif
 }
 
+static void summarize(const object_check *o, const dwk_verify_summary *summary, const char *code)
+{
+    const checker *c = o->checker;
+    checker_begin_line(c);
+    if (summary->fdes == 0)
+        fputs("nothing to check in the object: it has no FDE\n", stderr);
+    else
+        fprintf(stderr, "checked %" PRIu64 " FDE%s in the object; %s\n", summary->fdes,
+                summary->fdes == 1 ? "" : "s", code);
+    fputs(o->left_out.chars, stderr);
+    if (o->left_out_count > MAX_LEFT_OUT_SHOWN) {
+        checker_begin_line(c);
+        fprintf(stderr, "not checked: %zu more, which dwarf-verify --code --notes lists\n",
+                o->left_out_count - MAX_LEFT_OUT_SHOWN);
+    }
+    if (summary->past_limits > 0) {
+        checker_begin_line(c);
+        fprintf(stderr, "not checked: %" PRIu64 " past a limit\n", summary->past_limits);
+    }
+    if (dwk_object_get_info(dwk_context_object(o->context))->unread_unwind != 0) {
+        checker_begin_line(c);
+        fputs("not checked: the object's unwind tables that are not DWARF\n", stderr);
+    }
+}
+
 int check_object(checker *c, const char *path, const char *source_path)
 {
     dwk_context *context = open_context(path, c->input.name);
     if (!context)
         return TOOL_CANNOT_RUN;
-    object_check o = {c, context, realpath(source_path, NULL), {0}};
-    dwk_verify_options options = {
-        .struct_size = sizeof options, .report = take_finding, .user = &o};
+    object_check o = {.checker = c, .context = context, .real_source = realpath(source_path, NULL)};
+    tool_text_begin(&o.left_out);
+    dwk_verify_options options = {.struct_size = sizeof options,
+                                  .flags = DWK_VERIFY_NOTES,
+                                  .report = take_finding,
+                                  .user = &o};
     dwk_verify_summary summary;
     dwk_error error;
     dwk_status status = dwk_verify(context, &options, &summary, &error);
     char *code = status == DWK_OK ? check_code(&o, &options, &status, &error) : NULL;
+    tool_text_end(&o.left_out);
     checker_summarize(c);
-    if (status != DWK_OK) {
+    if (status == DWK_OK)
+        summarize(&o, &summary, code);
+    else
         tool_report("error", &error);
-    } else {
-        checker_begin_line(c);
-        if (summary.fdes == 0)
-            fputs("nothing to check in the object: it has no FDE\n", stderr);
-        else
-            fprintf(stderr, "checked %" PRIu64 " FDE%s in the object; %s\n", summary.fdes,
-                    summary.fdes == 1 ? "" : "s", code);
-        if (summary.past_limits > 0) {
-            checker_begin_line(c);
-            fprintf(stderr, "not checked: %" PRIu64 " past a limit\n", summary.past_limits);
-        }
-        if (dwk_object_get_info(dwk_context_object(context))->unread_unwind != 0) {
-            checker_begin_line(c);
-            fputs("not checked: the object's unwind tables that are not DWARF\n", stderr);
-        }
-    }
     free(code);
+    free(o.left_out.chars);
     free(o.real_source);
     symbols_free(&o.seen);
     dwk_context_close(context);
