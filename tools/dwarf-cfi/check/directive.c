@@ -171,11 +171,14 @@ static void check_alignment(reading *r)
         return;
     }
     char *message = tool_format("the offset from the CFA, %" PRId64
-                                ", is no multiple of the data alignment, %" PRId64 ", so %s",
+                                ", is no multiple of the data alignment, %" PRId64 ", so %s%s",
                                 offset, llvm_rounds ? llvm : gnu,
                                 !llvm_rounds   ? "the GNU assembler refuses it"
                                 : !gnu_refuses ? "LLVM's assembler rounds it"
-                                               : "it is refused or silently rounded");
+                                               : "it is refused or silently rounded",
+                                c->command->arch_name || c->command->compiler || offset % 4 != 0
+                                    ? ""
+                                    : ": for a 32-bit target, see --arch");
     checker_report(c, place_in(r->in, r->number),
                    gnu_refuses && llvm_rounds ? DWK_SEVERITY_ERROR : DWK_SEVERITY_WARNING,
                    "asm-offset-alignment", message);
