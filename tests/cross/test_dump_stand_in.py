@@ -45,6 +45,9 @@ class Text(StandIn):
         self.assertEqual(self.assert_same("--find-all-apple", INPUTS / "x86_64.o").count("DW_TAG_subprogram"), 2)
         self.assertEqual(self.assert_same("--find=first", INPUTS / "x86_64.o").count("DW_TAG_subprogram"), 1)
 
+    def test_modes_of_pointer_authentication(self):
+        self.assertIn("sign-and-strip", self.assert_same(ODD / "authenticated_pointer.o"))
+
     def test_call_ref_is_an_offset_in_dwarf_2(self):
         self.assertIn("DW_OP_call_ref 0xb, DW_OP_nop", self.assert_same(ODD / "old_call_ref.o"))
 
