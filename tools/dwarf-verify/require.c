@@ -62,3 +62,12 @@ bool requirements_met(const requirements *wanted, const file_result *checked)
         met = fall_short(checked, "--require is not met: a section is past a limit", NULL);
     return met;
 }
+
+void requirements_count(file_result *sum, const file_result *file)
+{
+    sum->summary.units += file->summary.units;
+    sum->summary.fdes += file->summary.fdes;
+    sum->summary.sections_past_limits += file->summary.sections_past_limits;
+    sum->instructions += file->instructions;
+    sum->instructions_checked += file->instructions_checked;
+}

@@ -17,4 +17,7 @@ bool requirements_add(requirements *wanted, const char *word);
 /* Says on standard error what falls short, and returns false if anything does. */
 bool requirements_met(const requirements *wanted, const file_result *checked);
 
+/* Adds to `sum` what requirements look at. */
+void requirements_count(file_result *sum, const file_result *file);
+
 #endif
