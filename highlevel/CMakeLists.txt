@@ -8,7 +8,7 @@ endif()
 dwarfkit_objects(query FOLDERS src/sections src/query LAYERS lowlevel highlevel)
 dwarfkit_objects(jobs FOLDERS src/open src/dump src/verify src/builder
   LAYERS lowlevel object highlevel)
-dwarfkit_objects(runner FOLDERS src/runner LAYERS lowlevel highlevel)
+dwarfkit_objects(runner FOLDERS src/runner LAYERS lowlevel object highlevel)
 dwarfkit_library(highlevel OBJECTS query jobs runner common USES inspect object LINKS Threads::Threads)
 
 # Debian has no Zydis for big-endian hosts, so there verify_code is built only on request.

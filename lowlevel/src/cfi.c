@@ -22,6 +22,8 @@ typedef enum storage {
     NEGATED,
     SIGNED, /* the same as an SLEB128 */
     BLOCK,
+    STATE,
+    CODE_OFFSET, /* an SLEB128 in units of the code alignment */
 } storage;
 
 enum {
@@ -56,6 +58,8 @@ static const uint8_t meanings[] = {
     [NEGATED] = DWK_CFI_OPERAND_FACTORED_DISPLACEMENT,
     [SIGNED] = DWK_CFI_OPERAND_FACTORED_DISPLACEMENT,
     [BLOCK] = DWK_CFI_OPERAND_EXPRESSION,
+    [STATE] = DWK_CFI_OPERAND_RA_STATE,
+    [CODE_OFFSET] = DWK_CFI_OPERAND_CODE_OFFSET,
 };
 
 /* The name of an opcode that only some targets have. */
@@ -71,7 +75,7 @@ static const char *extension_name(uint32_t opcode, dwki_cfi_extension extension)
 
 const char *dwk_cfi_opcode_name(uint32_t opcode, dwk_arch arch)
 {
-    if (opcode == DWK_CFA_GNU_window_save || opcode == DWK_CFA_AARCH64_negate_ra_state_with_pc)
+    if (opcode >= DWK_CFA_AARCH64_set_ra_state && opcode <= DWK_CFA_GNU_window_save)
         return extension_name(opcode, dwki_arch_of(arch)->cfi_extension);
     return opcode < DWKI_COUNT(opcodes) ? opcodes[opcode].name : NULL;
 }
@@ -160,6 +164,11 @@ static void read_operand(dwk_reader *reader, storage kind, unsigned low,
     case REG: insn->reg = read_narrow(reader); break;
     case SOURCE: insn->source = read_narrow(reader); break;
     case SPACE: insn->address_space = read_narrow(reader); break;
+    case CODE_OFFSET:
+        insn->displacement =
+            scale(reader, dwk_read_sleb128(reader), (int64_t)params->code_alignment, false);
+        break;
+    case STATE:
     case SIZE:
     case BLOCK: insn->value = dwk_read_uleb128(reader); break;
     case BYTES: insn->displacement = (int64_t)dwk_read_uleb128(reader); break;
@@ -267,6 +276,9 @@ static bool write_operand(dwk_writer *writer, storage kind, const dwk_cfi_insn *
     case REG: dwki_write_uleb128(writer, insn->reg); return true;
     case SOURCE: dwki_write_uleb128(writer, insn->source); return true;
     case SPACE: dwki_write_uleb128(writer, insn->address_space); return true;
+    case CODE_OFFSET:
+        return write_factored(writer, SIGNED, insn->displacement, (int64_t)params->code_alignment);
+    case STATE:
     case SIZE: dwki_write_uleb128(writer, insn->value); return true;
     case BYTES:
         dwki_write_uleb128(writer, (uint64_t)insn->displacement);

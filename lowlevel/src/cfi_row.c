@@ -154,11 +154,16 @@ static uint32_t ra_state_of(const dwk_cfi_row *row)
     return 0;
 }
 
+static bool set_ra_state(dwk_cfi_state *state, uint32_t bits)
+{
+    return set_rule(
+        state,
+        (dwk_cfi_rule){.reg = AARCH64_RA_SIGN_STATE, .kind = DWK_RULE_CONSTANT, .constant = bits});
+}
+
 static bool flip_ra_state(dwk_cfi_state *state, uint32_t bits)
 {
-    return set_rule(state, (dwk_cfi_rule){.reg = AARCH64_RA_SIGN_STATE,
-                                          .kind = DWK_RULE_CONSTANT,
-                                          .constant = state->row.ra_state ^ bits});
+    return set_ra_state(state, state->row.ra_state ^ bits);
 }
 
 static bool save_window(dwk_cfi_state *state)
@@ -241,6 +246,9 @@ static bool apply_to_row(dwk_cfi_state *state, const dwk_cfi_insn *insn)
         cfa->expression = insn->expression;
         break;
     case DWK_CFA_GNU_args_size: state->row.args_size = insn->value; break;
+    case DWK_CFA_AARCH64_set_ra_state: /* its operand numbers the states, where a row has bits */
+        return set_ra_state(state, (insn->value >= 1 ? DWK_RA_SIGNED : 0U) |
+                                       (insn->value >= 2 ? DWK_RA_SIGNED_WITH_PC : 0U));
     case DWK_CFA_AARCH64_negate_ra_state_with_pc:
         return flip_ra_state(state, DWK_RA_SIGNED | DWK_RA_SIGNED_WITH_PC);
     case DWK_CFA_GNU_window_save:

@@ -12,7 +12,19 @@
 
 enum {
     READ_SIZE = 64 * 1024,
+    /* Linux allows a process 65,530 mappings, and a program may have more `.dwo` files than that.
+     * Once many are mapped, small files are read instead, and at last all are. */
+    MANY_MAPPINGS = 8192,
+    MOST_MAPPINGS = 56000,
+    SMALL_FILE_SIZE = 128 * 1024,
 };
+
+static atomic_size_t mapping_count; /* in the whole process */
+
+static bool is_worth_a_mapping(size_t size)
+{
+    return atomic_load(&mapping_count) < (size <= SMALL_FILE_SIZE ? MANY_MAPPINGS : MOST_MAPPINGS);
+}
 
 dwki_settings dwki_settings_from(const dwk_object_options *options)
 {
@@ -51,8 +63,10 @@ void dwki_image_release(dwki_image *image)
 {
     if (!image || atomic_fetch_sub(&image->users, 1) != 1)
         return;
-    if (image->mapped)
+    if (image->mapped) {
         dwki_unmap(image->bytes);
+        atomic_fetch_sub(&mapping_count, 1);
+    }
     dwki_release(&image->memory, image->buffer);
     dwki_release(&image->memory, image);
 }
@@ -105,10 +119,11 @@ static dwk_status fill(dwki_image *image, int descriptor, uint32_t flags, dwk_er
     size_t size = (size_t)file.st_size;
     if (size == 0)
         return DWK_OK;
-    if (flags & DWK_OBJECT_READ)
+    if ((flags & DWK_OBJECT_READ) || !is_worth_a_mapping(size))
         return read_all(image, descriptor, true, size, error);
     DWKI_TRY(dwki_map_descriptor(descriptor, size, &image->bytes, error));
     image->mapped = true;
+    atomic_fetch_add(&mapping_count, 1);
     return DWK_OK;
 }
 

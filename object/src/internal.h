@@ -31,6 +31,8 @@ typedef struct dwki_object_section {
     dwki_compression compression;
     uint32_t compression_header_size;
     uint64_t alignment;
+    bool holds_slots;    /* it is a Mach-O GOT */
+    uint32_t first_slot; /* in the table of indirect symbols */
     union {
         struct {
             uint32_t type;
@@ -67,6 +69,9 @@ typedef struct dwki_object_caches {
     dwki_once by_name_once;
     DWKI_ARRAY(const dwk_symbol *) by_name;
 
+    dwki_once pointers_once;
+    DWKI_ARRAY(dwk_object_pointer) pointers; /* by place */
+
     dwki_once map_once;
     DWKI_ARRAY(dwk_debug_map_entry) map;
     DWKI_ARRAY(dwk_debug_map_symbol) map_symbols;
@@ -95,6 +100,8 @@ typedef struct dwki_format {
     /* The symbols have been read. */
     dwk_status (*read_relocations)(const dwk_object *object, const dwki_object_section *section,
                                    dwki_relocation_visitor visitor, dwk_error *error);
+    /* Adds the pointers that a loader fills in to the caches. May be NULL. */
+    dwk_status (*read_pointers)(const dwk_object *object, dwk_error *error);
 } dwki_format;
 
 extern const dwki_format dwki_elf_format, dwki_macho_format, dwki_coff_format, dwki_wasm_format;
@@ -102,6 +109,7 @@ extern const dwki_format dwki_elf_format, dwki_macho_format, dwki_coff_format, d
 typedef struct dwki_placed_section {
     uint64_t address;
     const dwk_object_section *section;
+    const dwk_object_section *furthest; /* of those up to this one, the one that ends last */
 } dwki_placed_section;
 
 typedef struct dwki_note_segment {
@@ -135,6 +143,11 @@ struct dwk_object {
         unsigned entry_size;
         dwk_bytes strings;
     } symbol_table;
+
+    struct {
+        dwk_bytes indirect_symbols;
+        dwk_bytes chained_fixups;
+    } macho;
 };
 
 /* Where an object's bytes are, and what to call it. */
@@ -158,6 +171,11 @@ dwk_status dwki_add_section(dwk_object *object, dwki_object_section section, dwk
 /* Gives the sections their canonical names and made-up addresses, and indexes them. */
 dwk_status dwki_finish_sections(dwk_object *object, dwk_error *error);
 
+void dwki_place_sections(dwk_object *object);
+
+/* The allocated section that holds `address`, or else the last one before it, or NULL. */
+const dwk_object_section *dwki_section_from(const dwk_object *object, uint64_t address);
+
 /* Sets the section's canonical name. */
 dwk_status dwki_name_section(dwk_object *object, dwk_object_section *section, dwk_error *error);
 
@@ -176,6 +194,12 @@ dwk_status dwki_inflate_xz(dwk_bytes packed, const dwki_settings *settings, dwki
                            dwk_error *error);
 
 dwk_status dwki_load_symbols(const dwk_object *object, dwk_error *error);
+
+/* A pointer to `addend` bytes past a symbol, with no place yet. */
+dwk_object_pointer dwki_pointer_to(const dwk_symbol *symbol, uint64_t addend);
+
+dwk_status dwki_add_pointer(const dwk_object *object, uint64_t place, dwk_object_pointer pointer,
+                            dwk_error *error);
 
 /* A copy of `name` that lives as long as the object, for an error. NULL if memory ran out. */
 const char *dwki_keep_name(const dwk_object *object, const char *name);

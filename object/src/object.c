@@ -26,6 +26,7 @@ static dwk_object *create(const dwki_origin *origin, const dwki_settings *settin
     caches->symbols_once = DWKI_ONCE_INIT;
     caches->spans_once = DWKI_ONCE_INIT;
     caches->by_name_once = DWKI_ONCE_INIT;
+    caches->pointers_once = DWKI_ONCE_INIT;
     caches->map_once = DWKI_ONCE_INIT;
     /* A file that was read, not mapped, counts against the limit. */
     atomic_fetch_add(&caches->memory.used, origin->image->buffer_size);
@@ -55,7 +56,7 @@ void dwk_object_close(dwk_object *object)
         object->sections.items,    object->by_address.items,      object->segments.items,
         object->code.items,        object->notes.items,           caches->symbols.items,
         caches->spans.items,       (void *)caches->by_name.items, caches->map.items,
-        caches->map_symbols.items,
+        caches->map_symbols.items, caches->pointers.items,
     };
     for (size_t i = 0; i < DWKI_COUNT(arrays); i++)
         dwki_release(memory, arrays[i]);

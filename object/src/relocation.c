@@ -82,11 +82,11 @@ static uint64_t value_of(const pass *p, const dwki_relocation *relocation, const
 static bool reaches_section(const dwk_object *object, const dwki_rule *rule,
                             const dwk_symbol *symbol)
 {
-    if (!object->info.made_up_addresses || rule->base != DWKI_ABSOLUTE || !symbol ||
-        symbol->section == DWK_NO_SECTION || symbol->kind == DWK_SYMBOL_TLS)
+    if (rule->base != DWKI_ABSOLUTE || !symbol || symbol->section == DWK_NO_SECTION ||
+        symbol->kind == DWK_SYMBOL_TLS)
         return true;
     const dwk_object_section *section = &object->sections.items[symbol->section].public;
-    return !(section->flags & DWK_OBJECT_SECTION_ALLOCATED) ||
+    return !(section->flags & DWK_OBJECT_SECTION_MADE_UP) ||
            dwki_end_of(section->address, section->size) < dwki_address_mask(rule->field) - 1;
 }
 
@@ -107,17 +107,18 @@ static dwk_status check_fit(const dwk_object *object, const dwki_relocation *rel
             "the sections, laid end to end, outgrow addresses of this many bytes",
             relocation->offset, relocation->rule.field);
     if (!holds_value(object, &relocation->rule, value))
-        return dwki_fail_value(error, DWK_E_OVERFLOW, "a relocation's value does not fit its field",
-                               relocation->offset, value);
+        return dwki_fail_at(error, DWK_E_OVERFLOW, "a relocation's value does not fit its field",
+                            relocation->offset);
     return DWK_OK;
 }
 
 static dwk_status apply(const pass *p, const dwki_relocation *relocation, dwk_error *error)
 {
     const dwki_rule *rule = &relocation->rule;
-    if (rule->action == DWKI_KEEP)
+    if (rule->action == DWKI_KEEP || (rule->action == DWKI_GOT_SLOT &&
+                                      (p->section->public.flags & DWK_OBJECT_SECTION_ALLOCATED)))
         return DWK_OK;
-    if (rule->action == DWKI_UNKNOWN)
+    if (rule->action == DWKI_UNKNOWN || rule->action == DWKI_GOT_SLOT)
         return dwki_fail_value(error, DWK_E_UNSUPPORTED, "unknown relocation type",
                                relocation->offset, relocation->type);
     const dwk_symbol *symbol = symbol_of(p->object, relocation);
@@ -173,8 +174,9 @@ static dwk_status add_to_index(void *user, const dwki_relocation *relocation, dw
                             .addend = relocation->addend};
     size_t size = relocation->addend_in_place ? field_size(p, relocation) : 0;
     if (size > 0)
-        entry.addend = (int64_t)read_field(p->data + relocation->offset, size,
-                                           relocation->rule.field, p->object->info.big_endian);
+        entry.addend = (int64_t)((uint64_t)entry.addend + read_field(p->data + relocation->offset,
+                                                                     size, relocation->rule.field,
+                                                                     p->object->info.big_endian));
     return DWKI_PUSH(p->object->memory, &p->section->copy->index, error, entry);
 }
 

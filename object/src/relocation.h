@@ -11,6 +11,7 @@ typedef enum dwki_action {
     DWKI_SET_LOW, /* the bits that fit, as the first of a pair that gives a difference does */
     DWKI_ADD,
     DWKI_SUBTRACT,
+    DWKI_GOT_SLOT, /* points to a slot that the linker has yet to make, so the bytes are kept */
 } dwki_action;
 
 /* What a symbol's address is counted from. */
@@ -32,16 +33,19 @@ typedef struct dwki_rule {
     uint8_t action;
     uint8_t field;
     uint8_t base;
+    bool adds_field; /* even where the record has an addend too */
     int32_t bias;
 } dwki_rule;
 
-#define DWKI_RULE_KEEP(type) {type, DWKI_KEEP, 0, DWKI_ABSOLUTE, 0}
-#define DWKI_RULE_SET(type, field) {type, DWKI_SET, field, DWKI_ABSOLUTE, 0}
-#define DWKI_RULE_SET_LOW(type, field) {type, DWKI_SET_LOW, field, DWKI_ABSOLUTE, 0}
-#define DWKI_RULE_ADD(type, field) {type, DWKI_ADD, field, DWKI_ABSOLUTE, 0}
-#define DWKI_RULE_SUBTRACT(type, field) {type, DWKI_SUBTRACT, field, DWKI_ABSOLUTE, 0}
-#define DWKI_RULE_RELATIVE(type, field, bias) {type, DWKI_SET, field, DWKI_FROM_PLACE, bias}
-#define DWKI_RULE_OFFSET(type, field, bias) {type, DWKI_SET, field, DWKI_FROM_SECTION, bias}
+#define DWKI_RULE_KEEP(type) {type, DWKI_KEEP, 0, DWKI_ABSOLUTE, false, 0}
+#define DWKI_RULE_GOT_SLOT(type) {type, DWKI_GOT_SLOT, 0, DWKI_ABSOLUTE, false, 0}
+#define DWKI_RULE_SET(type, field) {type, DWKI_SET, field, DWKI_ABSOLUTE, false, 0}
+#define DWKI_RULE_SET_LOW(type, field) {type, DWKI_SET_LOW, field, DWKI_ABSOLUTE, false, 0}
+#define DWKI_RULE_ADD(type, field) {type, DWKI_ADD, field, DWKI_ABSOLUTE, false, 0}
+#define DWKI_RULE_SUBTRACT(type, field) {type, DWKI_SUBTRACT, field, DWKI_ABSOLUTE, false, 0}
+#define DWKI_RULE_RELATIVE(type, field, bias) {type, DWKI_SET, field, DWKI_FROM_PLACE, false, bias}
+#define DWKI_RULE_OFFSET(type, field, bias) {type, DWKI_SET, field, DWKI_FROM_SECTION, false, bias}
+#define DWKI_RULE_IN_PLACE(type, field, base) {type, DWKI_SET, field, base, true, 0}
 
 typedef struct dwki_relocation_rules {
     const dwki_rule *items;
@@ -61,7 +65,7 @@ struct dwki_relocation {
     dwki_rule rule;
     uint64_t symbol; /* its index, not yet checked, or DWKI_NO_SYMBOL */
     int64_t addend;
-    bool addend_in_place; /* the field holds it */
+    bool addend_in_place; /* the field holds it, or more of it */
 };
 
 /* Applies all that it can to the section's bytes, and gives the first failure. The symbols have

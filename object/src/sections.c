@@ -2,10 +2,6 @@
 #include "internal.h"
 
 enum {
-    /* Far from the small numbers that an undefined symbol plus an addend gives. */
-    FIRST_MADE_UP_ADDRESS = 0x10000000,
-    FIRST_MADE_UP_SHORT_ADDRESS = 0x100,
-    LARGEST_ALIGNMENT = 4096,
     LARGEST_OVERLAP = 4,
     GNU_COMPRESSION_HEADER_SIZE = 12,
 };
@@ -79,53 +75,6 @@ static dwk_status finish_section(dwk_object *object, dwki_object_section *sectio
     return DWK_OK;
 }
 
-/* Zeros come last: they may take gigabytes, and frame data reaches the rest with 32-bit distances.
- */
-typedef enum layout_group {
-    GROUP_CODE,
-    GROUP_DATA,
-    GROUP_ZEROS,
-} layout_group;
-
-static layout_group group_of(uint32_t flags)
-{
-    if (flags & DWK_OBJECT_SECTION_CODE)
-        return GROUP_CODE;
-    return flags & DWK_OBJECT_SECTION_NO_BITS ? GROUP_ZEROS : GROUP_DATA;
-}
-
-/* Lays out a group of allocated sections. A gap after each keeps the address of its end its own. */
-static uint64_t make_up_addresses(dwk_object *object, layout_group group, uint64_t next)
-{
-    for (size_t i = 0; i < object->sections.count; i++) {
-        dwki_object_section *section = &object->sections.items[i];
-        uint32_t flags = section->public.flags;
-        if (!(flags & DWK_OBJECT_SECTION_ALLOCATED) || group_of(flags) != group)
-            continue;
-        uint64_t alignment = 8;
-        while (alignment < section->alignment && alignment < LARGEST_ALIGNMENT)
-            alignment *= 2;
-        section->public.address = dwki_end_of(next, alignment) & ~(alignment - 1);
-        next = dwki_end_of(section->public.address, section->public.size);
-    }
-    return next;
-}
-
-static void place_sections(dwk_object *object)
-{
-    dwk_object_info *info = &object->info;
-    info->made_up_addresses =
-        info->kind == DWK_OBJECT_KIND_RELOCATABLE &&
-        (info->format == DWK_OBJECT_FORMAT_ELF || info->format == DWK_OBJECT_FORMAT_COFF) &&
-        !(object->settings.flags & DWK_OBJECT_NO_RELOCATION);
-    if (!info->made_up_addresses)
-        return;
-    uint64_t first = object->short_addresses ? FIRST_MADE_UP_SHORT_ADDRESS : FIRST_MADE_UP_ADDRESS;
-    uint64_t end = make_up_addresses(object, GROUP_CODE, first - 1);
-    end = make_up_addresses(object, GROUP_DATA, end);
-    make_up_addresses(object, GROUP_ZEROS, end);
-}
-
 static int compare_names(const void *left, const void *right)
 {
     return dwki_compare_names((*(const dwk_object_section *const *)left)->canonical_name,
@@ -161,24 +110,44 @@ static int compare_addresses(const void *left, const void *right)
     dwki_sort((object)->memory, (object)->array.items, (object)->array.count,                      \
               sizeof *(object)->array.items, compare_addresses, error)
 
-static bool occupies_addresses(const dwk_object *object, const dwk_object_section *section)
+static bool occupies_addresses(const dwk_object_section *section)
 {
     const uint32_t thread_bss = DWK_OBJECT_SECTION_TLS | DWK_OBJECT_SECTION_NO_BITS;
     if (!(section->flags & DWK_OBJECT_SECTION_ALLOCATED))
         return false;
-    return object->info.made_up_addresses ||
+    return (section->flags & DWK_OBJECT_SECTION_MADE_UP) ||
            (section->size > 0 && (section->flags & thread_bss) != thread_bss);
+}
+
+static uint64_t end_of_section(const dwk_object_section *section)
+{
+    return dwki_end_of(section->address, section->size);
+}
+
+static void find_overlays(dwk_object *object)
+{
+    dwki_placed_section *placed = object->by_address.items;
+    for (size_t i = 1; i < object->by_address.count; i++) {
+        const dwk_object_section *section = placed[i].section, *earlier = placed[i - 1].furthest;
+        if (section->address >= end_of_section(earlier))
+            continue;
+        object->sections.items[section->index].public.flags |= DWK_OBJECT_SECTION_OVERLAY;
+        object->sections.items[earlier->index].public.flags |= DWK_OBJECT_SECTION_OVERLAY;
+        if (end_of_section(earlier) > end_of_section(section))
+            placed[i].furthest = earlier;
+    }
 }
 
 static dwk_status index_addresses(dwk_object *object, dwk_error *error)
 {
     for (size_t i = 0; i < object->sections.count; i++) {
         const dwk_object_section *section = &object->sections.items[i].public;
-        if (occupies_addresses(object, section))
+        if (occupies_addresses(section))
             DWKI_TRY(DWKI_PUSH(object->memory, &object->by_address, error,
-                               (dwki_placed_section){section->address, section}));
+                               (dwki_placed_section){section->address, section, section}));
     }
     DWKI_TRY(SORT_BY_ADDRESS(object, by_address, error));
+    find_overlays(object);
     return SORT_BY_ADDRESS(object, segments, error);
 }
 
@@ -238,7 +207,7 @@ dwk_status dwki_finish_sections(dwk_object *object, dwk_error *error)
     for (size_t i = 0; i < object->sections.count; i++)
         DWKI_TRY(finish_section(object, &object->sections.items[i], error));
     DWKI_TRY(check_overlap(object, error));
-    place_sections(object);
+    dwki_place_sections(object);
     DWKI_TRY(index_names(object, error));
     DWKI_TRY(index_addresses(object, error));
     return find_code(object, error);
@@ -275,11 +244,19 @@ const dwk_object_section *dwk_object_section_by_name(const dwk_object *object,
     return NULL;
 }
 
-const dwk_object_section *dwk_object_section_at(const dwk_object *object, uint64_t address)
+const dwk_object_section *dwki_section_from(const dwk_object *object, uint64_t address)
 {
     size_t count = dwki_count_up_to(object->by_address.items, object->by_address.count,
                                     sizeof(dwki_placed_section), 0, address);
-    const dwk_object_section *section = count ? object->by_address.items[count - 1].section : NULL;
+    if (count == 0)
+        return NULL;
+    const dwki_placed_section *last = &object->by_address.items[count - 1];
+    return address < end_of_section(last->section) ? last->section : last->furthest;
+}
+
+const dwk_object_section *dwk_object_section_at(const dwk_object *object, uint64_t address)
+{
+    const dwk_object_section *section = dwki_section_from(object, address);
     return section && address - section->address <= section->size ? section : NULL;
 }
 

@@ -12,8 +12,8 @@ NOT_VALUES = r"DWK_(API|INLINE|(BEGIN|END)_DECLS|VERSION\w*|\w+_H)"
 # Only the library makes these, and it gives one at a time by pointer. So they may grow, as options may.
 LIBRARY_OWNED = {f"dwk_{name}" for name in """
     abi archive_entry bytecode_finding check companion_request core_info core_mapping core_thread
-    debug_map_entry name_abbrev name_index object_info object_section process_file segment symbol
-    unit_info""".split()}
+    debug_map_entry name_abbrev name_index object_info object_pointer object_section process_file
+    segment symbol unit_info""".split()}
 
 # Inline functions read this one's private fields, so programs hold their offsets.
 INLINED = "dwk_reader"

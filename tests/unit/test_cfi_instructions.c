@@ -57,6 +57,7 @@ START_TEST(decodes_prints_and_encodes_every_opcode)
         {&x86_64, BYTES(0x14, 7, 0), "DW_CFA_val_offset: RSP 0"},
         {&x86_64, BYTES(0x15, 7, 0x7f), "DW_CFA_val_offset_sf: RSP 8"},
         {&x86_64, BYTES(0x16, 3, 1, 0x30), "DW_CFA_val_expression: RBX DW_OP_lit0"},
+        {&aarch64, BYTES(0x2b, 2, 0x7e), "DW_CFA_AARCH64_set_ra_state: 2 -8"},
         {&aarch64, BYTES(0x2c), "DW_CFA_AARCH64_negate_ra_state_with_pc:"},
         {&aarch64, BYTES(0x2d), "DW_CFA_AARCH64_negate_ra_state:"},
         {&sparc, BYTES(0x2d), "DW_CFA_GNU_window_save:"},
@@ -236,9 +237,10 @@ START_TEST(follows_the_signing_state_and_register_windows)
     const struct {
         dwk_bytes bytes;
         uint32_t ra_state;
-    } steps[] = {{BYTES(0x2d), 1}, {BYTES(0x0a, 0x2d), 0}, {BYTES(0x0b), 1},
-                 {BYTES(0xe2), 0}, {BYTES(0x2c), 3},       {BYTES(0x16, 34, 1, 0x31), 1},
-                 {BYTES(0x2d), 0}};
+    } steps[] = {{BYTES(0x2d), 1},      {BYTES(0x0a, 0x2d), 0},    {BYTES(0x0b), 1},
+                 {BYTES(0xe2), 0},      {BYTES(0x2c), 3},          {BYTES(0x16, 34, 1, 0x31), 1},
+                 {BYTES(0x2d), 0},      {BYTES(0x2b, 2, 0x7f), 3}, {BYTES(0x2b, 1, 0), 1},
+                 {BYTES(0x2b, 0, 0), 0}};
     dwk_cfi_rule storage[20];
     dwk_cfi_state state;
     dwk_cfi_state_init(&state, &aarch64, storage, COUNT(storage));

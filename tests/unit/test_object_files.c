@@ -12,6 +12,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -536,6 +537,29 @@ START_TEST(every_allocation_may_fail)
 }
 END_TEST
 
+/* As the `.dwo` files of a large program are. */
+START_TEST(more_files_are_open_than_a_process_may_map)
+{
+    enum {
+        FILE_COUNT = 66000
+    };
+    static dwk_object *objects[FILE_COUNT];
+    const Elf32_Ehdr header = {
+        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS32, ELFDATA2LSB, EV_CURRENT},
+        .e_version = htole32(EV_CURRENT)};
+    FILE *file = tmpfile();
+    ck_assert(file && fwrite(&header, sizeof header, 1, file) == 1 && fflush(file) == 0);
+    size_t opened = 0;
+    while (opened < FILE_COUNT &&
+           dwk_object_open_descriptor(fileno(file), "a", NULL, &objects[opened], NULL) == DWK_OK)
+        opened++;
+    ck_assert_uint_eq(opened, FILE_COUNT);
+    while (opened > 0)
+        dwk_object_close(objects[--opened]);
+    ck_assert_int_eq(fclose(file), 0);
+}
+END_TEST
+
 int main(void)
 {
     TCase *tests = tcase_create("object files");
@@ -560,5 +584,6 @@ int main(void)
     tcase_add_test(tests, other_kinds_of_file_are_named);
     tcase_add_loop_test(tests, a_file_that_is_cut_short_is_an_error, 0, COUNT(small));
     tcase_add_loop_test(tests, every_allocation_may_fail, 0, COUNT(small));
+    tcase_add_test(tests, more_files_are_open_than_a_process_may_map);
     return run_tests(tests);
 }

@@ -28,20 +28,7 @@ static bool parse_number(const char *text, int base, uint64_t *number)
     return isxdigit((unsigned char)*text) && *end == '\0' && errno == 0;
 }
 
-static const dwk_symbol *symbol_named(const symbolizer *lookup, const char *name)
-{
-    const dwk_symbol *symbol;
-    const dwk_object *debug_file;
-    if (dwk_object_symbol_by_name(lookup->object, name, &symbol, NULL) == DWK_OK)
-        return symbol;
-    if (dwk_context_debug_file(lookup->context, &debug_file, NULL) == DWK_OK &&
-        dwk_object_symbol_by_name(debug_file, name, &symbol, NULL) == DWK_OK)
-        return symbol;
-    return NULL;
-}
-
-static bool parse_symbol(const symbolizer *lookup, char *text, uint64_t *address,
-                         tool_warnings *warnings)
+static query parse_symbol(const symbolizer *lookup, char *text, tool_warnings *warnings)
 {
     char *plus = strchr(text, '+');
     uint64_t offset = 0;
@@ -49,17 +36,19 @@ static bool parse_symbol(const symbolizer *lookup, char *text, uint64_t *address
     if (plus)
         *plus = '\0';
     error.detail = trim(text);
-    const dwk_symbol *symbol = symbol_named(lookup, error.detail);
-    if (symbol && plus) {
+    dwk_symbol_match symbol;
+    const dwk_context *view;
+    bool found =
+        dwk_context_for_symbol(lookup->context, error.detail, &symbol, &view, NULL) == DWK_OK;
+    if (found && plus) {
         error.what = "not an offset";
         error.detail = trim(plus + 1);
     }
-    if (!symbol || (plus && !parse_number(error.detail, 0, &offset))) {
+    if (!found || (plus && !parse_number(error.detail, 0, &offset))) {
         tool_warn_once(warnings, &error);
-        return false;
+        return (query){.kind = QUERY_NOTHING};
     }
-    *address = symbol->address + offset;
-    return true;
+    return (query){symbol.address + offset, QUERY_SYMBOL, view};
 }
 
 query parse_query(const symbolizer *lookup, char *text, tool_warnings *warnings)
@@ -70,18 +59,17 @@ query parse_query(const symbolizer *lookup, char *text, tool_warnings *warnings)
             warnings,
             &(dwk_error){.status = DWK_E_ARGUMENT,
                          .what = "a line holds a zero byte, as binary and UTF-16 input does"});
-        return (query){0, QUERY_NOTHING};
+        return (query){.kind = QUERY_NOTHING};
     }
     if (strncmp(text, TOOL_BYTE_ORDER_MARK, strlen(TOOL_BYTE_ORDER_MARK)) == 0)
         text += strlen(TOOL_BYTE_ORDER_MARK);
     text = trim(text);
     /* perf sends a comma after each address, and takes its empty answer for the end of the last. */
     if (*text == '\0' || strcmp(text, ",") == 0)
-        return (query){0, QUERY_NOTHING};
+        return (query){.kind = QUERY_NOTHING};
     if (parse_number(text, 16, &number))
-        return (query){number, QUERY_NUMBER};
-    return parse_symbol(lookup, text, &number, warnings) ? (query){number, QUERY_SYMBOL}
-                                                         : (query){0, QUERY_NOTHING};
+        return (query){number, QUERY_NUMBER, lookup->context};
+    return parse_symbol(lookup, text, warnings);
 }
 
 static bool is_unlinked(const symbolizer *lookup)
@@ -91,10 +79,8 @@ static bool is_unlinked(const symbolizer *lookup)
 
 uint64_t address_as_asked(const symbolizer *lookup, query asked)
 {
-    const dwk_object_section *section = asked.kind == QUERY_SYMBOL && is_unlinked(lookup)
-                                            ? dwk_object_section_at(lookup->object, asked.number)
-                                            : NULL;
-    return section ? asked.number - section->address : asked.number;
+    return asked.kind == QUERY_SYMBOL ? dwk_object_file_address(lookup->object, asked.number, NULL)
+                                      : asked.number;
 }
 
 static void append(frame_list *frames, const dwk_source_frame *frame)
@@ -123,21 +109,21 @@ static bool is_c_plus_plus(const dwk_unit *unit)
 
 /* GCC writes no linkage name for a C++ function that is local to its file, but its symbol has it.
  */
-static void complete_linkage_name(const symbolizer *lookup, uint64_t address,
+static void complete_linkage_name(const dwk_context *context, uint64_t address,
                                   dwk_source_frame *frame)
 {
     dwk_symbol_match symbol;
     if (!frame->linkage_name && frame->die.unit && !(frame->flags & DWK_SOURCE_INLINED) &&
         is_c_plus_plus(frame->die.unit) &&
-        dwk_context_symbol_at(lookup->context, address, &symbol, NULL) == DWK_OK &&
+        dwk_context_symbol_at(context, address, &symbol, NULL) == DWK_OK &&
         strncmp(symbol.name, "_Z", 2) == 0)
         frame->linkage_name = symbol.name;
 }
 
-static void find_at_address(const symbolizer *lookup, uint64_t address, frame_list *frames,
-                            tool_warnings *warnings)
+static void find_at_address(const symbolizer *lookup, const dwk_context *context, uint64_t address,
+                            frame_list *frames, tool_warnings *warnings)
 {
-    dwk_source_frame_iter iter = dwk_source_frame_begin(lookup->context, address);
+    dwk_source_frame_iter iter = dwk_source_frame_begin(context, address);
     dwk_source_frame frame;
     dwk_error error;
     dwk_status status;
@@ -148,7 +134,7 @@ static void find_at_address(const symbolizer *lookup, uint64_t address, frame_li
                 tool_warn_once(warnings, &error);
             continue;
         }
-        complete_linkage_name(lookup, address, &frame);
+        complete_linkage_name(context, address, &frame);
         append(frames, &frame);
         if (!lookup->inlines)
             break;
@@ -158,8 +144,11 @@ static void find_at_address(const symbolizer *lookup, uint64_t address, frame_li
 static void find_in_section(const symbolizer *lookup, const dwk_object_section *section,
                             uint64_t offset, frame_list *frames, tool_warnings *warnings)
 {
-    if (section->flags & DWK_OBJECT_SECTION_ALLOCATED && offset < section->size)
-        find_at_address(lookup, section->address + offset, frames, warnings);
+    const dwk_context *view;
+    if (dwk_context_for_section(lookup->context, section, &view, NULL) != DWK_OK)
+        frames->out_of_memory = true;
+    else if (section->flags & DWK_OBJECT_SECTION_ALLOCATED && offset < section->size)
+        find_at_address(lookup, view, section->address + offset, frames, warnings);
 }
 
 void find_frames(const symbolizer *lookup, query asked, frame_list *frames, tool_warnings *warnings)
@@ -175,6 +164,6 @@ void find_frames(const symbolizer *lookup, query asked, frame_list *frames, tool
             find_in_section(lookup, dwk_object_section_by_index(lookup->object, i), asked.number,
                             frames, warnings);
     } else {
-        find_at_address(lookup, asked.number, frames, warnings);
+        find_at_address(lookup, asked.context, asked.number, frames, warnings);
     }
 }

@@ -23,6 +23,7 @@ typedef enum query_kind {
 typedef struct query {
     uint64_t number; /* or the symbol's address */
     query_kind kind;
+    const dwk_context *context; /* to ask, which differs for a symbol in an overlay */
 } query;
 
 /* Reads a hex address or `symbol[+offset]`, overwriting `text`. Other text gets a warning. */

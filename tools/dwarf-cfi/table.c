@@ -39,10 +39,8 @@ static uint64_t print_heading(const table *t, const dwk_frame_record *record)
             printf("+0x%" PRIx64, range.begin - symbol.address);
         fputs(": ", stdout);
     }
-    const dwk_object_section *section = dwk_object_get_info(t->object)->made_up_addresses
-                                            ? dwk_object_section_at(t->object, range.begin)
-                                            : NULL;
-    uint64_t base = section ? section->address : 0;
+    const dwk_object_section *section;
+    uint64_t base = range.begin - dwk_object_file_address(t->object, range.begin, &section);
     printf("0x%" PRIx64 " to 0x%" PRIx64, range.begin - base, range.end - base);
     if (section) {
         fputs(" in ", stdout);
@@ -111,13 +109,10 @@ static int print_all(const table *t)
 
 static bool find_symbol(table *t, const char *name)
 {
-    const dwk_symbol *symbol;
-    const dwk_object *debug_file;
-    if (dwk_object_symbol_by_name(t->object, name, &symbol, NULL) != DWK_OK &&
-        (dwk_context_debug_file(t->context, &debug_file, NULL) != DWK_OK ||
-         dwk_object_symbol_by_name(debug_file, name, &symbol, NULL) != DWK_OK))
+    dwk_symbol_match symbol;
+    if (dwk_context_for_symbol(t->context, name, &symbol, &t->context, NULL) != DWK_OK)
         return false;
-    t->address = symbol->address;
+    t->address = symbol.address;
     return true;
 }
 

@@ -26,7 +26,8 @@ void dwki_dump_enter(dwki_dumper *dumper, const dwk_context *context)
 {
     const dwk_object *object = dwk_context_object(context);
     dumper->context = context;
-    dumper->unlinked = object && dwk_object_get_info(object)->made_up_addresses ? object : NULL;
+    bool is_unlinked = object && dwk_object_get_info(object)->kind == DWK_OBJECT_KIND_RELOCATABLE;
+    dumper->unlinked = is_unlinked ? object : NULL;
 }
 
 void dwki_dump_charge(dwki_dumper *dumper, uint64_t bytes)
@@ -87,19 +88,18 @@ void dwki_dump_report(dwki_dumper *dumper, const dwk_error *error)
 
 uint64_t dwki_dump_address(const dwki_dumper *dumper, uint64_t address)
 {
-    const dwk_object_section *section =
-        dumper->unlinked ? dwk_object_section_at(dumper->unlinked, address) : NULL;
-    return section ? address - section->address : address;
+    return dumper->unlinked ? dwk_object_file_address(dumper->unlinked, address, NULL) : address;
 }
 
 /* The unlinked object in which `address` tells a section. WebAssembly has no code at 0. */
 static const dwk_object *holder_of_sections(const dwki_dumper *dumper, uint64_t address)
 {
-    const dwk_object *object = dwk_context_object(dumper->context);
-    const dwk_object_info *info = object ? dwk_object_get_info(object) : NULL;
-    bool is_wasm =
-        info && info->format == DWK_OBJECT_FORMAT_WASM && info->kind == DWK_OBJECT_KIND_RELOCATABLE;
-    return is_wasm && address != 0 ? object : dumper->unlinked;
+    if (!dumper->unlinked)
+        return NULL;
+    dwk_object_format format = dwk_object_get_info(dumper->unlinked)->format;
+    bool tells =
+        format == DWK_OBJECT_FORMAT_WASM ? address != 0 : format != DWK_OBJECT_FORMAT_MACHO;
+    return tells ? dumper->unlinked : NULL;
 }
 
 void dwki_dump_section_of(dwki_dumper *dumper, uint64_t address)

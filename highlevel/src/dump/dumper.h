@@ -17,7 +17,7 @@ typedef struct dwki_dumper {
     bool verbose;    /* DWK_DUMP_VERBOSE is set */
     bool has_offset; /* only the item at `offset` is wanted */
     uint64_t offset;
-    const struct dwk_object *unlinked; /* the file, if its addresses are made up */
+    const struct dwk_object *unlinked; /* the file, if it is unlinked */
     dwki_output_limit limit;
     dwki_sharing lists; /* what units read beyond their own allowance; see dwki_dump_await_turn */
     struct dwki_dump_queue *queue; /* if this is one of several threads */

@@ -60,6 +60,8 @@ static void put_operand(printer *p, dwk_cfi_operand operand, const dwk_cfi_insn 
         dwki_put_unsigned(text, insn->address_space);
         break;
     case DWK_CFI_OPERAND_DISPLACEMENT: dwki_put_displacement(text, insn->displacement); break;
+    case DWK_CFI_OPERAND_RA_STATE: dwki_put_unsigned(text, insn->value); break;
+    case DWK_CFI_OPERAND_CODE_OFFSET:
     case DWK_CFI_OPERAND_FACTORED_DISPLACEMENT: dwki_put_signed(text, insn->displacement); break;
     case DWK_CFI_OPERAND_DELTA:
         dwki_put_unsigned(text, insn->value);

@@ -38,20 +38,37 @@ static dwk_status give_context(dwki_file_source *file, dwki_companion *companion
     return status;
 }
 
+/* Line tables alone do not count: some builds keep them in the stripped file. */
+static bool has_units(const dwk_object *object)
+{
+    static const char *const names[] = {".debug_info", ".debug_types", ".debug_info.dwo",
+                                        ".debug_types.dwo"};
+    for (size_t i = 0; i < DWKI_COUNT(names); i++) {
+        const dwk_object_section *section = dwk_object_section_by_name(object, names[i], 0);
+        if (section && section->stored_size > 0)
+            return true;
+    }
+    return false;
+}
+
 static dwk_status open_debug_file(dwki_file_source *file, const dwk_object *holder,
                                   dwki_companion *companion)
 {
-    if (dwk_object_get_info(holder)->has_dwarf)
+    if (has_units(holder))
         return DWK_NOT_FOUND;
-    return dwk_companion_open_debug_file(holder, &file->search, &companion->object,
-                                         &companion->problem);
+    DWKI_TRY(dwk_companion_open_debug_file(holder, &file->search, &companion->object,
+                                           &companion->problem));
+    companion->bias = dwki_code_bias(companion->object, holder);
+    return DWK_OK;
 }
 
 static dwk_status open_embedded(dwki_file_source *file, const dwk_object *holder,
                                 dwki_companion *companion)
 {
     (void)file;
-    return dwk_companion_open_embedded(holder, &companion->object, &companion->problem);
+    DWKI_TRY(dwk_companion_open_embedded(holder, &companion->object, &companion->problem));
+    companion->bias = dwki_code_bias(companion->object, holder);
+    return DWK_OK;
 }
 
 static dwk_status open_supplement(dwki_file_source *file, const dwk_object *holder,

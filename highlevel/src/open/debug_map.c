@@ -135,6 +135,8 @@ dwk_status dwki_file_mapped_object(void *state, size_t index, const dwk_context 
 {
     static const dwki_cache cache = {build_mapped};
     dwki_file_source *file = state;
+    if (dwki_context_is_moved(file->context))
+        return index == 0 ? dwki_file_moved_context(file, object, error) : DWK_END;
     const debug_map *map;
     dwk_error problem;
     dwk_status status = get_map(file, &map, &problem);
@@ -156,8 +158,14 @@ dwk_status dwki_file_mapped_object(void *state, size_t index, const dwk_context 
 dwk_status dwki_file_map_address(void *state, uint64_t address, const dwk_context **object,
                                  uint64_t *object_address, dwk_error *error)
 {
+    dwki_file_source *file = state;
+    if (dwki_context_is_moved(file->context)) {
+        *object_address = dwki_moved_address(file->object, file->debug_file.object,
+                                             0 - file->debug_file.bias, address);
+        return dwki_file_moved_context(file, object, error);
+    }
     const debug_map *map;
-    DWKI_TRY(get_map(state, &map, error));
+    DWKI_TRY(get_map(file, &map, error));
     const extent *found = find_extent(&map->linked, address);
     if (!found)
         return DWK_NOT_FOUND;
@@ -197,7 +205,13 @@ dwk_status dwki_file_unmap_address(void *state, const dwk_context *object, uint6
                                    uint64_t *address, dwk_error *error)
 {
     static const dwki_cache cache = {build_unlinked};
-    (void)state;
+    const dwki_file_source *program = state;
+    if (dwki_context_is_moved(program->context)) {
+        const dwk_object *debug_file = program->debug_file.object;
+        *address = dwki_moved_address(debug_file, program->object, program->debug_file.bias,
+                                      object_address);
+        return dwk_object_section_at(debug_file, object_address) ? DWK_OK : DWK_NOT_FOUND;
+    }
     const dwki_file_source *file = dwki_file_of(object);
     if (!file || !file->map_entry)
         return dwki_fail(error, DWK_E_ARGUMENT, "the context is not that of a mapped object");

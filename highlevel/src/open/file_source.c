@@ -8,17 +8,22 @@ static const dwk_object_section *find_with_bits(const dwk_object *object, dwk_se
     return found && !(found->flags & DWK_OBJECT_SECTION_NO_BITS) ? found : NULL;
 }
 
-/* The file named, or its debug file if only that has the section. */
+/* The debug file if it has the section, and else the file named. What stripping leaves behind may
+ * be incomplete, but for `.debug_frame`, which is kept so that unwinding needs no other file. */
 static dwk_status section_holder(dwki_file_source *file, dwk_section_id id,
                                  const dwk_object **holder, dwk_error *error)
 {
     *holder = file->object;
     bool is_loaded = id == DWK_SECTION_EH_FRAME || id == DWK_SECTION_EH_FRAME_HDR ||
                      id == DWK_SECTION_GCC_EXCEPT_TABLE;
-    if (is_loaded || file->flags & DWK_CONTEXT_OWN_SECTIONS || find_with_bits(file->object, id, 0))
+    if (is_loaded || file->flags & DWK_CONTEXT_OWN_SECTIONS ||
+        (id == DWK_SECTION_FRAME && find_with_bits(file->object, id, 0)))
         return DWK_OK;
+    const dwk_object *debug_file;
     dwk_error problem;
-    dwk_status status = dwki_file_debug_file(file, holder, &problem);
+    dwk_status status = dwki_file_debug_file(file, &debug_file, &problem);
+    if (status == DWK_OK && find_with_bits(debug_file, id, 0))
+        *holder = debug_file;
     return status == DWK_E_NO_MEMORY ? dwki_fail_again(error, &problem) : DWK_OK;
 }
 
@@ -38,12 +43,14 @@ static dwk_status keep_problem(dwki_file_source *file, const dwk_error *problem,
 static dwk_status load_section(void *state, dwk_section_id id, uint32_t instance,
                                dwki_section *section, dwk_error *error)
 {
+    dwki_file_source *file = state;
     const dwk_object *holder;
-    DWKI_TRY(section_holder(state, id, &holder, error));
+    DWKI_TRY(section_holder(file, id, &holder, error));
     const dwk_object_section *found = find_with_bits(holder, id, instance);
     if (!found)
         return DWK_NOT_FOUND;
     section->holder = holder;
+    section->bias = holder == file->object ? 0 : file->debug_file.bias;
     section->index = found->index;
     section->public.address = found->address;
     section->public.file = dwk_object_get_info(holder)->name;
@@ -52,67 +59,7 @@ static dwk_status load_section(void *state, dwk_section_id id, uint32_t instance
         return DWK_OK;
     if (section->public.bytes.size == 0 || problem.status == DWK_E_NO_MEMORY)
         return dwki_fail_again(error, &problem);
-    return keep_problem(state, &problem, &section->public, error);
-}
-
-static dwk_status give_symbol(const dwk_symbol *symbol, dwk_symbol_match *match)
-{
-    *match =
-        (dwk_symbol_match){.name = symbol->name, .address = symbol->address, .size = symbol->size};
-    return DWK_OK;
-}
-
-/* The companions that have symbols, the fuller first. */
-static dwk_status (*const symbol_files[])(dwki_file_source *, const dwk_object **,
-                                          dwk_error *) = {dwki_file_debug_file, dwki_file_embedded};
-
-/* By `name`, or by `address` if that is NULL. A missing or bad companion is passed over. */
-static dwk_status find_in_companions(dwki_file_source *file, const char *name, uint64_t address,
-                                     const dwk_symbol **symbol, dwk_error *error)
-{
-    for (size_t i = 0; i < DWKI_COUNT(symbol_files); i++) {
-        const dwk_object *other;
-        dwk_error problem;
-        dwk_status status = symbol_files[i](file, &other, &problem);
-        if (status == DWK_OK)
-            status = name ? dwk_object_symbol_by_name(other, name, symbol, &problem)
-                          : dwk_object_symbol_at(other, address, symbol, &problem);
-        if (status == DWK_E_NO_MEMORY)
-            return dwki_fail_again(error, &problem);
-        if (status == DWK_OK)
-            return DWK_OK;
-    }
-    return DWK_NOT_FOUND;
-}
-
-static dwk_status find_symbol(void *state, uint64_t address, dwk_symbol_match *match,
-                              dwk_error *error)
-{
-    dwki_file_source *file = state;
-    const dwk_symbol *symbol = NULL, *own;
-    /* The fullest table goes first: a stripped file's own holds only what it exports. */
-    dwk_status status = find_in_companions(file, NULL, address, &symbol, error);
-    if (status < 0)
-        return status;
-    if (status != DWK_OK || symbol->size == 0) {
-        dwk_status own_status = dwk_object_symbol_at(file->object, address, &own, error);
-        if (own_status == DWK_OK && (status != DWK_OK || own->address > symbol->address))
-            symbol = own;
-        else if (status != DWK_OK || own_status == DWK_E_NO_MEMORY)
-            return own_status;
-    }
-    return give_symbol(symbol, match);
-}
-
-static dwk_status find_symbol_named(void *state, const char *name, dwk_symbol_match *match,
-                                    dwk_error *error)
-{
-    dwki_file_source *file = state;
-    const dwk_symbol *symbol;
-    dwk_status status = dwk_object_symbol_by_name(file->object, name, &symbol, error);
-    if (status == DWK_NOT_FOUND)
-        status = find_in_companions(file, name, 0, &symbol, error);
-    return status == DWK_OK ? give_symbol(symbol, match) : status;
+    return keep_problem(file, &problem, &section->public, error);
 }
 
 static dwk_status find_bytes(void *state, uint64_t address, dwk_bytes *bytes, dwk_error *error)
@@ -170,8 +117,8 @@ static void close_source(void *state)
 
 static const dwki_source file_source = {
     .section = load_section,
-    .symbol_at = find_symbol,
-    .symbol_named = find_symbol_named,
+    .symbol_at = dwki_file_symbol_at,
+    .symbol_named = dwki_file_symbol_named,
     .bytes_at = find_bytes,
     .follow = follow_relocation,
     .supplement = dwki_file_supplement,
@@ -231,13 +178,27 @@ static dwk_status open_context(dwki_file_source *file, dwk_error *error)
                                     .allocator = &allocator,
                                     .memory_limit = file->memory.limit};
     options.code = dwk_object_code_ranges(file->object, &options.code_count);
-    return dwki_context_open_source(&file_source, file, &target, &options, &file->context, error);
+    dwki_code_layout layout = {.is_unlinked = info->kind == DWK_OBJECT_KIND_RELOCATABLE};
+    if (layout.is_unlinked && !info->made_up_addresses && options.code_count > 0)
+        layout.text_base = options.code[0].begin;
+    const uint32_t code = DWK_OBJECT_SECTION_ALLOCATED | DWK_OBJECT_SECTION_CODE;
+    if (file->overlay) {
+        layout.chosen_overlay =
+            (dwk_range){file->overlay->address, file->overlay->address + file->overlay->size};
+        DWKI_TRY(dwki_file_section_ranges(file, code, &options.code, &options.code_count, error));
+    }
+    DWKI_TRY(dwki_file_section_ranges(file, DWK_OBJECT_SECTION_OVERLAY, &layout.overlaid,
+                                      &layout.overlaid_count, error));
+    DWKI_TRY(
+        dwki_context_open_source(&file_source, file, &target, &options, &file->context, error));
+    *dwki_context_layout(file->context) = layout;
+    return DWK_OK;
 }
 
 /* Opens on `object`, or on `path` if that is NULL. */
 static dwk_status open_file(const dwk_object *object, const char *path,
-                            const dwk_context_options *given, dwk_context **context,
-                            dwk_error *error)
+                            const dwk_object_section *overlay, const dwk_context_options *given,
+                            dwk_context **context, dwk_error *error)
 {
     *context = NULL;
     dwk_context_options options;
@@ -252,6 +213,7 @@ static dwk_status open_file(const dwk_object *object, const char *path,
     file->arena.memory = &file->memory;
     file->object = object;
     file->flags = options.flags;
+    file->overlay = overlay;
     file->lock = DWKI_LOCK_INIT;
     file->search_lock = DWKI_LOCK_INIT;
 
@@ -270,13 +232,13 @@ static dwk_status open_file(const dwk_object *object, const char *path,
 dwk_status dwk_context_open(const char *path, const dwk_context_options *options,
                             dwk_context **context, dwk_error *error)
 {
-    return open_file(NULL, path, options, context, error);
+    return open_file(NULL, path, NULL, options, context, error);
 }
 
 dwk_status dwk_context_open_object(const dwk_object *object, const dwk_context_options *options,
                                    dwk_context **context, dwk_error *error)
 {
-    return open_file(object, NULL, options, context, error);
+    return open_file(object, NULL, NULL, options, context, error);
 }
 
 dwki_file_source *dwki_file_of(const dwk_context *context)
@@ -292,8 +254,25 @@ dwk_status dwki_file_context_open_child(dwki_file_source *parent, const dwk_obje
                                    .flags = DWK_CONTEXT_OWN_SECTIONS | DWK_CONTEXT_NO_COMPANIONS,
                                    .allocator = &allocator,
                                    .memory_limit = parent->memory.limit};
-    DWKI_TRY(open_file(object, NULL, &options, context, error));
+    DWKI_TRY(open_file(object, NULL, NULL, &options, context, error));
     dwki_context_set_program(*context, parent->context);
+    return DWK_OK;
+}
+
+dwk_status dwki_file_open_view(dwki_file_source *parent, const dwk_object *object, uint32_t flags,
+                               const dwk_object_section *overlay, const dwk_context **view,
+                               dwk_error *error)
+{
+    dwk_allocator allocator = dwki_memory_allocator(&parent->memory);
+    dwk_context_options options = {.struct_size = sizeof options,
+                                   .flags = flags,
+                                   .allocator = &allocator,
+                                   .memory_limit = parent->memory.limit,
+                                   .search = &parent->search};
+    dwk_context *opened;
+    DWKI_TRY(open_file(object, NULL, overlay, &options, &opened, error));
+    DWKI_TRY(dwki_file_keep_child(parent, opened, error));
+    *view = opened;
     return DWK_OK;
 }
 

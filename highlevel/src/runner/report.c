@@ -1,6 +1,7 @@
 /* Turns what a check has to say into a finding. */
 #include "runner/runner.h"
 
+#include <dwarf/highlevel/open.h>
 #include <dwki/text.h>
 
 #include <stdarg.h>
@@ -39,8 +40,29 @@ static void put_quoted(dwki_text *text, const char *string)
         DWKI_PUT(text, "...");
 }
 
+/* How a message shows addresses. */
+typedef struct address_style {
+    const dwk_object *object; /* or NULL */
+    uint64_t base;            /* what was taken from the last address */
+} address_style;
+
+/* The end of a range counts from the same section as its start, unless it lies before that. */
+static void put_address(dwki_text *text, address_style *style, uint64_t address, bool is_end)
+{
+    if (style->object && (!is_end || address < style->base)) {
+        const dwk_object_section *section;
+        style->base = address - dwk_object_file_address(style->object, address, &section);
+        if (section) {
+            put_quoted(text, section->name);
+            dwki_put_char(text, '+');
+        }
+    }
+    dwki_put_hex(text, address - style->base, 0);
+}
+
 /* Writes the conversion that starts just past a `%`, and returns where the format goes on. */
-static const char *put_conversion(dwki_text *text, const char *format, va_list *arguments)
+static const char *put_conversion(dwki_text *text, address_style *style, const char *format,
+                                  va_list *arguments)
 {
     bool prefixed = *format == '#';
     format += prefixed;
@@ -51,6 +73,8 @@ static const char *put_conversion(dwki_text *text, const char *format, va_list *
 
     if (*format == 's') {
         put_quoted(text, va_arg(*arguments, const char *));
+    } else if (*format == 'X') {
+        put_address(text, style, va_arg(*arguments, uint64_t), !prefixed);
     } else if (*format == 'd') {
         dwki_put_signed(text, longs == 2   ? va_arg(*arguments, long long)
                               : longs == 1 ? va_arg(*arguments, long)
@@ -96,9 +120,12 @@ static void deliver(dwki_verifier *v, dwk_finding finding, const char *format, v
     m.size = 0;
     m.chars[0] = 0;
     dwki_text text = dwki_text_begin((dwk_sink){append, &m}, buffer, sizeof buffer);
+    const dwk_unit *skeleton = v->unit ? dwk_unit_skeleton(v->unit) : NULL;
+    address_style style = {
+        dwk_context_object(skeleton ? dwk_unit_get_info(skeleton)->context : v->context), 0};
     while (*format) {
         if (*format == '%')
-            format = put_conversion(&text, format + 1, arguments);
+            format = put_conversion(&text, &style, format + 1, arguments);
         else
             dwki_put_char(&text, *format++);
     }

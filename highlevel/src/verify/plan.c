@@ -1,4 +1,5 @@
 /* Divides a run into tasks. The division depends on the input alone. */
+#include "open/file_source.h"
 #include "verify/run.h"
 
 /* Small units are checked together, up to about this many bytes. */
@@ -151,7 +152,7 @@ static dwk_status add_with_split_files(dwki_run *run, const dwk_context *context
     dwki_verified_file *file;
     DWKI_TRY(new_file(run, context, &file, error));
     file->is_supplement = is_supplement;
-    run->summary.companions += context != run->job.context;
+    run->summary.companions += dwk_context_object(context) != dwk_context_object(run->job.context);
     DWKI_TRY(add_tasks(run, file, error));
     return add_split_files(run, file, error);
 }
@@ -159,7 +160,9 @@ static dwk_status add_with_split_files(dwki_run *run, const dwk_context *context
 /* A companion that cannot be opened is a finding of the files area, so here it is passed over. */
 dwk_status dwki_run_plan(dwki_run *run, dwk_error *error)
 {
-    DWKI_TRY(add_with_split_files(run, run->job.context, false, error));
+    const dwk_context *own;
+    DWKI_TRY(dwki_context_without_moved_units(run->job.context, &own, error));
+    DWKI_TRY(add_with_split_files(run, own, false, error));
 
     const dwk_context *companion;
     dwk_status status = dwk_context_supplement(run->job.context, &companion, error);

@@ -3,7 +3,7 @@
 #ifndef DWKI_VERIFY_VERIFIER_H
 #define DWKI_VERIFY_VERIFIER_H
 
-#include "sections/context/services.h"
+#include "sections/context/live.h"
 
 #include <dwarf/highlevel/expr_verify.h>
 #include <dwarf/highlevel/verify.h>
@@ -54,6 +54,9 @@ static inline bool dwki_verify_wants(const dwki_verifier *v, dwki_check check)
 /* Conversions of a uint64_t and an int64_t, as in "ends at " DWKI_HEX. */
 #define DWKI_HEX "%#" PRIx64
 #define DWKI_DEC "%" PRIu64
+/* For an address in the program. One that was made up is shown as in `.text+0xb`. */
+#define DWKI_ADDRESS "%#" PRIX64
+#define DWKI_RANGE "[" DWKI_ADDRESS ", %" PRIX64 ")"
 #define DWKI_SIGNED "%" PRId64
 
 #ifdef __GNUC__

@@ -16,7 +16,7 @@ const dwki_arch dwki_arch_aarch64 = {
     .name = "aarch64",
     .little_endian_names = {"arm64", "arm64e"},
     .big_endian_names = {"aarch64_be"},
-    .abi = {8, LITTLE, 31, 29, 30, 4, -8, 0, 0, NO_X87},
+    .abi = {8, LITTLE, 31, 29, 30, 4, -8, 0, 0, NO_X87, NO_MODE_BIT},
     REGISTERS(names, aliases),
     .unnamed_registers = {{40, 40}},
     .callee_saved = {{19, 29}, {72, 79}},

@@ -19,7 +19,7 @@ const dwki_arch dwki_arch_arm = {
     .name = "arm",
     .little_endian_names = {"arm32", "armel", "armhf", "armv7", "thumb"},
     .big_endian_names = {"armeb"},
-    .abi = {4, LITTLE, 13, 11, 14, 2, -4, 0, 0, NO_X87},
+    .abi = {4, LITTLE, 13, 11, 14, 2, -4, 0, 0, NO_X87, MODE_BIT},
     REGISTERS(names, aliases),
     .unnamed_registers = {{144, 165}},
     .callee_saved = {{4, 11}, {80, 95}, {264, 271}},

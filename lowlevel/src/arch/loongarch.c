@@ -10,7 +10,7 @@ static const dwki_register_alias aliases[] = {{"r", 0, 0, 32}, {"f", 32, 0, 32},
 
 const dwki_arch dwki_arch_loongarch32 = {
     .name = "loongarch32",
-    .abi = {4, LITTLE, 3, 22, 1, 1, -4, 0, 0, NO_X87},
+    .abi = {4, LITTLE, 3, 22, 1, 1, -4, 0, 0, NO_X87, NO_MODE_BIT},
     REGISTERS(names, aliases),
     .unnamed_registers = {{72, 74}},
     .callee_saved = {{22, 31}, {56, 63}},
@@ -19,7 +19,7 @@ const dwki_arch dwki_arch_loongarch32 = {
 const dwki_arch dwki_arch_loongarch64 = {
     .name = "loongarch64",
     .little_endian_names = {"loong64", "loongarch"},
-    .abi = {8, LITTLE, 3, 22, 1, 1, -8, 0, 0, NO_X87},
+    .abi = {8, LITTLE, 3, 22, 1, 1, -8, 0, 0, NO_X87, NO_MODE_BIT},
     REGISTERS(names, aliases),
     .unnamed_registers = {{72, 74}},
     .callee_saved = {{22, 31}, {56, 63}},

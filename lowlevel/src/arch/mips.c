@@ -15,7 +15,7 @@ static const dwki_register_alias aliases[] = {{"", 0, 0, 32}, {"r", 0, 0, 32}, {
 const dwki_arch dwki_arch_mips = {
     .name = "mips",
     .little_endian_names = {"mipsel"},
-    .abi = {4, BIG, 29, 30, 31, 1, -4, 0, 0, NO_X87},
+    .abi = {4, BIG, 29, 30, 31, 1, -4, 0, 0, NO_X87, MODE_BIT},
     REGISTERS(mips_names, aliases),
     .unnamed_registers = {{66, 188}},
     .callee_saved = {{16, 23}, {30, 30}, {52, 63}},
@@ -24,7 +24,7 @@ const dwki_arch dwki_arch_mips = {
 const dwki_arch dwki_arch_mips64 = {
     .name = "mips64",
     .little_endian_names = {"mips64el"},
-    .abi = {8, BIG, 29, 30, 31, 1, -4, 0, 0, NO_X87},
+    .abi = {8, BIG, 29, 30, 31, 1, -4, 0, 0, NO_X87, MODE_BIT},
     REGISTERS(mips64_names, aliases),
     .unnamed_registers = {{66, 188}},
     .callee_saved = {{16, 23}, {28, 28}, {30, 30}, {56, 63}},

@@ -9,6 +9,8 @@
 #define BIG true
 #define X87 true
 #define NO_X87 false
+#define MODE_BIT 1
+#define NO_MODE_BIT 0
 
 // clang-format off
 #define REGISTERS(names, aliases) \

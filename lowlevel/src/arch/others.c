@@ -17,7 +17,7 @@ static const dwki_register_alias hexagon_aliases[] = {{"sp", 29, 0, 0}, {"fp", 3
 
 const dwki_arch dwki_arch_m68k = {
     .name = "m68k",
-    .abi = {4, BIG, 15, 14, 24, 2, -4, 4, -4, NO_X87},
+    .abi = {4, BIG, 15, 14, 24, 2, -4, 4, -4, NO_X87, NO_MODE_BIT},
     REGISTERS(m68k_names, m68k_aliases),
     .unnamed_registers = ANY_NUMBER,
     .callee_saved = {{2, 7}, {10, 14}, {18, 23}},
@@ -27,7 +27,7 @@ const dwki_arch dwki_arch_bpf = {
     .name = "bpf",
     .little_endian_names = {"bpfel"},
     .big_endian_names = {"bpfeb"},
-    .abi = {8, LITTLE, NONE, 10, NONE, 1, 1, 0, 0, NO_X87},
+    .abi = {8, LITTLE, NONE, 10, NONE, 1, 1, 0, 0, NO_X87, NO_MODE_BIT},
     .register_names = plain_names, .register_name_count = 11,
     .register_aliases = bpf_aliases, .register_alias_count = DWKI_COUNT(bpf_aliases),
     .unnamed_registers = ANY_NUMBER,
@@ -36,7 +36,7 @@ const dwki_arch dwki_arch_bpf = {
 
 const dwki_arch dwki_arch_avr = {
     .name = "avr",
-    .abi = {2, LITTLE, 32, 28, 36, 2, -1, 2, -1, NO_X87},
+    .abi = {2, LITTLE, 32, 28, 36, 2, -1, 2, -1, NO_X87, NO_MODE_BIT},
     REGISTERS(plain_names, avr_aliases),
     .unnamed_registers = ANY_NUMBER,
     .callee_saved = {{2, 17}, {28, 29}},
@@ -44,7 +44,7 @@ const dwki_arch dwki_arch_avr = {
 
 const dwki_arch dwki_arch_msp430 = {
     .name = "msp430",
-    .abi = {2, LITTLE, 1, 4, 0, 1, -2, 2, -2, NO_X87},
+    .abi = {2, LITTLE, 1, 4, 0, 1, -2, 2, -2, NO_X87, NO_MODE_BIT},
     .register_names = plain_names, .register_name_count = 16,
     .register_aliases = msp430_aliases, .register_alias_count = DWKI_COUNT(msp430_aliases),
     .unnamed_registers = ANY_NUMBER,
@@ -53,7 +53,7 @@ const dwki_arch dwki_arch_msp430 = {
 
 const dwki_arch dwki_arch_hexagon = {
     .name = "hexagon",
-    .abi = {4, LITTLE, 29, 30, 31, 1, -4, 0, 0, NO_X87},
+    .abi = {4, LITTLE, 29, 30, 31, 1, -4, 0, 0, NO_X87, NO_MODE_BIT},
     REGISTERS(plain_names, hexagon_aliases),
     .unnamed_registers = ANY_NUMBER,
     .callee_saved = {{16, 27}, {30, 30}},
@@ -62,26 +62,26 @@ const dwki_arch dwki_arch_hexagon = {
 const dwki_arch dwki_arch_amdgpu = {
     .name = "amdgpu",
     .little_endian_names = {"amdgcn"},
-    .abi = {8, LITTLE, NONE, NONE, 16, 4, 4, 0, 0, NO_X87},
+    .abi = {8, LITTLE, NONE, NONE, 16, 4, 4, 0, 0, NO_X87, NO_MODE_BIT},
     .unnamed_registers = ANY_NUMBER,
 };
 
 const dwki_arch dwki_arch_wasm32 = {
     .name = "wasm32",
     .little_endian_names = {"wasm"},
-    .abi = {4, LITTLE, NONE, NONE, NONE, 1, 1, 0, 0, NO_X87},
+    .abi = {4, LITTLE, NONE, NONE, NONE, 1, 1, 0, 0, NO_X87, NO_MODE_BIT},
     .unnamed_registers = ANY_NUMBER,
 };
 
 const dwki_arch dwki_arch_wasm64 = {
     .name = "wasm64",
-    .abi = {8, LITTLE, NONE, NONE, NONE, 1, 1, 0, 0, NO_X87},
+    .abi = {8, LITTLE, NONE, NONE, NONE, 1, 1, 0, 0, NO_X87, NO_MODE_BIT},
     .unnamed_registers = ANY_NUMBER,
 };
 
 const dwki_arch dwki_arch_unknown = {
     .name = "unknown",
-    .abi = {8, LITTLE, NONE, NONE, NONE, 1, 1, 0, 0, NO_X87},
+    .abi = {8, LITTLE, NONE, NONE, NONE, 1, 1, 0, 0, NO_X87, NO_MODE_BIT},
     .unnamed_registers = ANY_NUMBER,
 };
 // clang-format on

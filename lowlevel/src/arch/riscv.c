@@ -21,7 +21,7 @@ static const dwki_register_alias aliases[] = {
 const dwki_arch dwki_arch_riscv32 = {
     .name = "riscv32",
     .little_endian_names = {"rv32"},
-    .abi = {4, LITTLE, 2, 8, 1, 1, -4, 0, 0, NO_X87},
+    .abi = {4, LITTLE, 2, 8, 1, 1, -4, 0, 0, NO_X87, NO_MODE_BIT},
     REGISTERS(names, aliases),
     .unnamed_registers = {{64, 64}, {4096, 8191}},
     .callee_saved = {{8, 9}, {18, 27}, {40, 41}, {50, 59}},
@@ -30,7 +30,7 @@ const dwki_arch dwki_arch_riscv32 = {
 const dwki_arch dwki_arch_riscv64 = {
     .name = "riscv64",
     .little_endian_names = {"rv64", "riscv"},
-    .abi = {8, LITTLE, 2, 8, 1, 1, -4, 0, 0, NO_X87},
+    .abi = {8, LITTLE, 2, 8, 1, 1, -4, 0, 0, NO_X87, NO_MODE_BIT},
     REGISTERS(names, aliases),
     .unnamed_registers = {{64, 64}, {4096, 8191}},
     .callee_saved = {{8, 9}, {18, 27}, {40, 41}, {50, 59}},

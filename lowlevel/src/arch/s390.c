@@ -15,14 +15,14 @@ static const dwki_register_alias aliases[] = {{"sp", 15, 0, 0}};
 const dwki_arch dwki_arch_s390x = {
     .name = "s390x",
     .big_endian_names = {"systemz"},
-    .abi = {8, BIG, 15, 11, 14, 1, -8, 160, 0, NO_X87},
+    .abi = {8, BIG, 15, 11, 14, 1, -8, 160, 0, NO_X87, NO_MODE_BIT},
     REGISTERS(names, aliases),
     .callee_saved = {{6, 13}, {24, 31}},
 };
 
 const dwki_arch dwki_arch_s390 = {
     .name = "s390",
-    .abi = {4, BIG, 15, 11, 14, 1, -4, 96, 0, NO_X87},
+    .abi = {4, BIG, 15, 11, 14, 1, -4, 96, 0, NO_X87, NO_MODE_BIT},
     REGISTERS(names, aliases),
     .callee_saved = {{6, 13}, {18, 19}},
 };

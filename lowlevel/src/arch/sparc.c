@@ -9,7 +9,7 @@ static const dwki_register_alias aliases[] = {{"r", 0, 0, 32}, {"sp", 14, 0, 0},
 
 const dwki_arch dwki_arch_sparc = {
     .name = "sparc",
-    .abi = {4, BIG, 14, 30, 15, 4, -4, 0, 0, NO_X87},
+    .abi = {4, BIG, 14, 30, 15, 4, -4, 0, 0, NO_X87, NO_MODE_BIT},
     REGISTERS(names, aliases),
     .unnamed_registers = {{64, 103}},
     .callee_saved = {{16, 31}},
@@ -19,7 +19,7 @@ const dwki_arch dwki_arch_sparc = {
 const dwki_arch dwki_arch_sparc64 = {
     .name = "sparc64",
     .big_endian_names = {"sparcv9"},
-    .abi = {8, BIG, 14, 30, 15, 4, -8, 2047, 0, NO_X87},
+    .abi = {8, BIG, 14, 30, 15, 4, -8, 2047, 0, NO_X87, NO_MODE_BIT},
     REGISTERS(names, aliases),
     .unnamed_registers = {{64, 103}},
     .callee_saved = {{16, 31}},

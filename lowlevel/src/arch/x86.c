@@ -25,7 +25,7 @@ static const dwki_register_alias x86_64_aliases[] = {
 const dwki_arch dwki_arch_x86 = {
     .name = "x86",
     .little_endian_names = {"i386", "i486", "i586", "i686", "ia32"},
-    .abi = {4, LITTLE, 4, 5, 8, 1, -4, 4, -4, X87},
+    .abi = {4, LITTLE, 4, 5, 8, 1, -4, 4, -4, X87, NO_MODE_BIT},
     REGISTERS(x86_names, x86_aliases),
     .callee_saved = {{3, 3}, {5, 7}},
 };
@@ -33,7 +33,7 @@ const dwki_arch dwki_arch_x86 = {
 const dwki_arch dwki_arch_x86_64 = {
     .name = "x86_64",
     .little_endian_names = {"x86-64", "amd64", "x64"},
-    .abi = {8, LITTLE, 7, 6, 16, 1, -8, 8, -8, X87},
+    .abi = {8, LITTLE, 7, 6, 16, 1, -8, 8, -8, X87, NO_MODE_BIT},
     REGISTERS(x86_64_names, x86_64_aliases),
     .callee_saved = {{3, 3}, {6, 6}, {12, 15}},
 };

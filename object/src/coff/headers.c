@@ -269,4 +269,4 @@ static dwk_status read_headers(dwk_object *object, dwk_error *error)
 }
 
 const dwki_format dwki_coff_format = {read_headers, dwki_coff_read_symbols,
-                                      dwki_coff_read_relocations};
+                                      dwki_coff_read_relocations, NULL};

@@ -18,7 +18,8 @@ static dwk_status check_debug_file(const dwki_search *search, const dwk_object *
     const dwk_object_info *found = &candidate->info;
     const uint32_t *crc = search->wanted;
     /* A link may have the stripped file's own name. */
-    if (!found->has_dwarf && dwki_same_bytes(own->bytes, found->bytes))
+    if (!dwk_object_section_by_name(candidate, ".debug_info", 0) &&
+        dwki_same_bytes(own->bytes, found->bytes))
         return DWK_END;
     bool fits = own->format == found->format && own->machine == found->machine;
     if (own->build_id.size > 0 && (found->build_id.size > 0 || !crc))

@@ -125,15 +125,23 @@ static void link_relocations(dwk_object *object)
 {
     dwki_object_section *sections = object->sections.items;
     for (size_t i = object->sections.count; i-- > 1;) {
-        uint32_t type = sections[i].elf.type;
         uint32_t index = sections[i].elf.info;
-        if ((type != SHT_REL && type != SHT_RELA && type != DWKI_SHT_CREL) ||
-            index >= object->sections.count)
+        if (!dwki_elf_holds_relocations(&sections[i]) || index >= object->sections.count)
             continue;
         sections[i].elf.next_relocations = sections[index].elf.first_relocations;
         sections[index].elf.first_relocations = (uint32_t)i;
         sections[index].public.flags |= DWK_OBJECT_SECTION_RELOCATED;
     }
+}
+
+/* A cubin calls itself a program, but the driver has yet to place and relocate its sections. */
+static bool is_unplaced_cubin(const dwk_object *object)
+{
+    for (size_t i = 0; i < object->sections.count; i++) {
+        if (object->sections.items[i].public.address != 0)
+            return false;
+    }
+    return object->info.machine == EM_CUDA && object->info.kind == DWK_OBJECT_KIND_EXECUTABLE;
 }
 
 static dwk_status read_sections(dwk_object *object, Elf *elf, const GElf_Ehdr *file,
@@ -160,7 +168,9 @@ static dwk_status read_sections(dwk_object *object, Elf *elf, const GElf_Ehdr *f
             return fail_libelf(error, "cannot read a section header");
         DWKI_TRY(add_section(object, &header, names, error));
     }
-    if (file->e_type == ET_REL)
+    if (is_unplaced_cubin(object))
+        object->info.kind = DWK_OBJECT_KIND_RELOCATABLE;
+    if (object->info.kind == DWK_OBJECT_KIND_RELOCATABLE)
         link_relocations(object);
     return DWK_OK;
 }
@@ -206,8 +216,9 @@ static dwk_status read_with_libelf(dwk_object *object, Elf *elf, dwk_error *erro
         return fail_libelf(error, "the ELF header is damaged or cut short");
     describe(object, &header);
     DWKI_TRY(read_sections(object, elf, &header, error));
-    return header.e_type == ET_REL || header.e_phnum == 0 ? DWK_OK
-                                                          : read_segments(object, elf, error);
+    return object->info.kind == DWK_OBJECT_KIND_RELOCATABLE || header.e_phnum == 0
+               ? DWK_OK
+               : read_segments(object, elf, error);
 }
 
 static dwk_status start_libelf(void)
@@ -237,5 +248,5 @@ dwk_status dwki_elf_table(const dwk_object *object, size_t index, dwk_bytes *dat
     return dwk_object_section_data(object, index, data, error);
 }
 
-const dwki_format dwki_elf_format = {read_headers, dwki_elf_read_symbols,
-                                     dwki_elf_read_relocations};
+const dwki_format dwki_elf_format = {read_headers, dwki_elf_read_symbols, dwki_elf_read_relocations,
+                                     dwki_elf_read_pointers};

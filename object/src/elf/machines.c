@@ -16,6 +16,7 @@ static const dwki_rule x86_64_rules[] = {
     DWKI_RULE_RELATIVE(15, 1, 0), /* R_X86_64_PC8 */
     DWKI_RULE_OFFSET(17, 8, 0),   /* R_X86_64_DTPOFF64 */
     DWKI_RULE_OFFSET(21, 4, 0),   /* R_X86_64_DTPOFF32 */
+    DWKI_RULE_GOT_SLOT(9),        /* R_X86_64_GOTPCREL */
 };
 
 static const dwki_rule x86_rules[] = {
@@ -48,6 +49,7 @@ static const dwki_rule aarch64_rules[] = {
     DWKI_RULE_RELATIVE(261, 4, 0), /* R_AARCH64_PREL32 */
     DWKI_RULE_RELATIVE(262, 2, 0), /* R_AARCH64_PREL16 */
     DWKI_RULE_OFFSET(1029, 8, 0),  /* R_AARCH64_TLS_DTPREL */
+    DWKI_RULE_GOT_SLOT(315),       /* R_AARCH64_GOTPCREL32 */
     DWKI_RULE_KEEP(256),           /* the withdrawn R_AARCH64_NONE */
     DWKI_RULE_SET(1, 4),           /* R_AARCH64_P32_ABS32 */
     DWKI_RULE_SET(2, 2),           /* R_AARCH64_P32_ABS16 */
@@ -67,6 +69,7 @@ static const dwki_rule riscv_rules[] = {
     DWKI_RULE_SUBTRACT(38, 2),               /* R_RISCV_SUB16 */
     DWKI_RULE_SUBTRACT(39, 4),               /* R_RISCV_SUB32 */
     DWKI_RULE_SUBTRACT(40, 8),               /* R_RISCV_SUB64 */
+    DWKI_RULE_GOT_SLOT(41),                  /* R_RISCV_GOT32_PCREL */
     DWKI_RULE_KEEP(51),                      /* R_RISCV_RELAX */
     DWKI_RULE_SUBTRACT(52, DWKI_LOW_6_BITS), /* R_RISCV_SUB6 */
     DWKI_RULE_SET_LOW(53, DWKI_LOW_6_BITS),  /* R_RISCV_SET6 */
@@ -190,6 +193,7 @@ static const dwki_rule avr_rules[] = {
 
 static const dwki_rule msp430_rules[] = {
     DWKI_RULE_SET(1, 4), /* R_MSP430_32 */
+    DWKI_RULE_SET(3, 2), /* R_MSP430_16 */
     DWKI_RULE_SET(5, 2), /* R_MSP430_16_BYTE */
     DWKI_RULE_SET(9, 1), /* R_MSP430_8 */
 };
@@ -255,17 +259,54 @@ static const dwki_rule ve_rules[] = {
 };
 
 static const dwki_rule xtensa_rules[] = {
-    DWKI_RULE_SET(1, 4),          /* R_XTENSA_32 */
-    DWKI_RULE_RELATIVE(14, 4, 0), /* R_XTENSA_32_PCREL */
-    DWKI_RULE_KEEP(17),           /* R_XTENSA_DIFF8 */
-    DWKI_RULE_KEEP(18),           /* R_XTENSA_DIFF16 */
-    DWKI_RULE_KEEP(19),           /* R_XTENSA_DIFF32 */
-    DWKI_RULE_KEEP(57),           /* R_XTENSA_PDIFF8 */
-    DWKI_RULE_KEEP(58),           /* R_XTENSA_PDIFF16 */
-    DWKI_RULE_KEEP(59),           /* R_XTENSA_PDIFF32 */
-    DWKI_RULE_KEEP(60),           /* R_XTENSA_NDIFF8 */
-    DWKI_RULE_KEEP(61),           /* R_XTENSA_NDIFF16 */
-    DWKI_RULE_KEEP(62),           /* R_XTENSA_NDIFF32 */
+    DWKI_RULE_IN_PLACE(1, 4, DWKI_ABSOLUTE), /* R_XTENSA_32 */
+    DWKI_RULE_RELATIVE(14, 4, 0),            /* R_XTENSA_32_PCREL */
+    DWKI_RULE_OFFSET(52, 4, 0),              /* R_XTENSA_TLS_DTPOFF */
+    DWKI_RULE_KEEP(17),                      /* R_XTENSA_DIFF8 */
+    DWKI_RULE_KEEP(18),                      /* R_XTENSA_DIFF16 */
+    DWKI_RULE_KEEP(19),                      /* R_XTENSA_DIFF32 */
+    DWKI_RULE_KEEP(57),                      /* R_XTENSA_PDIFF8 */
+    DWKI_RULE_KEEP(58),                      /* R_XTENSA_PDIFF16 */
+    DWKI_RULE_KEEP(59),                      /* R_XTENSA_PDIFF32 */
+    DWKI_RULE_KEEP(60),                      /* R_XTENSA_NDIFF8 */
+    DWKI_RULE_KEEP(61),                      /* R_XTENSA_NDIFF16 */
+    DWKI_RULE_KEEP(62),                      /* R_XTENSA_NDIFF32 */
+};
+
+static const dwki_rule hppa_rules[] = {
+    DWKI_RULE_SET(1, 4),           /* R_PARISC_DIR32 */
+    DWKI_RULE_RELATIVE(9, 4, -8),  /* R_PARISC_PCREL32 */
+    DWKI_RULE_OFFSET(41, 4, 0),    /* R_PARISC_SECREL32 */
+    DWKI_RULE_SET(64, 8),          /* R_PARISC_FPTR64 */
+    DWKI_RULE_SET(65, 4),          /* R_PARISC_PLABEL32 */
+    DWKI_RULE_RELATIVE(72, 8, -8), /* R_PARISC_PCREL64 */
+    DWKI_RULE_SET(80, 8),          /* R_PARISC_DIR64 */
+    DWKI_RULE_OFFSET(104, 8, 0),   /* R_PARISC_SECREL64 */
+    DWKI_RULE_OFFSET(244, 4, 0),   /* R_PARISC_TLS_DTPOFF32 */
+    DWKI_RULE_OFFSET(245, 8, 0),   /* R_PARISC_TLS_DTPOFF64 */
+};
+
+static const dwki_rule sh_rules[] = {
+    DWKI_RULE_IN_PLACE(1, 4, DWKI_ABSOLUTE),       /* R_SH_DIR32 */
+    DWKI_RULE_IN_PLACE(2, 4, DWKI_FROM_PLACE),     /* R_SH_REL32 */
+    DWKI_RULE_KEEP(25),                            /* R_SH_SWITCH16 */
+    DWKI_RULE_KEEP(26),                            /* R_SH_SWITCH32 */
+    DWKI_RULE_KEEP(29),                            /* R_SH_ALIGN */
+    DWKI_RULE_KEEP(30),                            /* R_SH_CODE */
+    DWKI_RULE_KEEP(31),                            /* R_SH_DATA */
+    DWKI_RULE_KEEP(32),                            /* R_SH_LABEL */
+    DWKI_RULE_KEEP(33),                            /* R_SH_SWITCH8 */
+    DWKI_RULE_IN_PLACE(146, 4, DWKI_FROM_SECTION), /* R_SH_TLS_LDO_32 */
+    DWKI_RULE_IN_PLACE(150, 4, DWKI_FROM_SECTION), /* R_SH_TLS_DTPOFF32 */
+};
+
+static const dwki_rule cuda_rules[] = {
+    DWKI_RULE_SET(1, 4), /* R_CUDA_32 */
+    DWKI_RULE_SET(2, 8), /* R_CUDA_64 */
+    DWKI_RULE_SET(3, 4), /* R_CUDA_G32 */
+    DWKI_RULE_SET(4, 8), /* R_CUDA_G64 */
+    DWKI_RULE_KEEP(72),  /* R_CUDA_UNUSED_CLEAR32, which acts only if the function is dropped */
+    DWKI_RULE_KEEP(73),  /* R_CUDA_UNUSED_CLEAR64 */
 };
 
 enum {
@@ -362,6 +403,9 @@ static const dwki_elf_machine machines[] = {
     {EM_ARC_COMPACT, {DWK_ARCH_UNKNOWN}, {NO_NAME, NO_NAME}, DWKI_RULES(arc_rules)},
     {EM_ARCV2, {DWK_ARCH_UNKNOWN}, {NO_NAME, NO_NAME}, DWKI_RULES(arc_rules)},
     {EM_CSKY, {DWK_ARCH_UNKNOWN}, {ANY_ORDER("elf32-csky"), NO_NAME}, DWKI_RULES(csky_rules)},
+    {EM_CUDA, {DWK_ARCH_UNKNOWN}, {NO_NAME, NO_NAME}, DWKI_RULES(cuda_rules)},
+    {EM_PARISC, {DWK_ARCH_UNKNOWN}, {NO_NAME, NO_NAME}, DWKI_RULES(hppa_rules)},
+    {EM_SH, {DWK_ARCH_UNKNOWN}, {NO_NAME, NO_NAME}, DWKI_RULES(sh_rules)},
     {EM_IA_64, {DWK_ARCH_UNKNOWN}, {NO_NAME, NO_NAME}, DWKI_RULES(ia64_rules)},
     {MACHINE_LANAI,
      {DWK_ARCH_UNKNOWN},

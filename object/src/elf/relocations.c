@@ -33,7 +33,7 @@ static dwk_status emit(const decoder *d, dwki_relocation relocation, dwk_error *
                                                   : dwki_find_rule(d->rules, relocation.type);
     if (relocation.symbol == STN_UNDEF)
         relocation.symbol = DWKI_NO_SYMBOL;
-    relocation.addend_in_place = !d->has_addends;
+    relocation.addend_in_place = !d->has_addends || relocation.rule.adds_field;
     return d->visitor.visit(d->visitor.user, &relocation, error);
 }
 
@@ -97,20 +97,25 @@ static dwk_status read_compact(decoder *d, dwk_error *error)
     return DWK_OK;
 }
 
+dwk_status dwki_elf_visit_relocations(const dwk_object *object, size_t index,
+                                      dwki_relocation_visitor visitor, dwk_error *error)
+{
+    uint32_t type = object->sections.items[index].elf.type;
+    dwk_bytes data;
+    DWKI_TRY(dwki_elf_table(object, index, &data, error));
+    decoder d = {.info = &object->info,
+                 .rules = dwki_elf_machine_of(object->info.machine)->rules,
+                 .visitor = visitor,
+                 .reader = dwk_reader_begin(data, object->info.big_endian),
+                 .has_addends = type == SHT_RELA};
+    return type == DWKI_SHT_CREL ? read_compact(&d, error) : read_fixed(&d, error);
+}
+
 dwk_status dwki_elf_read_relocations(const dwk_object *object, const dwki_object_section *section,
                                      dwki_relocation_visitor visitor, dwk_error *error)
 {
     for (uint32_t index = section->elf.first_relocations; index != 0;
-         index = object->sections.items[index].elf.next_relocations) {
-        uint32_t type = object->sections.items[index].elf.type;
-        dwk_bytes data;
-        DWKI_TRY(dwki_elf_table(object, index, &data, error));
-        decoder d = {.info = &object->info,
-                     .rules = dwki_elf_machine_of(object->info.machine)->rules,
-                     .visitor = visitor,
-                     .reader = dwk_reader_begin(data, object->info.big_endian),
-                     .has_addends = type == SHT_RELA};
-        DWKI_TRY(type == DWKI_SHT_CREL ? read_compact(&d, error) : read_fixed(&d, error));
-    }
+         index = object->sections.items[index].elf.next_relocations)
+        DWKI_TRY(dwki_elf_visit_relocations(object, index, visitor, error));
     return DWK_OK;
 }

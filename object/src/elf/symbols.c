@@ -1,15 +1,5 @@
 #include "elf/elf_file.h"
 
-enum {
-    STO_MICROMIPS = 0x80,
-};
-
-typedef struct symbol_tables {
-    dwk_reader entries;
-    dwk_reader large_indexes; /* SHT_SYMTAB_SHNDX, an entry for each symbol */
-    dwk_bytes names;
-} symbol_tables;
-
 /* 0 if there is none. */
 static size_t find_table(const dwk_object *object, uint32_t type)
 {
@@ -65,23 +55,34 @@ static uint8_t flags_of(const Elf64_Sym *entry)
 static void place(const dwk_object *object, const Elf64_Sym *entry, dwk_symbol *symbol)
 {
     const dwk_object_info *info = &object->info;
-    bool function = symbol->kind == DWK_SYMBOL_FUNCTION;
     symbol->address = entry->st_shndx == SHN_COMMON ? 0 : entry->st_value;
-    if (function && (info->machine == EM_ARM ||
-                     (info->machine == EM_MIPS && (entry->st_other & STO_MICROMIPS))))
-        symbol->address &= ~(uint64_t)1;
+    if (symbol->kind == DWK_SYMBOL_FUNCTION)
+        symbol->address &= ~(uint64_t)dwk_arch_abi(info->arch)->mode_bits;
     if (info->kind == DWK_OBJECT_KIND_RELOCATABLE && symbol->section != DWK_NO_SECTION &&
         symbol->kind != DWK_SYMBOL_TLS)
         symbol->address += object->sections.items[symbol->section].public.address;
 }
 
-static dwk_symbol read_symbol(const dwk_object *object, symbol_tables *tables)
+static size_t entry_size(const dwk_object *object)
 {
-    Elf64_Sym entry = read_entry(&tables->entries, object->info.address_size == 8);
-    uint32_t index = dwk_read_u32(&tables->large_indexes);
-    if (entry.st_shndx != SHN_XINDEX)
-        index = entry.st_shndx < SHN_LORESERVE ? entry.st_shndx : SHN_UNDEF;
-    const char *name = dwki_table_string(tables->names, entry.st_name);
+    return object->info.address_size == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+}
+
+dwk_symbol dwki_elf_symbol(const dwk_object *object, const dwki_elf_symbol_table *table,
+                           size_t position)
+{
+    bool big_endian = object->info.big_endian;
+    size_t size = entry_size(object);
+    dwk_reader reader =
+        dwk_reader_begin((dwk_bytes){table->entries.data + position * size, size}, big_endian);
+    Elf64_Sym entry = read_entry(&reader, object->info.address_size == 8);
+    uint32_t index = entry.st_shndx < SHN_LORESERVE ? entry.st_shndx : SHN_UNDEF;
+    if (entry.st_shndx == SHN_XINDEX) {
+        reader = dwk_reader_begin(dwki_clip(table->large_indexes, 4 * (uint64_t)position, 4),
+                                  big_endian);
+        index = dwk_read_u32(&reader);
+    }
+    const char *name = dwki_table_string(table->names, entry.st_name);
     dwk_symbol symbol = {
         .name = name,
         .stored_name = name,
@@ -94,29 +95,31 @@ static dwk_symbol read_symbol(const dwk_object *object, symbol_tables *tables)
     return symbol;
 }
 
+dwk_status dwki_elf_symbol_table_open(const dwk_object *object, uint32_t type,
+                                      dwki_elf_symbol_table *table, dwk_error *error)
+{
+    *table = (dwki_elf_symbol_table){0};
+    size_t index = find_table(object, type);
+    if (!index)
+        return DWK_OK;
+    DWKI_TRY(dwki_elf_table(object, index, &table->entries, error));
+    DWKI_TRY(dwki_elf_table(object, object->sections.items[index].elf.link, &table->names, error));
+    size_t extension = find_table(object, SHT_SYMTAB_SHNDX);
+    if (extension && object->sections.items[extension].elf.link == index)
+        DWKI_TRY(dwki_elf_table(object, extension, &table->large_indexes, error));
+    table->names = dwki_trim_strings(table->names);
+    table->count = table->entries.size / entry_size(object);
+    return DWK_OK;
+}
+
 dwk_status dwki_elf_read_symbols(const dwk_object *object, dwk_error *error)
 {
-    size_t table = find_table(object, SHT_SYMTAB);
-    table = table ? table : find_table(object, SHT_DYNSYM);
-    if (!table)
-        return DWK_OK;
-    dwk_bytes entries;
-    dwk_bytes names;
-    dwk_bytes large_indexes = {NULL, 0};
-    DWKI_TRY(dwki_elf_table(object, table, &entries, error));
-    DWKI_TRY(dwki_elf_table(object, object->sections.items[table].elf.link, &names, error));
-    size_t extension = find_table(object, SHT_SYMTAB_SHNDX);
-    if (extension && object->sections.items[extension].elf.link == table)
-        DWKI_TRY(dwki_elf_table(object, extension, &large_indexes, error));
-
-    symbol_tables tables = {dwk_reader_begin(entries, object->info.big_endian),
-                            dwk_reader_begin(large_indexes, object->info.big_endian),
-                            dwki_trim_strings(names)};
-    size_t count =
-        entries.size / (object->info.address_size == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym));
+    dwki_elf_symbol_table table;
+    DWKI_TRY(dwki_elf_symbol_table_open(
+        object, find_table(object, SHT_SYMTAB) ? SHT_SYMTAB : SHT_DYNSYM, &table, error));
     dwki_symbol_array *symbols = &object->caches->symbols;
-    DWKI_TRY(DWKI_RESERVE(object->memory, symbols, count, error));
-    while (symbols->count < count)
-        symbols->items[symbols->count++] = read_symbol(object, &tables);
+    DWKI_TRY(DWKI_RESERVE(object->memory, symbols, table.count, error));
+    for (; symbols->count < table.count; symbols->count++)
+        symbols->items[symbols->count] = dwki_elf_symbol(object, &table, symbols->count);
     return object->info.machine == EM_PPC64 ? dwki_elf_follow_descriptors(object, error) : DWK_OK;
 }

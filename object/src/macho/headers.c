@@ -15,6 +15,7 @@ enum {
 
     COMMAND_SEGMENT = 0x1,
     COMMAND_SYMTAB = 0x2,
+    COMMAND_DYSYMTAB = 0xb,
     COMMAND_SEGMENT_64 = 0x19,
     COMMAND_UUID = 0x1b,
 
@@ -24,14 +25,17 @@ enum {
 
     SECTION_TYPE = 0xff,
     SECTION_ZEROFILL = 0x1,
+    SECTION_SYMBOL_POINTERS = 0x6,
     SECTION_LARGE_ZEROFILL = 0xc,
     SECTION_THREAD_ZEROFILL = 0x12,
     SECTION_DEBUG = 0x02000000,
 
     NAME_SIZE = 16,
     UUID_SIZE = 16,
+    BEFORE_INDIRECT_SYMBOLS = 48,
 };
 
+#define COMMAND_CHAINED_FIXUPS 0x80000034U
 #define SECTION_INSTRUCTIONS 0x80000400U
 
 static dwk_object_kind kind_of(uint32_t type)
@@ -85,8 +89,11 @@ static dwk_status read_section(dwk_object *object, dwk_reader *r, const dwk_segm
     dwk_reader_skip(r, 4); /* the alignment */
     section.relocations.offset = dwk_read_u32(r);
     section.relocations.count = dwk_read_u32(r);
-    public->flags = section_flags(dwk_read_u32(r), segment_name, public->file_offset);
-    dwk_reader_skip(r, word + 4);
+    uint32_t attributes = dwk_read_u32(r);
+    public->flags = section_flags(attributes, segment_name, public->file_offset);
+    section.holds_slots = (attributes & SECTION_TYPE) == SECTION_SYMBOL_POINTERS;
+    section.first_slot = dwk_read_u32(r);
+    dwk_reader_skip(r, word);
     DWKI_TRY(dwki_check_reader(r, "a section header runs past the end of its command", error));
 
     public->address = public->flags & DWK_OBJECT_SECTION_ALLOCATED ? address : 0;
@@ -128,6 +135,15 @@ static void read_symbol_command(dwk_object *object, dwk_reader *r)
     object->symbol_table.strings = dwki_clip(object->info.bytes, strings, dwk_read_u32(r));
 }
 
+/* The table that a command gives by its offset and its number of entries, `skipped` bytes on. */
+static dwk_bytes read_table(const dwk_object *object, dwk_reader *r, unsigned skipped,
+                            uint64_t entry_size)
+{
+    dwk_reader_skip(r, skipped);
+    uint32_t offset = dwk_read_u32(r);
+    return dwki_clip(object->info.bytes, offset, dwk_read_u32(r) * entry_size);
+}
+
 static dwk_status read_command(dwk_object *object, dwk_reader *commands, dwk_error *error)
 {
     uint32_t type = dwk_read_u32(commands);
@@ -136,6 +152,10 @@ static dwk_status read_command(dwk_object *object, dwk_reader *commands, dwk_err
         DWKI_TRY(read_segment(object, &r, type == COMMAND_SEGMENT ? 4 : 8, error));
     else if (type == COMMAND_SYMTAB)
         read_symbol_command(object, &r);
+    else if (type == COMMAND_DYSYMTAB)
+        object->macho.indirect_symbols = read_table(object, &r, BEFORE_INDIRECT_SYMBOLS, 4);
+    else if (type == COMMAND_CHAINED_FIXUPS)
+        object->macho.chained_fixups = read_table(object, &r, 0, 1);
     else if (type == COMMAND_UUID)
         object->info.build_id = dwk_read_bytes(&r, UUID_SIZE);
     return dwki_check_reader(&r, "a load command is cut short", error);
@@ -166,4 +186,4 @@ static dwk_status read_headers(dwk_object *object, dwk_error *error)
 }
 
 const dwki_format dwki_macho_format = {read_headers, dwki_macho_read_symbols,
-                                       dwki_macho_read_relocations};
+                                       dwki_macho_read_relocations, dwki_macho_read_pointers};

@@ -20,4 +20,6 @@ dwk_status dwki_macho_read_symbols(const dwk_object *object, dwk_error *error);
 dwk_status dwki_macho_read_relocations(const dwk_object *object, const dwki_object_section *section,
                                        dwki_relocation_visitor visitor, dwk_error *error);
 
+dwk_status dwki_macho_read_pointers(const dwk_object *object, dwk_error *error);
+
 #endif

@@ -39,9 +39,8 @@ static dwki_action action_of(dwk_arch arch, const entry *e)
         return DWKI_ADD;
     if ((x86_64 && e->type == X86_64_SUBTRACTOR) || (arm64 && e->type == ARM64_SUBTRACTOR))
         return DWKI_SUBTRACT;
-    /* The slot that these point to is the linker's to make. */
     if ((x86_64 && e->type == X86_64_GOT) || (arm64 && e->type == ARM64_POINTER_TO_GOT))
-        return DWKI_KEEP;
+        return DWKI_GOT_SLOT;
     return DWKI_UNKNOWN;
 }
 

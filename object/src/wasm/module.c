@@ -216,4 +216,4 @@ static dwk_status read_relocations(const dwk_object *object, const dwki_object_s
     return DWK_OK;
 }
 
-const dwki_format dwki_wasm_format = {read_headers, dwki_wasm_read_symbols, read_relocations};
+const dwki_format dwki_wasm_format = {read_headers, dwki_wasm_read_symbols, read_relocations, NULL};

@@ -69,7 +69,8 @@ DWK_API dwk_status dwk_context_string(const dwk_context *context, dwk_section_id
 
 /* Whether a function or line sequence that starts at `address` is in the program, and was not
  * dropped by the linker. The executable ranges decide; with none known, every address is live
- * but for the tombstones 0, 1, -1 and -2. */
+ * but for the tombstones 0, 1, -1 and -2. Where there is code at 0, an address alone cannot tell,
+ * and queries go by symbols and FDEs too. */
 DWK_API bool dwk_context_is_live(const dwk_context *context, uint64_t address);
 
 /* The supplementary file that dwz made. DWK_NOT_FOUND if the file names none, and DWK_E_MISSING
@@ -82,7 +83,8 @@ typedef struct dwk_symbol_match {
     const char *name;
     uint64_t address;
     uint64_t size;
-    uint64_t reserved_[3];
+    bool is_data; /* the table says that it is a variable */
+    uint8_t reserved_[23];
 } dwk_symbol_match;
 
 /* The symbol that covers `address`, from the file, its debug file or its `.gnu_debugdata`.
@@ -95,7 +97,8 @@ DWK_API dwk_status dwk_context_symbol_by_name(const dwk_context *context, const 
                                               dwk_symbol_match *symbol, dwk_error *error);
 
 /* A Mach-O program with no dSYM leaves its DWARF in the objects that its debug map names. This
- * opens the one at `index`; DWK_END past the last, which is at once for any other file. */
+ * opens the one at `index`; DWK_END past the last. A file that has moved since its debug file was
+ * made has one such object, that debug file, and any other file has none. */
 DWK_API dwk_status dwk_context_mapped_object_by_index(const dwk_context *context, size_t index,
                                                       const dwk_context **object, dwk_error *error);
 

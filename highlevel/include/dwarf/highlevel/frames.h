@@ -25,11 +25,13 @@ typedef struct dwk_frames_iter {
     dwk_section_id id_;
     uint32_t instance_;
     uint32_t instance_end_;
+    bool as_stored_;
     uint64_t reserved_[3];
 } dwk_frames_iter;
 
 /* Iterates over the records of DWK_SECTION_EH_FRAME or DWK_SECTION_FRAME, in every instance of
- * the section. Terminators are given too, and so is what follows them. */
+ * the section. Terminators are given too, and so is what follows them. An FDE's range is where
+ * the code is: with no Thumb or microMIPS bit, and moved if the program has been. */
 DWK_API dwk_frames_iter dwk_frames_begin(const dwk_context *context, dwk_section_id id);
 
 /* The next record, or DWK_END. After a failure, the next call goes on with what can be read. */

@@ -104,7 +104,8 @@ typedef struct dwk_line_iter {
 /* Starts a table's program. `table` must outlive the iterator. */
 DWK_API dwk_line_iter dwk_line_begin(const dwk_line_table *table);
 
-/* The next row, those of dropped code included, or DWK_END. An iterator that fails stays failed. */
+/* The next row, those of dropped code included, or DWK_END. An iterator that fails stays failed.
+ * A row's address has no Thumb or microMIPS bit; dwk_line_next_op gives it as it is stored. */
 DWK_API dwk_status dwk_line_next(dwk_line_iter *iter, dwk_line_row *row, dwk_error *error);
 
 /* Up to `capacity` rows of one sequence at once, which is much faster. DWK_OK means at least one;

@@ -27,7 +27,8 @@ typedef struct dwk_list_iter {
 DWK_API dwk_status dwk_die_ranges(const dwk_die *die, dwk_list_iter *iter, dwk_error *error);
 
 /* The next range, or DWK_END. Ranges that are empty, inverted or at the tombstones -1 and -2 are
- * passed over; dwk_context_is_live tells other dropped code. */
+ * passed over; dwk_context_is_live tells other dropped code. A Thumb or microMIPS bit is cleared.
+ */
 DWK_API dwk_status dwk_range_next(dwk_list_iter *iter, dwk_range *range, dwk_error *error);
 
 /* DWK_OK if one of the DIE's ranges holds `address`, and DWK_NOT_FOUND if none does. */

@@ -44,9 +44,21 @@ DWK_API const dwk_object *dwk_context_object(const dwk_context *context);
  * context that was opened on sections has none. */
 DWK_API dwk_memory dwk_context_initial_memory(const dwk_context *context);
 
-/* The separate debug file or dSYM of a stripped file. DWK_NOT_FOUND if the file has DWARF of its
+/* The separate debug file or dSYM of a stripped file. DWK_NOT_FOUND if the file has units of its
  * own or names no other; DWK_E_MISSING, with the name looked for, if that is absent or stale. */
 DWK_API dwk_status dwk_context_debug_file(const dwk_context *context, const dwk_object **debug_file,
+                                          dwk_error *error);
+
+/* Overlays share addresses, so that an address alone is ambiguous. This gives a context in which
+ * those addresses are that section's: every query then passes over its rivals. It belongs to
+ * `context`, and is `context` itself if the section is NULL or no overlay. */
+DWK_API dwk_status dwk_context_for_section(const dwk_context *context,
+                                           const dwk_object_section *section,
+                                           const dwk_context **view, dwk_error *error);
+
+/* Finds a symbol as dwk_context_symbol_by_name does, and gives the context for its section. */
+DWK_API dwk_status dwk_context_for_symbol(const dwk_context *context, const char *name,
+                                          dwk_symbol_match *symbol, const dwk_context **view,
                                           dwk_error *error);
 
 /* Works out the module of a linked ELF or Mach-O file from one executable mapping of it, such as a

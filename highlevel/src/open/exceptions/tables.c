@@ -112,9 +112,10 @@ static dwk_status find_data(const dwk_frame_record *record, dwk_exception_table 
     if (status < 0 || (status == DWK_OK && holds(&table->section, table->address)))
         return status;
     table->section = (dwk_section){0};
-    return dwki_section_fail(record->section, DWK_E_MALFORMED,
-                             "the FDE's LSDA is at an address that the file does not hold",
-                             record->entry.offset, table->address, error);
+    return dwki_section_fail(
+        record->section, DWK_E_MALFORMED,
+        "the FDE's LSDA is at an address that the file does not hold", record->entry.offset,
+        object ? dwk_object_file_address(object, table->address, NULL) : table->address, error);
 }
 
 typedef DWKI_ARRAY(uint64_t) address_array;

@@ -1,6 +1,8 @@
 #include "open/exceptions/targets.h"
 
-#include "open/exceptions/pointers.h"
+#include "sections/context/services.h"
+
+#include <dwarf/highlevel/open.h>
 
 #include <string.h>
 
@@ -18,19 +20,23 @@ static const char *after_prefix(const char *name, const char *prefix)
     return name && strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : NULL;
 }
 
+static dwk_status pending_pointer(const dwk_context *context, dwk_range places,
+                                  const dwk_object_pointer **pointer, dwk_error *error)
+{
+    const dwk_object *object = dwk_context_object(context);
+    return object ? dwk_object_pointer_in(object, places, pointer, error) : DWK_NOT_FOUND;
+}
+
 /* Sets `*symbol` if one starts at `address`. */
 static dwk_status name_address(const dwk_context *context, uint64_t address, const char **symbol,
                                dwk_error *error)
 {
-    dwk_status status = dwki_import_at(context, address, symbol, error);
-    if (status != DWK_NOT_FOUND)
-        return status;
-
-    /* A program's copy of a library's object is named here without the version of its symbol. */
-    dwki_relocated_pointer copy;
-    status = dwki_relocated_pointer_in(context, (dwk_range){address, address + 1}, &copy, error);
-    if (status == DWK_OK && copy.symbol && copy.target == address) {
-        *symbol = copy.symbol;
+    /* A PLT entry, or a program's copy of a library's object, is named here without a version. */
+    const dwk_object_pointer *stand_in;
+    dwk_status status =
+        pending_pointer(context, (dwk_range){address, address + 1}, &stand_in, error);
+    if (status == DWK_OK && stand_in->symbol && stand_in->target == address) {
+        *symbol = stand_in->symbol;
         return DWK_OK;
     }
     DWKI_TRY(only_fatal(status));
@@ -46,11 +52,10 @@ static dwk_status name_address(const dwk_context *context, uint64_t address, con
 static dwk_status load_pointer(const dwk_context *context, uint64_t place,
                                dwk_exception_target *target, dwk_error *error)
 {
-    dwki_relocated_pointer relocated;
-    dwk_status status =
-        dwki_relocated_pointer_in(context, (dwk_range){place, place + 1}, &relocated, error);
+    const dwk_object_pointer *pending;
+    dwk_status status = pending_pointer(context, (dwk_range){place, place + 1}, &pending, error);
     if (status == DWK_OK)
-        *target = (dwk_exception_target){.symbol = relocated.symbol, .address = relocated.target};
+        *target = (dwk_exception_target){.symbol = pending->symbol, .address = pending->target};
     if (status != DWK_NOT_FOUND)
         return status;
 
@@ -66,16 +71,20 @@ dwk_status dwki_exception_follow(const dwk_context *context, dwk_pointer pointer
                                  dwk_exception_target *target, dwk_error *error)
 {
     /* A field that awaits another file's symbol holds nothing yet, and so would pass for null. */
-    dwki_relocated_pointer relocated;
-    dwk_status status = dwki_relocated_pointer_in(context, field, &relocated, error);
+    const dwk_object_pointer *pending;
+    dwk_status status = pending_pointer(context, field, &pending, error);
     if (status < 0)
         return status;
-    if (status == DWK_OK && relocated.imported) {
-        *target = (dwk_exception_target){.symbol = relocated.symbol};
+    if (status == DWK_OK && (pending->flags & DWK_POINTER_IMPORTED)) {
+        *target = (dwk_exception_target){.symbol = pending->symbol};
         return DWK_OK;
     }
-    if (status == DWK_OK && pointer.null && relocated.target != 0)
-        pointer = (dwk_pointer){.value = relocated.target, .indirect = pointer.indirect};
+    if (status == DWK_OK && (pending->flags & DWK_POINTER_TO_SLOT)) {
+        *target = (dwk_exception_target){.symbol = pending->symbol, .address = pending->target};
+        return DWK_OK;
+    }
+    if (status == DWK_OK && pointer.null && pending->target != 0)
+        pointer = (dwk_pointer){.value = pending->target, .indirect = pointer.indirect};
 
     *target =
         (dwk_exception_target){.address = pointer.null ? 0 : pointer.value, .null = pointer.null};

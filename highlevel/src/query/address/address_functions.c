@@ -16,7 +16,6 @@ typedef struct function_index {
 
 typedef struct function_builder {
     const dwk_context *program; /* knows which code is live */
-    uint64_t dropped_end;
     dwki_memory *memory;
     dwki_interval_array ranges;
     dwki_sharing lists;
@@ -29,35 +28,6 @@ static bool has_code(const dwk_die *die)
     return dwk_die_has_attr(die, DWK_AT_low_pc) || dwk_die_has_attr(die, DWK_AT_ranges);
 }
 
-/* How far the unit's dropped sections reach, which the linker left at address 0. */
-static uint64_t end_of_dropped_code(const dwk_context *program, const dwk_unit *unit)
-{
-    dwk_die root;
-    dwk_list_iter iter;
-    dwk_range range;
-    uint64_t end = 0;
-    if (dwk_unit_root(unit, &root, NULL) != DWK_OK || dwk_die_ranges(&root, &iter, NULL) != DWK_OK)
-        return 0;
-    while (dwk_range_next(&iter, &range, NULL) == DWK_OK)
-        if (range.begin == 0 && range.end > end)
-            end = range.end;
-    return dwk_context_is_live(program, 0) ? 0 : end;
-}
-
-/* Two kinds of dropped function start in live code, and only the symbol there can tell: those at
- * address 0 in firmware, and those that gold leaves at their offset in a dropped section. */
-static bool is_live(const function_builder *builder, dwk_range range)
-{
-    dwk_symbol_match symbol;
-    if (!dwk_context_is_live(builder->program, range.begin))
-        return false;
-    if ((range.begin != 0 && range.end > builder->dropped_end) ||
-        dwk_context_symbol_at(builder->program, range.begin, &symbol, NULL) != DWK_OK ||
-        symbol.size == 0)
-        return true;
-    return symbol.address == range.begin && symbol.size == range.end - range.begin;
-}
-
 static dwk_status add_function(function_builder *builder, const dwk_die *die, dwk_error *error)
 {
     size_t index = builder->offsets.count;
@@ -68,7 +38,7 @@ static dwk_status add_function(function_builder *builder, const dwk_die *die, dw
     DWKI_TRY(dwki_sharing_enter_list(&builder->lists, &iter, error));
     DWKI_TRY(DWKI_PUSH(builder->memory, &builder->offsets, error, die->offset));
     while ((status = dwk_range_next(&iter, &range, error)) == DWK_OK)
-        if (is_live(builder, range))
+        if (dwki_function_is_live(builder->program, die, range))
             DWKI_TRY(dwki_interval_add(builder->memory, &builder->ranges, range, index, error));
     dwki_sharing_leave_list(&builder->lists, &iter);
     return status;
@@ -116,7 +86,6 @@ static dwk_status build_functions(const void *unit, dwki_arena *arena, void **re
     function_builder builder = {.program = dwk_unit_get_info(skeleton ? skeleton : unit)->context,
                                 .memory = arena->memory,
                                 .damage = &index->damage};
-    builder.dropped_end = end_of_dropped_code(builder.program, unit);
     dwk_status status = find_functions(&builder, unit, error);
     if (status == DWK_OK)
         status = keep_functions(&builder, unit, arena, index, error);
@@ -125,8 +94,8 @@ static dwk_status build_functions(const void *unit, dwki_arena *arena, void **re
     return status;
 }
 
-dwk_status dwki_function_at(const dwk_unit *unit, uint64_t address, dwki_function **function,
-                            dwk_error *error)
+dwk_status dwki_function_among(const dwk_unit *unit, uint64_t address, uint64_t offset,
+                               dwki_function **function, dwk_error *error)
 {
     static const dwki_cache functions = {build_functions};
     function_index *index;
@@ -135,7 +104,17 @@ dwk_status dwki_function_at(const dwk_unit *unit, uint64_t address, dwki_functio
     if (!range)
         return dwki_miss(&index->damage, error);
     *function = &index->functions[range->value];
+    for (; offset != 0 && range; range = dwki_interval_next(range, address)) {
+        if (index->functions[range->value].offset == offset)
+            *function = &index->functions[range->value];
+    }
     return DWK_OK;
+}
+
+dwk_status dwki_function_at(const dwk_unit *unit, uint64_t address, dwki_function **function,
+                            dwk_error *error)
+{
+    return dwki_function_among(unit, address, 0, function, error);
 }
 
 typedef struct scope_index {

@@ -5,6 +5,7 @@
 #define DWKI_QUERY_ADDRESS_INDEX_H
 
 #include "query/address/intervals.h"
+#include "sections/context/live.h"
 
 #include <dwarf/highlevel/address.h>
 
@@ -41,6 +42,10 @@ typedef struct dwki_function {
 /* The live function of `unit` that covers `address`, or DWK_NOT_FOUND. */
 dwk_status dwki_function_at(const dwk_unit *unit, uint64_t address, dwki_function **function,
                             dwk_error *error);
+
+/* The same, but where several do, the one whose DIE is at `offset`. */
+dwk_status dwki_function_among(const dwk_unit *unit, uint64_t address, uint64_t offset,
+                               dwki_function **function, dwk_error *error);
 
 /* An inlined call or a lexical block. */
 typedef struct dwki_scope {
@@ -93,13 +98,17 @@ typedef struct dwki_place {
 dwk_status dwki_place_at(const dwk_context *context, uint64_t address, dwki_place *place,
                          dwk_error *error);
 
+/* The same for an address that is known to be of `unit`, which settles it among overlays. */
+dwk_status dwki_place_from(const dwk_context *context, const dwk_unit *unit, uint64_t address,
+                           dwki_place *place, dwk_error *error);
+
 /* Sets `position` from a row of the unit's table. */
 dwk_status dwki_row_position(const dwk_unit *unit, const dwk_line_row *row,
                              dwk_source_position *position, dwk_error *error);
 
 /* Moves a breakpoint that is on the opening row of a function past the prologue. */
-dwk_status dwki_skip_prologue(const dwk_context *program, dwk_line_address *breakpoint,
-                              dwk_error *error);
+dwk_status dwki_skip_prologue(const dwk_context *program, const dwk_unit *unit,
+                              dwk_line_address *breakpoint, dwk_error *error);
 
 /* The frames of a thread that is stopped before the instruction at `address`. */
 dwk_source_frame_iter dwki_source_frame_begin_stopped(const dwk_context *context, uint64_t address);

@@ -10,6 +10,8 @@ enum {
     ROWS_PER_CHECKPOINT = 16,
 };
 
+#define BEFORE_ZERO UINT64_MAX
+
 typedef struct checkpoint {
     uint64_t address; /* of the first row that follows */
     uint64_t offset;
@@ -38,11 +40,11 @@ typedef struct row_builder {
     DWKI_ARRAY(checkpoint) checkpoints;
 } row_builder;
 
-static dwk_status end_sequence(row_builder *builder, const dwk_context *context,
+static dwk_status end_sequence(row_builder *builder, const dwk_line_table *table,
                                const sequence *ended, uint64_t end, dwk_error *error)
 {
     dwk_range range = {builder->checkpoints.items[ended->first_checkpoint].address, end};
-    if (range.begin >= range.end || !dwk_context_is_live(context, range.begin)) {
+    if (range.begin >= range.end || !dwki_range_is_live(table->context, table->unit, range)) {
         builder->checkpoints.count = ended->first_checkpoint;
         return DWK_OK;
     }
@@ -67,7 +69,7 @@ static dwk_status find_sequences(row_builder *builder, const dwk_line_table *tab
         DWKI_TRY(DWKI_PUSH(builder->memory, &builder->checkpoints, error, before));
         open.checkpoint_count++;
         if (rows[count - 1].flags & DWK_LINE_END_SEQUENCE) {
-            DWKI_TRY(end_sequence(builder, table->context, &open, rows[count - 1].address, error));
+            DWKI_TRY(end_sequence(builder, table, &open, rows[count - 1].address, error));
             open.checkpoint_count = 0;
         }
     }
@@ -163,8 +165,9 @@ static dwk_status seek(const dwk_unit *unit, uint64_t address, const dwki_functi
         range = sequence_of(function, index, range, address);
     const sequence *found = &index->sequences[range->value];
     const checkpoint *first = &index->checkpoints[found->first_checkpoint];
-    const checkpoint *from =
-        first + dwki_count_up_to(first + 1, found->checkpoint_count - 1, sizeof *first,
+    const checkpoint *from = first;
+    if (start != BEFORE_ZERO)
+        from += dwki_count_up_to(first + 1, found->checkpoint_count - 1, sizeof *first,
                                  offsetof(checkpoint, address), start);
     *iter = dwki_line_begin_at(&index->table, from->offset);
     iter->row_ = from->registers;
@@ -188,7 +191,7 @@ dwk_status dwki_row_at(const dwk_unit *unit, uint64_t address, const dwki_functi
 dwk_status dwki_rows_before(const dwk_unit *unit, uint64_t address, const dwki_function *function,
                             dwk_line_iter *iter, dwk_error *error)
 {
-    return seek(unit, address, function, address > 0 ? address - 1 : 0, iter, error);
+    return seek(unit, address, function, address - 1, iter, error);
 }
 
 dwk_status dwki_row_position(const dwk_unit *unit, const dwk_line_row *row,

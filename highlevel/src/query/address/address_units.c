@@ -30,7 +30,7 @@ static dwk_status add_declared_ranges(const dwk_unit *unit, dwki_interval_array 
     DWKI_TRY(dwk_die_ranges(&root, &iter, error));
     DWKI_TRY(dwki_sharing_enter_list(sharing, &iter, error));
     while ((status = dwk_range_next(&iter, &range, error)) == DWK_OK)
-        if (dwk_context_is_live(info->context, range.begin))
+        if (dwki_range_is_live(info->context, unit, range))
             DWKI_TRY(dwki_interval_add(memory, array, range, info->index, error));
     dwki_sharing_leave_list(sharing, &iter);
     return status;
@@ -158,10 +158,21 @@ dwk_status dwki_place_at(const dwk_context *context, uint64_t address, dwki_plac
                          dwk_error *error)
 {
     *place = (dwki_place){.address = address};
-    dwk_status status = place_in(context, place, error);
+    dwk_status status =
+        dwki_context_is_moved(context) ? DWK_NOT_FOUND : place_in(context, place, error);
     if (status != DWK_NOT_FOUND)
         return status;
     const dwk_context *object;
     DWKI_TRY(dwki_context_map_address(context, address, &object, &place->address, error));
     return place_in(object, place, error);
+}
+
+dwk_status dwki_place_from(const dwk_context *context, const dwk_unit *unit, uint64_t address,
+                           dwki_place *place, dwk_error *error)
+{
+    const dwk_unit *skeleton = dwk_unit_skeleton(unit);
+    *place = (dwki_place){.unit = skeleton ? skeleton : unit, .address = address};
+    if (dwk_unit_get_info(place->unit)->context == context && dwki_is_overlaid(context, address))
+        return enter_unit(place, error);
+    return dwki_place_at(context, address, place, error);
 }

@@ -70,6 +70,7 @@ static bool path_ends_with(const dwki_file_parts *path, const char *ending)
 
 typedef struct candidate {
     dwk_line_address place;
+    const dwk_unit *unit;
     const void *scope; /* the inlined call, function or unit that holds it */
     bool is_inlined;
 } candidate;
@@ -109,7 +110,7 @@ static bool is_wanted(const line_search *search, const dwk_line_row *row)
 static dwk_status add_candidate(line_search *search, const dwk_line_table *table,
                                 const dwk_line_row *row, dwk_error *error)
 {
-    candidate found = {.place.address = row->address, .scope = table->unit};
+    candidate found = {.place.address = row->address, .unit = table->unit, .scope = table->unit};
     if (table->context != search->program) {
         dwk_status status = dwk_context_unmap_address(search->program, table->context, row->address,
                                                       &found.place.address, error);
@@ -120,6 +121,35 @@ static dwk_status add_candidate(line_search *search, const dwk_line_table *table
     if (search->candidates.count > 0 && row->line < search->candidates.items[0].place.position.line)
         search->candidates.count = 0;
     return DWKI_PUSH(search->memory, &search->candidates, error, found);
+}
+
+/* A dropped sequence may have the very range of the live one. The function there picks its own. */
+static bool is_chosen_sequence(const dwk_line_table *table, uint64_t offset, uint64_t address)
+{
+    dwki_place place;
+    dwk_line_iter chosen;
+    return dwki_place_from(table->context, table->unit, address, &place, NULL) != DWK_OK ||
+           !place.function ||
+           (place.unit == table->unit &&
+            dwki_rows_before(place.unit, address, place.function, &chosen, NULL) == DWK_OK &&
+            chosen.offset_ == offset);
+}
+
+/* `rows` start the sequence at `offset`, and `rest` follows them. */
+static bool is_live_sequence(uint64_t offset, dwk_line_iter rest, const dwk_line_row *rows,
+                             size_t count)
+{
+    const dwk_line_table *table = rest.table_;
+    dwk_line_row last = rows[count - 1];
+    if (!dwki_is_contested(table->context, rows[0].address))
+        return dwk_context_is_live(table->context, rows[0].address);
+    while (!(last.flags & DWK_LINE_END_SEQUENCE)) {
+        if (dwk_line_next(&rest, &last, NULL) != DWK_OK)
+            return false;
+    }
+    dwk_range range = {rows[0].address, last.address};
+    return range.begin < range.end && dwki_range_is_live(table->context, table->unit, range) &&
+           is_chosen_sequence(table, offset, range.begin);
 }
 
 static dwk_status search_unit(line_search *search, const dwk_unit *unit, dwk_error *error)
@@ -136,9 +166,10 @@ static dwk_status search_unit(line_search *search, const dwk_unit *unit, dwk_err
     while (search->wanted_files.count > 0) {
         dwk_line_row rows[ROWS_AT_ONCE];
         size_t count;
+        uint64_t offset = iter.offset_;
         DWKI_TRY(dwk_line_next_batch(&iter, rows, ROWS_AT_ONCE, &count, error));
         if (starts_sequence)
-            is_live = dwk_context_is_live(table.context, rows[0].address);
+            is_live = is_live_sequence(offset, iter, rows, count);
         starts_sequence = rows[count - 1].flags & DWK_LINE_END_SEQUENCE;
         for (size_t i = 0; is_live && i < count; i++)
             if (is_wanted(search, &rows[i]))
@@ -171,7 +202,8 @@ static dwk_status search_context(line_search *search, const dwk_context *context
 
 static dwk_status search_program(line_search *search, dwk_error *error)
 {
-    DWKI_TRY(search_context(search, search->program, error));
+    if (!dwki_context_is_moved(search->program))
+        DWKI_TRY(search_context(search, search->program, error));
     for (size_t i = 0;; i++) {
         const dwk_context *object;
         dwk_error failure;
@@ -189,7 +221,7 @@ static dwk_status find_scope(const dwk_context *program, candidate *found, uint6
 {
     dwki_place place;
     dwki_scopes around;
-    DWKI_TRY(dwki_place_at(program, found->place.address, &place, error));
+    DWKI_TRY(dwki_place_from(program, found->unit, found->place.address, &place, error));
     if (!place.function)
         return DWK_OK;
     dwk_status status = dwki_scopes_at(place.function, place.address, &around, error);
@@ -255,11 +287,12 @@ static dwk_status keep_first_of_each_scope(line_search *search, dwk_error *error
     }
     DWKI_TRY(keep_distinct(search, compare_scopes, error));
     for (size_t i = 0; i < search->candidates.count; i++) {
-        if (search->candidates.items[i].is_inlined)
+        candidate *found = &search->candidates.items[i];
+        if (found->is_inlined)
             continue;
         dwk_error failure;
         dwk_status status =
-            dwki_skip_prologue(search->program, &search->candidates.items[i].place, &failure);
+            dwki_skip_prologue(search->program, found->unit, &found->place, &failure);
         DWKI_TRY(dwki_note_damage(status, &failure, &search->damage, error));
     }
     return keep_distinct(search, compare_addresses, error);

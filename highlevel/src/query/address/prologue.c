@@ -92,11 +92,11 @@ static dwk_status move_to_body(const dwki_place *place, bool any_row, dwk_line_a
     return status < 0 ? status : DWK_OK;
 }
 
-dwk_status dwki_skip_prologue(const dwk_context *program, dwk_line_address *breakpoint,
-                              dwk_error *error)
+dwk_status dwki_skip_prologue(const dwk_context *program, const dwk_unit *unit,
+                              dwk_line_address *breakpoint, dwk_error *error)
 {
     dwki_place place;
-    DWKI_TRY(dwki_place_at(program, breakpoint->address, &place, error));
+    DWKI_TRY(dwki_place_from(program, unit, breakpoint->address, &place, error));
     return move_to_body(&place, false, breakpoint, error);
 }
 
@@ -107,15 +107,21 @@ static dwk_status find_breakpoint(const dwk_context *context, const dwk_die *fun
     DWKI_TRY(entry_range(function, &code, error));
     const dwk_context *holder = dwki_unit_program(function->unit);
     *breakpoint = (dwk_line_address){.address = code.begin};
-    if (holder != context)
+    if (function->tag == DWK_TAG_subprogram && dwki_is_contested(holder, code.begin) &&
+        !dwki_function_is_live(holder, function, code))
+        return DWK_NOT_FOUND;
+    if (holder != context || dwki_context_is_moved(context))
         DWKI_TRY(
             dwk_context_unmap_address(context, holder, code.begin, &breakpoint->address, error));
 
     dwki_place place;
     dwk_line_row row;
-    DWKI_TRY(dwki_place_at(context, breakpoint->address, &place, error));
+    DWKI_TRY(dwki_place_from(context, function->unit, breakpoint->address, &place, error));
     if (!place.function)
         return DWK_NOT_FOUND;
+    if (place.full == function->unit && dwki_is_overlaid(context, place.address))
+        DWKI_TRY(dwki_function_among(place.full, place.address, function->offset, &place.function,
+                                     error));
     dwk_status status = dwki_row_at(place.unit, place.address, place.function, &row, error);
     if (status == DWK_OK)
         status = dwki_row_position(place.unit, &row, &breakpoint->position, error);

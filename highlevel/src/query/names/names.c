@@ -1,4 +1,5 @@
 #include "query/names/names.h"
+#include "sections/context/live.h"
 #include "sections/context/sharing.h"
 
 #include <dwarf/highlevel/lists.h>
@@ -48,11 +49,12 @@ dwk_status dwki_name_skip(dwki_name_search *search, const dwk_error *failure, dw
     return DWK_OK;
 }
 
-static bool is_live(const lookup *l, uint64_t address)
+static bool is_live(const lookup *l, const dwk_die *function, dwk_range range)
 {
+    uint64_t address;
     if (l->file == l->program)
-        return dwk_context_is_live(l->file, address);
-    return dwk_context_unmap_address(l->program, l->file, address, &address, NULL) == DWK_OK;
+        return dwki_function_is_live(l->file, function, range);
+    return dwk_context_unmap_address(l->program, l->file, range.begin, &address, NULL) == DWK_OK;
 }
 
 /* Code whose addresses cannot be read, as in a lone `.dwo` file or past a limit, is taken to be
@@ -71,16 +73,17 @@ static bool is_dropped(lookup *l, dwk_die code)
         dwki_sharing_enter_list(&l->lists, &ranges, NULL) != DWK_OK)
         return false;
     dwk_status status;
-    do
-        status = dwk_range_next(&ranges, &range, NULL);
-    while (status == DWK_OK && !is_live(l, range.begin));
+    bool has_range = false;
+    while ((status = dwk_range_next(&ranges, &range, NULL)) == DWK_OK && !is_live(l, &code, range))
+        has_range = true;
     dwki_sharing_leave_list(&l->lists, &ranges);
     if (status != DWK_END)
         return false;
     /* A function with no instructions has no range, and yet a place. */
     dwk_attr low;
-    return dwk_die_attr(&code, DWK_AT_low_pc, &low, NULL) != DWK_OK ||
-           dwk_attr_address(&low, &range.begin, NULL) != DWK_OK || !is_live(l, range.begin);
+    return has_range || dwk_die_attr(&code, DWK_AT_low_pc, &low, NULL) != DWK_OK ||
+           dwk_attr_address(&low, &range.begin, NULL) != DWK_OK ||
+           !is_live(l, &code, (dwk_range){range.begin, range.begin});
 }
 
 static bool is_wanted(lookup *l, const dwk_die *die)
@@ -198,7 +201,7 @@ static dwk_status search_file(lookup *l, dwk_error *error)
 static dwk_status search_files(lookup *l, dwk_error *error)
 {
     l->file = l->program;
-    for (l->file_number = 0;; l->file_number++) {
+    for (l->file_number = dwki_context_is_moved(l->program) ? 1 : 0;; l->file_number++) {
         dwk_error failure;
         dwk_status status = DWK_OK;
         if (l->file_number > 0)

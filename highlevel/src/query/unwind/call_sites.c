@@ -1,6 +1,7 @@
 #include "query/unwind/call_sites.h"
 
 #include "query/types/types_internal.h"
+#include "sections/context/live.h"
 
 #include <dwarf/highlevel/lists.h>
 
@@ -22,7 +23,7 @@ static bool read_entry(const dwk_die *function, uint64_t *entry)
         dwk_range_next(&iter, &range, NULL) != DWK_OK)
         return false;
     *entry = range.begin;
-    return dwk_context_is_live(dwki_unit_program(function->unit), range.begin);
+    return dwki_function_is_live(dwki_unit_program(function->unit), function, range);
 }
 
 dwki_routine dwki_routine_at(const dwk_unwinder *unwinder, uint64_t address)

@@ -8,17 +8,17 @@ static int compare_ranges(const void *left, const void *right)
     return dwki_compare_u64(((const dwk_range *)left)->begin, ((const dwk_range *)right)->begin);
 }
 
-static dwk_status copy_code(dwk_context *context, const dwk_range *ranges, size_t count,
-                            dwk_error *error)
+dwk_status dwki_keep_ranges(dwki_arena *arena, const dwk_range *ranges, size_t *count,
+                            const dwk_range **result, dwk_error *error)
 {
-    if (count == 0)
+    if (*count == 0)
         return DWK_OK;
-    dwk_range *code = dwki_arena_keep(&context->arena, ranges, count, sizeof *code, error);
+    dwk_range *code = dwki_arena_keep(arena, ranges, *count, sizeof *code, error);
     if (!code)
         return DWK_E_NO_MEMORY;
-    DWKI_TRY(dwki_sort(&context->memory, code, count, sizeof *code, compare_ranges, error));
+    DWKI_TRY(dwki_sort(arena->memory, code, *count, sizeof *code, compare_ranges, error));
     size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < *count; i++) {
         if (code[i].begin >= code[i].end)
             continue;
         if (kept == 0 || code[i].begin > code[kept - 1].end)
@@ -26,8 +26,8 @@ static dwk_status copy_code(dwk_context *context, const dwk_range *ranges, size_
         else if (code[i].end > code[kept - 1].end)
             code[kept - 1].end = code[i].end;
     }
-    context->code = code;
-    context->code_count = kept;
+    *result = code;
+    *count = kept;
     return DWK_OK;
 }
 
@@ -51,7 +51,10 @@ dwk_status dwki_context_open_source(const dwki_source *source, void *state,
     context->lock = DWKI_LOCK_INIT;
     context->abbrevs.lock = DWKI_LOCK_INIT;
 
-    dwk_status status = copy_code(context, options.code, options.code_count, error);
+    context->mode_bits = dwk_arch_abi(target->arch)->mode_bits;
+    context->code_count = options.code_count;
+    dwk_status status = dwki_keep_ranges(&context->arena, options.code, &context->code_count,
+                                         &context->code, error);
     if (status == DWK_OK && options.name) {
         context->name = dwki_arena_join(&context->arena, (const char *[]){options.name, 0}, error);
         status = context->name ? DWK_OK : DWK_E_NO_MEMORY;
@@ -250,17 +253,6 @@ const dwk_range *dwki_context_code(const dwk_context *context, size_t *count)
 {
     *count = context->code_count;
     return context->code;
-}
-
-bool dwk_context_is_live(const dwk_context *context, uint64_t address)
-{
-    if (context->code_count == 0) {
-        uint64_t top = dwki_address_mask(context->target.address_size);
-        return address > 1 && address < top - 1;
-    }
-    size_t before = dwki_count_up_to(context->code, context->code_count, sizeof(dwk_range),
-                                     offsetof(dwk_range, begin), address);
-    return before > 0 && address < context->code[before - 1].end;
 }
 
 dwk_status dwk_context_supplement(const dwk_context *context, const dwk_context **supplement,

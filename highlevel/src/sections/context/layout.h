@@ -3,6 +3,7 @@
 #define DWKI_SECTIONS_LAYOUT_H
 
 #include "sections/context/hash_set.h"
+#include "sections/context/live.h"
 #include "sections/context/source.h"
 
 #include <dwki/host.h>
@@ -29,8 +30,10 @@ struct dwk_context {
     const dwk_context *program; /* of a companion, the context that opened it */
     dwk_target target;
     const char *name;
-    dwk_range *code;
+    const dwk_range *code;
     size_t code_count;
+    dwki_code_layout layout;
+    uint64_t mode_bits;
 
     _Atomic(const dwki_section *) first_sections[DWKI_SECTION_ID_COUNT];
     dwki_lock lock; /* guards the next two */

@@ -10,6 +10,7 @@ typedef struct dwki_section {
     dwk_section public;
     const dwk_context *context;
     size_t strings_end; /* just past the last zero byte */
+    uint64_t bias;      /* how far the code has moved since the addresses in it were written */
     const void *holder; /* the source's own */
     size_t index;       /* the source's own */
 } dwki_section;
@@ -50,6 +51,10 @@ typedef struct dwki_source {
     /* The context has one user at a time, which may be a signal handler. It takes no lock. */
     bool is_unshared;
 } dwki_source;
+
+/* Copies ranges to `arena`, sorted and merged, and updates `*count`. */
+dwk_status dwki_keep_ranges(dwki_arena *arena, const dwk_range *ranges, size_t *count,
+                            const dwk_range **result, dwk_error *error);
 
 /* Once this succeeds, closing the context closes the source. */
 dwk_status dwki_context_open_source(const dwki_source *source, void *state,

@@ -1,6 +1,12 @@
 /* Walks frame sections, and keeps their CIEs. */
 #include "sections/frames/frames.h"
 
+#include "sections/context/layout.h"
+
+enum {
+    RECORDS_TRIED = 4096, /* many, since any number may be those of dropped code */
+};
+
 typedef struct table_request {
     const dwk_context *context;
     const dwk_section *section;
@@ -63,6 +69,38 @@ static dwk_status read_cies(dwki_frame_table *table, const uint64_t *offsets, si
     return status;
 }
 
+/* Whether any of the first FDEs, read with that size of address, lies in the code. */
+static bool has_fde_in_code(const dwk_context *context, dwk_frame_section frames, uint8_t size)
+{
+    frames.bases.address_size = size;
+    dwk_frame_entry entry = {0};
+    for (unsigned tried = 0;
+         tried < RECORDS_TRIED && dwk_frame_entry_read(&frames, entry.end, &entry, NULL) == DWK_OK;
+         tried++) {
+        dwk_cie cie;
+        dwk_fde fde;
+        if (entry.kind == DWK_FRAME_FDE &&
+            dwk_fde_read_with_cie(&frames, entry.offset, &cie, &fde, NULL) == DWK_OK &&
+            fde.range.begin < fde.range.end && dwk_context_is_live(context, fde.range.begin) &&
+            dwk_context_is_live(context, fde.range.end - 1))
+            return true;
+    }
+    return false;
+}
+
+/* A CIE before version 4 does not give the size of an address. That is the container's for most
+ * producers, and the units' for some, such as MSP430's older GCC. */
+static uint8_t implied_address_size(const dwk_context *context, const dwk_frame_section *frames)
+{
+    uint8_t size = frames->bases.address_size;
+    const dwk_unit *unit;
+    if (frames->eh || has_fde_in_code(context, *frames, size) ||
+        dwk_unit_by_index(context, 0, &unit, NULL) != DWK_OK)
+        return size;
+    uint8_t of_units = unit->info.encoding.address_size;
+    return has_fde_in_code(context, *frames, of_units) ? of_units : size;
+}
+
 static dwk_status build_table(const void *owner, dwki_arena *arena, void **result, dwk_error *error)
 {
     const table_request *request = owner;
@@ -78,6 +116,11 @@ static dwk_status build_table(const void *owner, dwki_arena *arena, void **resul
         .arch = target->arch,
         .eh = section->id == DWK_SECTION_EH_FRAME,
         .big_endian = section->big_endian};
+    table->frames.bases.text = request->context->layout.text_base;
+    table->frames.bases.known = table->frames.bases.text != 0 ? DWK_BASE_TEXT : 0;
+    table->frames.bases.address_size = implied_address_size(request->context, &table->frames);
+    table->bias = ((const dwki_section *)section)->bias;
+    table->mode_bits = request->context->mode_bits;
 
     DWKI_ARRAY(uint64_t) offsets = {0};
     dwk_status status = DWK_OK;
@@ -169,7 +212,8 @@ dwk_frames_iter dwki_frames_begin_section(const dwk_context *context, const dwk_
     return (dwk_frames_iter){.context_ = context,
                              .id_ = section->id,
                              .instance_ = section->instance,
-                             .instance_end_ = section->instance + 1};
+                             .instance_end_ = section->instance + 1,
+                             .as_stored_ = true};
 }
 
 static const dwki_cached_cie *find_cie(dwk_frames_iter *iter, uint64_t offset)
@@ -204,7 +248,12 @@ static dwk_status read_record(dwk_frames_iter *iter, dwk_frame_record *record, d
                       : dwki_fail_value(error, DWK_E_MISSING, "an FDE's CIE cannot be read",
                                         entry->offset, entry->cie_offset);
     record->cie = &cached->cie;
-    return is_cie ? DWK_OK : dwk_fde_read(&table->frames, entry, record->cie, &record->fde, error);
+    if (is_cie)
+        return DWK_OK;
+    DWKI_TRY(dwk_fde_read(&table->frames, entry, record->cie, &record->fde, error));
+    if (!iter->as_stored_)
+        dwki_place_fde(table, &record->fde);
+    return DWK_OK;
 }
 
 dwk_status dwk_frames_next(dwk_frames_iter *iter, dwk_frame_record *record, dwk_error *error)
@@ -226,5 +275,5 @@ bool dwk_frames_is_live(const dwk_context *context, const dwk_frame_record *reco
         return false;
     /* A stored zero with a base added is no address. Without one, it may be firmware's. */
     return !(fde->null_address && fde->range.begin != 0) &&
-           dwk_context_is_live(context, fde->range.begin);
+           dwki_frame_is_live(context, dwki_without_mode_bits(context, fde->range));
 }

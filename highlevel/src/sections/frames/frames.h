@@ -15,7 +15,18 @@ typedef struct dwki_frame_table {
     dwk_frame_section frames;
     struct dwki_cached_cie *cies;
     size_t cie_count;
+    uint64_t bias; /* of the section */
+    uint64_t mode_bits;
 } dwki_frame_table;
+
+/* Turns the range that an FDE stores into that of its code. */
+static inline void dwki_place_fde(const dwki_frame_table *table, dwk_fde *fde)
+{
+    if (DWKI_LIKELY((table->bias | table->mode_bits) == 0) || fde->null_address)
+        return;
+    fde->range.begin = (fde->range.begin & ~table->mode_bits) + table->bias;
+    fde->range.end = (fde->range.end & ~table->mode_bits) + table->bias;
+}
 
 /* Every dwk_cie that a context gives is one of these. */
 typedef struct dwki_cached_cie {
@@ -31,7 +42,8 @@ static inline const dwki_cached_cie *dwki_cached_cie_of(const dwk_cie *cie)
     return (const dwki_cached_cie *)cie;
 }
 
-/* Iterates over one instance of a frame section alone. */
+/* Iterates over one instance of a frame section alone, and gives FDEs' ranges as they are stored.
+ */
 dwk_frames_iter dwki_frames_begin_section(const dwk_context *context, const dwk_section *section);
 
 #endif

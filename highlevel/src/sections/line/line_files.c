@@ -2,7 +2,11 @@
  * path is joined when it is first asked for. */
 #include "sections/line/line_internal.h"
 
-#include <dwki/mem.h>
+#include <string.h>
+
+enum {
+    LONGEST_SCHEME = 64,
+};
 
 typedef struct directory_list {
     DWKI_ARRAY(const char *) names; /* by index */
@@ -27,17 +31,33 @@ typedef struct file_list {
 
 typedef DWKI_ARRAY(uint64_t) offset_array;
 
+static bool is_letter(char c)
+{
+    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+}
+
 static bool is_separator(char c)
 {
     return c == '/' || c == '\\';
 }
 
+/* As in `sdk://v1/include`, which wasi-sdk writes (RFC 3986, 3.1). */
+static bool has_url_scheme(const char *path)
+{
+    size_t size = 0;
+    while (size < LONGEST_SCHEME &&
+           (is_letter(path[size]) ||
+            (size > 0 && path[size] != '\0' && strchr("0123456789+-.", path[size]))))
+        size++;
+    return size > 0 && strncmp(path + size, "://", 3) == 0;
+}
+
 /* Either kind of path, since the file may come from any system. */
 static bool is_absolute(const char *path)
 {
-    bool has_drive = (path[0] | 0x20) >= 'a' && (path[0] | 0x20) <= 'z' && path[1] == ':';
+    bool has_drive = is_letter(path[0]) && path[1] == ':';
     return path[0] == '/' || (path[0] == '\\' && path[1] == '\\') ||
-           (has_drive && is_separator(path[2]));
+           (has_drive && is_separator(path[2])) || has_url_scheme(path);
 }
 
 dwk_status dwki_unit_directory(const dwk_unit *unit, const char **directory, dwk_error *error)

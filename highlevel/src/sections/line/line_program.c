@@ -1,5 +1,6 @@
 /* The line machine (DWARF 5, 6.2.5). dwk_line_next_op defines every instruction; rows come from a
  * faster loop in line_common_ops.c, which leaves it the rare ones. */
+#include "sections/context/layout.h"
 #include "sections/line/line_internal.h"
 
 static dwk_line_row initial_row(const dwk_line_table *table)
@@ -180,6 +181,9 @@ dwk_status dwk_line_next_batch(dwk_line_iter *iter, dwk_line_row *rows, size_t c
             break;
     }
     *count = (size_t)(out - rows);
+    uint64_t mode_bits = iter->table_->context->mode_bits;
+    for (size_t i = 0; mode_bits != 0 && i < *count; i++)
+        rows[i].address &= ~mode_bits;
     return *count > 0 ? DWK_OK : status;
 }
 

@@ -1,5 +1,5 @@
 /* From a DIE or attribute to its ranges or locations, whatever the version. */
-#include "sections/context/services.h"
+#include "sections/context/layout.h"
 #include "sections/lists/list_entries.h"
 
 static dwk_status wrong_form(const dwk_attr *attr, const char *what, dwk_error *error)
@@ -68,10 +68,9 @@ static dwk_status begin_one_range(const dwk_die *die, dwk_list_iter *iter, dwk_e
         range.end += range.begin;
     }
     uint64_t mask = dwki_address_mask(dwk_unit_get_info(die->unit)->encoding.address_size);
-    if (range.begin < range.end && range.begin < mask - 1) {
+    iter->range_ = dwki_without_mode_bits(die->unit->info.context, range);
+    if (iter->range_.begin < iter->range_.end && range.begin < mask - 1)
         iter->layout_ = DWKI_LIST_ONE_RANGE;
-        iter->range_ = range;
-    }
     return DWK_OK;
 }
 
@@ -110,6 +109,8 @@ dwk_status dwk_range_next(dwk_list_iter *iter, dwk_range *range, dwk_error *erro
     dwk_list_entry entry;
     do {
         DWKI_TRY(dwk_list_next(iter, &entry, error));
+        if (iter->unit_ && iter->unit_->info.context->mode_bits)
+            entry.range = dwki_without_mode_bits(iter->unit_->info.context, entry.range);
     } while (entry.role != DWK_LIST_BOUNDED || entry.tombstone ||
              entry.range.begin >= entry.range.end);
     *range = entry.range;

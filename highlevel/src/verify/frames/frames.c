@@ -41,7 +41,7 @@ static void check_personality(frame_walk *walk, const dwk_cie *cie)
         if (cie->personality.value - segment->address < segment->size)
             return;
     dwki_report(walk->v, DWKI_CHECK_FRAME_PERSONALITY, walk->section, cie->entry.offset,
-                "the personality pointer " DWKI_HEX " leads outside the program",
+                "the personality pointer " DWKI_ADDRESS " leads outside the program",
                 cie->personality.value);
 }
 
@@ -87,16 +87,16 @@ static void check_fde(frame_walk *walk, const dwk_frame_record *record, bool liv
     v->summary.fdes++;
     if (!live && is_placeholder(v->context, record)) {
         dwki_report(v, DWKI_CHECK_FRAME_DROPPED, walk->section, fde->entry.offset,
-                    "the FDE at " DWKI_HEX " is for dropped code", fde->range.begin);
+                    "the FDE at " DWKI_ADDRESS " is for dropped code", fde->range.begin);
         return;
     }
     v->address = fde->range.begin;
     v->has_address = live;
     if (fde->range.begin != fde->range.end &&
-        (!live || !dwki_verify_in_code(v->context, fde->range)))
+        (!live || !dwki_verify_in_code(v->context, dwki_without_mode_bits(v->context, fde->range))))
         dwki_report(v, DWKI_CHECK_FRAME_OUTSIDE_CODE, walk->section, fde->entry.offset,
-                    "the FDE covers [" DWKI_HEX ", " DWKI_HEX "), which is not all code",
-                    fde->range.begin, fde->range.end);
+                    "the FDE covers " DWKI_RANGE ", which is not all code", fde->range.begin,
+                    fde->range.end);
     if (record->cie->initial_row)
         check_instructions(walk, record->cie, fde);
     v->has_address = false;
@@ -201,7 +201,9 @@ static void check_overlaps(dwki_verifier *v, dwki_seen_fde *fdes, size_t count)
     const dwki_seen_fde *reach = NULL; /* the one that ends last so far */
     for (size_t i = 0; i < count && !v->stopped; i++) {
         const dwki_seen_fde *fde = &fdes[i];
-        if (!fde->live)
+        /* Overlays share addresses, and what is at 0 in firmware may yet have been dropped. */
+        if (!fde->live || dwki_is_overlaid(v->context, fde->range.begin) ||
+            dwki_is_contested(v->context, fde->range.begin))
             continue;
         if (reach && fde->range.begin < reach->range.end) {
             bool same =
@@ -210,8 +212,8 @@ static void check_overlaps(dwki_verifier *v, dwki_seen_fde *fdes, size_t count)
             v->has_address = true;
             dwki_report(v, same ? DWKI_CHECK_FRAME_FOLDED : DWKI_CHECK_FRAME_OVERLAP, fde->section,
                         fde->offset,
-                        "the FDE for [" DWKI_HEX ", " DWKI_HEX ") overlaps the one at " DWKI_HEX
-                        ", for [" DWKI_HEX ", " DWKI_HEX ")",
+                        "the FDE for " DWKI_RANGE " overlaps the one at " DWKI_HEX
+                        ", for " DWKI_RANGE,
                         fde->range.begin, fde->range.end, reach->offset, reach->range.begin,
                         reach->range.end);
         }

@@ -54,7 +54,7 @@ static bool check_type(table_checker *c, uint64_t index)
         return false;
     if (!type.symbol)
         dwki_report(c->v, DWKI_CHECK_LSDA_TYPE, &c->table.section, entry.offset,
-                    "type " DWKI_DEC " is at " DWKI_HEX ", outside the file", index,
+                    "type " DWKI_DEC " is at " DWKI_ADDRESS ", outside the file", index,
                     entry.pointer.value);
     return type.symbol != NULL;
 }
@@ -157,7 +157,7 @@ static void check_personality(table_checker *c, const dwk_frame_record *record)
                                   (dwk_range){routine->address, routine->address + 1}) &&
              !routine->symbol)
         dwki_report(c->v, DWKI_CHECK_LSDA_PERSONALITY, record->section, record->entry.offset,
-                    "the personality routine at " DWKI_HEX " is not in code", routine->address);
+                    "the personality routine at " DWKI_ADDRESS " is not in code", routine->address);
 }
 
 static void report_layout(table_checker *c)

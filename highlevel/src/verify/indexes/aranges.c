@@ -61,7 +61,9 @@ static bool lists_exactly(const dwk_unit *unit)
 
 static void check_listed(aranges_check *c, const listed_range *listed, bool has_own, bool exact)
 {
-    dwk_range range = {listed->arange.address, listed->arange.address + listed->arange.size};
+    dwk_range range = dwki_without_mode_bits(
+        c->v->context,
+        (dwk_range){listed->arange.address, listed->arange.address + listed->arange.size});
     dwk_range start = {range.begin, range.begin + 1};
     /* Dropped code is listed at 0 even where that is also a real address. */
     bool in_code = range.begin != 0 && dwk_context_is_live(c->v->context, range.begin);
@@ -74,7 +76,7 @@ static void check_listed(aranges_check *c, const listed_range *listed, bool has_
         fault = "is not among its unit's";
     if (fault)
         dwki_report(c->v, DWKI_CHECK_ARANGES_EXTRA, c->section, listed->arange.offset,
-                    "range " DWKI_HEX " to " DWKI_HEX " %s", range.begin, range.end, fault);
+                    "the range " DWKI_RANGE " %s", range.begin, range.end, fault);
     if (range.begin < range.end)
         dwki_ranges_add(c->v, &c->listed, range, 0);
 }
@@ -102,8 +104,7 @@ static void check_unlisted(aranges_check *c, const dwk_unit *unit)
             dwki_tables_holds(&c->listed, (dwk_range){range.end - 1, range.end}))
             continue;
         dwki_report(c->v, DWKI_CHECK_ARANGES_MISSING, c->section, set_offset - 1,
-                    "the unit's code from " DWKI_HEX " to " DWKI_HEX " is not all listed",
-                    range.begin, range.end);
+                    "the unit's code in " DWKI_RANGE " is not all listed", range.begin, range.end);
     }
 }
 

@@ -172,7 +172,8 @@ static bool in_unit(scanner *c, uint64_t address)
         (address >= c->unit_range.begin && address <= c->unit_range.end))
         return true;
     const dwki_owned_range *found = dwki_ranges_holding(
-        c->scan->unit_ranges, c->scan->unit_range_count, (dwk_range){address, address});
+        c->scan->unit_ranges, c->scan->unit_range_count,
+        dwki_without_mode_bits(c->table->context, (dwk_range){address, address}));
     if (found)
         c->unit_range = found->range;
     return found;
@@ -206,20 +207,20 @@ static bool check_row(scanner *c, const dwk_line_op *op)
     switch (row_fault(c, row)) {
     case DWKI_CHECK_LINE_FILE_INDEX:
         REPORT(c, LINE_FILE_INDEX, op->offset,
-               "the row at " DWKI_HEX " is in file %u, which the table lacks", row->address,
+               "the row at " DWKI_ADDRESS " is in file %u, which the table lacks", row->address,
                row->file);
         return false;
     case DWKI_CHECK_LINE_NUMBER:
-        REPORT(c, LINE_NUMBER, op->offset, "the row at " DWKI_HEX " has the line " DWKI_SIGNED,
+        REPORT(c, LINE_NUMBER, op->offset, "the row at " DWKI_ADDRESS " has the line " DWKI_SIGNED,
                row->address, (int64_t)row->line - ((int64_t)1 << 32));
         return false;
     case DWKI_CHECK_LINE_ADDRESS_DECREASES:
-        REPORT(c, LINE_ADDRESS_DECREASES, op->offset, "the row at " DWKI_HEX " follows " DWKI_HEX,
-               row->address, last);
+        REPORT(c, LINE_ADDRESS_DECREASES, op->offset,
+               "the row at " DWKI_ADDRESS " follows " DWKI_ADDRESS, row->address, last);
         return false;
     case DWKI_CHECK_LINE_OUTSIDE_UNIT:
         REPORT(c, LINE_OUTSIDE_UNIT, op->offset,
-               "the row at " DWKI_HEX " is outside the unit's ranges", last);
+               "the row at " DWKI_ADDRESS " is outside the unit's ranges", last);
         return false;
     default: return true;
     }
@@ -228,7 +229,8 @@ static bool check_row(scanner *c, const dwk_line_op *op)
 static dwk_status end_sequence(scanner *c, const dwk_line_op *op)
 {
     sequence ended = c->sequence;
-    dwk_range range = {ended.begin, op->row.address};
+    dwk_range range =
+        dwki_without_mode_bits(c->table->context, (dwk_range){ended.begin, op->row.address});
     c->sequence = (sequence){.offset = op->end_offset};
     if (ended.dropped)
         REPORT(c, CODE_DROPPED, ended.offset, "the sequence starts where dropped code is put");
@@ -236,8 +238,8 @@ static dwk_status end_sequence(scanner *c, const dwk_line_op *op)
         (!ended.dropped || dwk_context_is_live(c->table->context, range.begin))) {
         if (!ended.dropped && !dwki_verify_in_code(c->table->context, range))
             REPORT(c, LINE_OUTSIDE_CODE, ended.offset,
-                   "the sequence [" DWKI_HEX ", " DWKI_HEX ") is not in an executable section",
-                   range.begin, range.end);
+                   "the sequence " DWKI_RANGE " is not in an executable section", range.begin,
+                   range.end);
         DWKI_TRY(DWKI_PUSH(c->v->memory, &c->covered, NULL, (dwki_owned_range){range, 0}));
     }
     return DWKI_PUSH(c->v->memory, &c->sequence_offsets, NULL, ended.offset);
@@ -303,7 +305,7 @@ static dwk_status check_program(scanner *c)
         report_error(c, DWKI_CHECK_LINE_PROGRAM, &error);
     else if (c->sequence.has_rows)
         REPORT(c, LINE_SEQUENCE_UNFINISHED, c->sequence.offset,
-               "the sequence that starts at " DWKI_HEX " has no end", c->sequence.begin);
+               "the sequence that starts at " DWKI_ADDRESS " has no end", c->sequence.begin);
     else
         c->facts->sequences_known = true;
     return DWK_OK;

@@ -244,16 +244,17 @@ static void check_entry_range(dwki_unit_state *s, const dwki_die_scope *scope,
     if (range.begin == range.end ||
         (range.begin < range.end && in_function && dwki_scope_holds(s, function, range)))
         return;
-    if (dwki_is_dropped(s->program, range.begin, s->info->encoding.address_size))
+    range = dwki_without_mode_bits(s->program, range);
+    if (dwki_is_dropped(s->program, range.begin, s->info->encoding.address_size) ||
+        (range.begin <= range.end && in_function && dwki_scope_holds(s, function, range)))
         return;
     if (range.end < range.begin)
         dwki_report(s->v, DWKI_CHECK_LOCATION_INVERTED, section, item->offset,
-                    "the range [" DWKI_HEX ", " DWKI_HEX ") ends before it begins", range.begin,
-                    range.end);
+                    "the range " DWKI_RANGE " ends before it begins", range.begin, range.end);
     else if (in_function || !dwki_verify_in_code(s->program, range))
         dwki_report(s->v, DWKI_CHECK_LOCATION_OUTSIDE_CODE, section, item->offset,
-                    "the range [" DWKI_HEX ", " DWKI_HEX ") is not inside %s", range.begin,
-                    range.end, in_function ? "its function" : "an executable section");
+                    "the range " DWKI_RANGE " is not inside %s", range.begin, range.end,
+                    in_function ? "its function" : "an executable section");
 }
 
 /* GCC stores a pair of view numbers for each bounded entry, apart from the list. */

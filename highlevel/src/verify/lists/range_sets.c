@@ -1,8 +1,6 @@
 /* Sets of address ranges. */
 #include "verify/lists/range_sets.h"
 
-#include <dwarf/highlevel/open.h>
-
 void dwki_ranges_add(dwki_verifier *v, dwki_range_array *array, dwk_range range, uint64_t owner)
 {
     dwk_status status = DWKI_PUSH(v->memory, array, NULL, (dwki_owned_range){range, owner});
@@ -41,19 +39,4 @@ const dwki_owned_range *dwki_ranges_holding(const dwki_owned_range *ranges, size
     size_t before = dwki_count_up_to(ranges, count, sizeof *ranges,
                                      offsetof(dwki_owned_range, range.begin), range.begin);
     return before > 0 && range.end <= ranges[before - 1].range.end ? &ranges[before - 1] : NULL;
-}
-
-bool dwki_is_dropped(const dwk_context *program, uint64_t address, unsigned address_size)
-{
-    if (address >= dwki_address_mask(address_size) - 1)
-        return true;
-    size_t count;
-    const dwk_range *code = dwki_context_code(program, &count);
-    if (count == 0)
-        return !dwk_context_is_live(program, address);
-    if (address < code[0].begin || address > 1)
-        return address < code[0].begin;
-    /* In firmware, what was dropped cannot be told from the function that really is at 0. */
-    const dwk_object *object = dwk_context_object(program);
-    return !object || dwk_object_get_info(object)->kind != DWK_OBJECT_KIND_RELOCATABLE;
 }

@@ -19,7 +19,4 @@ size_t dwki_ranges_merge(dwki_owned_range *sorted, size_t count);
 const dwki_owned_range *dwki_ranges_holding(const dwki_owned_range *ranges, size_t count,
                                             dwk_range range);
 
-/* Whether `address` is where linkers leave what they dropped: a tombstone, or below all code. */
-bool dwki_is_dropped(const dwk_context *program, uint64_t address, unsigned address_size);
-
 #endif

@@ -2,12 +2,11 @@
 #include "verify/lists/ranges.h"
 #include "verify/lists/list_walk.h"
 
-#define RANGE "[" DWKI_HEX ", " DWKI_HEX ")"
-
 /* Keeps one range of a DIE, unless it is empty, dropped or unusable. */
 static void add_range(dwki_unit_state *s, dwki_die_scope *scope, dwk_range range,
                       const dwk_section *section, uint64_t offset, bool *saw_dropped)
 {
+    range = dwki_without_mode_bits(s->program, range);
     if (dwki_is_dropped(s->program, range.begin, s->info->encoding.address_size)) {
         *saw_dropped = true;
         /* A unit's range at 0 may also hold live functions. */
@@ -16,11 +15,11 @@ static void add_range(dwki_unit_state *s, dwki_die_scope *scope, dwk_range range
             dwki_ranges_add(s->v, &s->ranges, range, scope->offset);
     } else if (range.end < range.begin) {
         dwki_report(s->v, DWKI_CHECK_RANGE_INVERTED, section, offset,
-                    "the range " RANGE " ends before it begins", range.begin, range.end);
+                    "the range " DWKI_RANGE " ends before it begins", range.begin, range.end);
     } else if (range.end > range.begin) {
         if (scope->ranged == 0 && !dwki_verify_in_code(s->program, range))
             dwki_report(s->v, DWKI_CHECK_RANGE_OUTSIDE_CODE, section, offset,
-                        "the range " RANGE " is not in an executable section", range.begin,
+                        "the range " DWKI_RANGE " is not in an executable section", range.begin,
                         range.end);
         dwki_ranges_add(s->v, &s->ranges, range, scope->offset);
     }
@@ -93,7 +92,7 @@ static void report_overlap(dwki_unit_state *s, dwki_check check, const dwki_owne
                            const dwki_owned_range *later)
 {
     dwki_report(s->v, check, s->section, later->owner,
-                RANGE " overlaps " RANGE " of the DIE at " DWKI_HEX, later->range.begin,
+                DWKI_RANGE " overlaps " DWKI_RANGE " of the DIE at " DWKI_HEX, later->range.begin,
                 later->range.end, earlier->range.begin, earlier->range.end, earlier->owner);
 }
 
@@ -102,7 +101,8 @@ static bool is_shared_by_design(const dwki_unit_state *s, const dwki_owned_range
                                 const dwki_owned_range *later)
 {
     return (earlier->range.begin == later->range.begin && earlier->range.end == later->range.end) ||
-           (s->language.traits & DWKI_LANGUAGE_IS_ASSEMBLY) || s->has_dropped_code;
+           (s->language.traits & DWKI_LANGUAGE_IS_ASSEMBLY) || s->has_dropped_code ||
+           dwki_is_overlaid(s->program, later->range.begin);
 }
 
 static void report_own_overlap(dwki_unit_state *s, const dwki_owned_range *earlier,
@@ -141,7 +141,7 @@ static bool escapes(dwki_unit_state *s, const dwki_die_scope *scope, const dwki_
         dwk_range range = s->ranges.items[i].range;
         if (!dwki_scope_holds(s, outer, range)) {
             dwki_report(s->v, check, s->section, scope->offset,
-                        RANGE " is not inside the %s at " DWKI_HEX, range.begin, range.end,
+                        DWKI_RANGE " is not inside the %s at " DWKI_HEX, range.begin, range.end,
                         dwki_tag_name(outer->tag), outer->offset);
             return true;
         }
@@ -225,8 +225,8 @@ void dwki_check_functions(dwki_unit_state *s)
             continue;
         s->v->die_offset = function->owner;
         DWKI_UNIT_REPORT(s, LINE_MISSING_FOR_FUNCTION, function->owner,
-                         "the line table does not reach the end of " RANGE, function->range.begin,
-                         function->range.end);
+                         "the line table does not reach the end of " DWKI_RANGE,
+                         function->range.begin, function->range.end);
     }
 }
 
@@ -271,8 +271,10 @@ void dwki_check_call_site(dwki_unit_state *s, const dwki_entry *entry)
     uint64_t address;
     if (pc && has_ranges(function) && dwk_attr_address(pc, &address, NULL) == DWK_OK &&
         !dwki_scope_holds(s, function, (dwk_range){address, address}) &&
+        !dwki_scope_holds(s, function,
+                          dwki_without_mode_bits(s->program, (dwk_range){address, address})) &&
         !dwki_is_dropped(s->program, address, s->info->encoding.address_size))
         DWKI_UNIT_REPORT(s, CALL_SITE_ADDRESS, pc->offset,
-                         "%s is " DWKI_HEX ", outside the function at " DWKI_HEX,
+                         "%s is " DWKI_ADDRESS ", outside the function at " DWKI_HEX,
                          dwki_attribute_name(pc->name), address, function->offset);
 }

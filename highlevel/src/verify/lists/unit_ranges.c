@@ -48,14 +48,13 @@ static void report_overlap(dwki_verifier *v, const dwki_owned_range *earlier,
         dwk_unit_by_index(v->context, (size_t)later->owner, &v->unit, NULL) != DWK_OK)
         return;
     /* A folded function lies wholly in the range of the unit whose copy was kept. */
-    bool folded =
-        later->range.end <= earlier->range.end || later->range.begin == earlier->range.begin;
+    bool folded = later->range.end <= earlier->range.end ||
+                  later->range.begin == earlier->range.begin ||
+                  dwki_is_overlaid(v->context, later->range.begin);
     const dwk_unit_info *info = dwk_unit_get_info(v->unit);
     v->die_offset = info->root_offset;
     dwki_report(v, folded ? DWKI_CHECK_CODE_FOLDED : DWKI_CHECK_UNIT_OVERLAP, info->section,
-                info->offset,
-                "[" DWKI_HEX ", " DWKI_HEX ") overlaps [" DWKI_HEX ", " DWKI_HEX
-                ") of the unit at " DWKI_HEX,
+                info->offset, DWKI_RANGE " overlaps " DWKI_RANGE " of the unit at " DWKI_HEX,
                 later->range.begin, later->range.end, earlier->range.begin, earlier->range.end,
                 dwk_unit_get_info(other)->offset);
 }

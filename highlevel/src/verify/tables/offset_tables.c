@@ -99,8 +99,8 @@ static void check_addresses(table_check *c, const dwk_table_header *table)
         if (dwki_tables_is_wild(address, size, limit))
             dwki_report(c->v, DWKI_CHECK_ADDRESS_OUTSIDE, c->section,
                         table->base + i * (size + table->segment_size),
-                        "address " DWKI_HEX " is past the program's end at " DWKI_HEX, address,
-                        c->image_end);
+                        "address " DWKI_ADDRESS " is past the program's end at " DWKI_ADDRESS,
+                        address, c->image_end);
     }
 }
 

@@ -53,6 +53,7 @@ typedef struct dwk_abi {
     int32_t initial_cfa_offset;    /* on entry, the CFA is the stack pointer plus this */
     int32_t return_address_offset; /* from the CFA, where a call pushes it; otherwise 0 */
     bool long_double_is_x87;       /* in the 80-bit format, however many bytes it takes */
+    uint8_t mode_bits; /* of a code address, those that pick an instruction set, such as Thumb */
 } dwk_abi;
 
 /* Such as "x86_64", or "unknown". Never NULL. */

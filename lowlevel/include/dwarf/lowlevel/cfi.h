@@ -82,6 +82,8 @@ enum {
     DWK_CFI_OPERAND_ADDRESS,
     DWK_CFI_OPERAND_SIZE,
     DWK_CFI_OPERAND_EXPRESSION,
+    DWK_CFI_OPERAND_RA_STATE,    /* in `value`: 0 if not signed, 1 with SP, 2 with SP and PC */
+    DWK_CFI_OPERAND_CODE_OFFSET, /* in `displacement`: how far on the signing instruction is */
 };
 
 /* An opcode's operand at `index`, or DWK_CFI_OPERAND_NONE past the last. */

@@ -819,6 +819,7 @@ enum {
     DWK_CFA_val_offset_sf = 0x15,
     DWK_CFA_val_expression = 0x16,
     DWK_CFA_MIPS_advance_loc8 = 0x1d,
+    DWK_CFA_AARCH64_set_ra_state = 0x2b,
     DWK_CFA_AARCH64_negate_ra_state_with_pc = 0x2c,
     DWK_CFA_GNU_window_save = 0x2d,
     DWK_CFA_GNU_args_size = 0x2e,

@@ -6,8 +6,9 @@
  *
  * Addresses are those that the file's DWARF uses. In an unlinked ELF or COFF object, where every
  * section starts at 0, each allocated section is given a distinct made-up address, which its
- * symbols and the relocated sections use; dwk_object_section_at undoes that. In WebAssembly, the
- * address of code is its offset in the code section's contents. */
+ * symbols and the relocated sections use; dwk_object_file_address undoes that. Sections to which a
+ * JIT gave load addresses keep them. In WebAssembly, the address of code is its offset in the code
+ * section's contents. */
 #ifndef DWK_OBJECT_OBJECT_H
 #define DWK_OBJECT_OBJECT_H
 
@@ -68,7 +69,7 @@ enum {
 typedef uint32_t dwk_object_kind;
 enum {
     DWK_OBJECT_KIND_OTHER = 0,
-    DWK_OBJECT_KIND_RELOCATABLE, /* unlinked: an object, a `.dwo` or a kernel module */
+    DWK_OBJECT_KIND_RELOCATABLE, /* unlinked: an object, `.dwo`, kernel module or cubin */
     DWK_OBJECT_KIND_EXECUTABLE,
     DWK_OBJECT_KIND_SHARED, /* a library, or a position-independent ELF program */
     DWK_OBJECT_KIND_CORE,
@@ -91,7 +92,7 @@ typedef struct dwk_object_info {
     uint32_t machine; /* the format's own number for the architecture */
     uint8_t address_size;
     bool big_endian;
-    bool made_up_addresses;
+    bool made_up_addresses; /* every allocated section has one */
     bool has_dwarf;         /* it holds units or line tables of its own */
     uint32_t unread_unwind; /* DWK_UNREAD_* */
     dwk_bytes build_id;     /* or a Mach-O file's UUID; empty if there is none */
@@ -117,6 +118,8 @@ enum {
     DWK_OBJECT_SECTION_GROUPED = 128, /* in a COMDAT group */
     /* Found through PT_GNU_EH_FRAME in a file with no section headers. */
     DWK_OBJECT_SECTION_SYNTHETIC = 256,
+    DWK_OBJECT_SECTION_MADE_UP = 512,  /* its address is */
+    DWK_OBJECT_SECTION_OVERLAY = 1024, /* it shares addresses with another section */
 };
 
 typedef struct dwk_object_section {
@@ -154,6 +157,11 @@ DWK_API dwk_status dwk_object_section_data(const dwk_object *object, size_t inde
 /* The allocated section that holds `address`, or else that ends there, or NULL. The offset in it
  * is `address` less the section's. */
 DWK_API const dwk_object_section *dwk_object_section_at(const dwk_object *object, uint64_t address);
+
+/* The number to show for an address: if it is made up, its offset in its section, and otherwise
+ * itself. `section` may be NULL; it gets that section, or NULL. */
+DWK_API uint64_t dwk_object_file_address(const dwk_object *object, uint64_t address,
+                                         const dwk_object_section **section);
 
 /* The executable ranges, sorted and disjoint. A separate debug file gives those of its program. */
 DWK_API const dwk_range *dwk_object_code_ranges(const dwk_object *object, size_t *count);
@@ -235,6 +243,24 @@ typedef struct dwk_relocation {
  * DWK_NOT_FOUND if there is none. */
 DWK_API dwk_status dwk_object_relocation_at(const dwk_object *object, size_t index, uint64_t offset,
                                             dwk_relocation *relocation, dwk_error *error);
+
+enum {
+    DWK_POINTER_IMPORTED = 1, /* the symbol is in another file */
+    DWK_POINTER_TO_SLOT = 2, /* it will lead to a GOT slot, yet to be made, that holds the target */
+};
+
+/* A pointer in data whose bytes do not say what it will be: it awaits a relocation, a binding or
+ * a chained fix-up. Where `target` equals `place`, a copy or a PLT entry stands for the symbol. */
+typedef struct dwk_object_pointer {
+    uint64_t place;
+    uint64_t target;    /* 0 if it is imported */
+    const char *symbol; /* NULL if it is to no symbol's own address */
+    uint32_t flags;     /* DWK_POINTER_* */
+} dwk_object_pointer;
+
+/* The first such pointer that starts in `places`, or DWK_NOT_FOUND. */
+DWK_API dwk_status dwk_object_pointer_in(const dwk_object *object, dwk_range places,
+                                         const dwk_object_pointer **pointer, dwk_error *error);
 
 /* A function or variable that a Mach-O linker took from an object. */
 typedef struct dwk_debug_map_symbol {
