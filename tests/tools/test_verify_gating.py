@@ -75,6 +75,11 @@ class Fields(unittest.TestCase):
         self.assertEqual((found["function"], found["source"]), ("first", {"file": f"{path.parent}/a.c", "line": 3}))
         self.assertIn("GNU C", found["producer"])
 
+    def test_an_address_in_an_object_is_an_offset_in_its_section(self):
+        path = assemble('nop; .section .text.f, "ax"; nop; .cfi_startproc; push %rax; pop %rax; ret; .cfi_endproc')
+        [found] = json_lines(verify("--format=json", "--code", path))
+        self.assertEqual((found["address"], found["address_section"]), ("0x2", ".text.f"))
+
     def test_of_code_with_no_debug_information(self):
         [found] = json_lines(verify("--format=json", "--code", build("bare", {"a.c": MACRO + "BROKEN(f)\n" + MAIN})))
         self.assertEqual((found["function"], found["source"], found["producer"]), ("f", None, None))

@@ -3,8 +3,11 @@
 
 #include "common/json.h"
 
-void json_add_position(json_t *object, const dwk_finding *finding)
+#include <dwarf/highlevel/open.h>
+
+void json_add_position(json_t *object, const result *found)
 {
+    const dwk_finding *finding = found->finding;
     tool_json_set(object, "section", tool_json_text(finding->section));
     tool_json_set(object, "offset", tool_json_number(finding->offset));
     if (finding->section_instance > 0)
@@ -12,9 +15,13 @@ void json_add_position(json_t *object, const dwk_finding *finding)
     if (finding->flags & DWK_FINDING_HAS_DIE)
         tool_json_set(object, "die", tool_json_number(finding->die_offset));
     if (finding->flags & DWK_FINDING_HAS_ADDRESS) {
+        const dwk_object *file = dwk_context_object(found->context);
+        const dwk_object_section *section;
+        uint64_t address = dwk_object_file_address(file, finding->address, &section);
         /* As a string, since many readers of JSON round numbers past 53 bits. */
-        tool_json_set(object, "address",
-                      json_sprintf("0x%llx", (unsigned long long)finding->address));
+        tool_json_set(object, "address", json_sprintf("0x%llx", (unsigned long long)address));
+        if (section && dwk_object_get_info(file)->made_up_addresses)
+            tool_json_set(object, "address_section", tool_json_text(section->name));
     }
 }
 
@@ -35,7 +42,7 @@ static void put_line(result *found)
         json_pack("{so ss ss sn sn so}", "file", tool_json_text(finding->file), "check",
                   finding->check->id, "severity", dwk_severity_name(found->severity), "section",
                   "offset", "message", tool_json_text(finding->message)));
-    json_add_position(line, finding);
+    json_add_position(line, found);
     tool_json_set(line, "function", tool_json_text(place->function));
     tool_json_set(line, "source", source_of(&place->source));
     tool_json_set(line, "producer", tool_json_text(place->producer));

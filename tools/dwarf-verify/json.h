@@ -5,7 +5,7 @@
 #include "output.h"
 
 /* Adds the section, the offset, and the numbers that only some findings have. */
-void json_add_position(json_t *object, const dwk_finding *finding);
+void json_add_position(json_t *object, const result *found);
 
 void json_describe_check(const dwk_check *check, bool in_full);
 

@@ -95,7 +95,7 @@ static json_t *result_of(result *found)
             json_pack("[{so ss}]", "name", tool_json_text(place->function), "kind", "function"));
     }
     json_t *properties = tool_must_have(json_pack("{so}", "file", tool_json_text(finding->file)));
-    json_add_position(properties, finding);
+    json_add_position(properties, found);
     /* Of partial fingerprints, GitHub reads this one alone. */
     json_t *object = tool_must_have(
         json_pack("{ss sI ss so s[o] s{ss} so}", "ruleId", finding->check->id, "ruleIndex",
