@@ -4,7 +4,7 @@ import shutil
 import unittest
 
 from planted import findings, scratch
-from support import SOURCE, run, tool
+from support import SOURCE, driver, run, tool
 
 INPUTS = SOURCE / "tests/inputs/producers"
 LINUX, DARWIN = "--target=x86_64-linux-gnu", "--target=arm64-apple-macos13"
@@ -34,6 +34,10 @@ class Producers(unittest.TestCase):
             self.assertEqual(serious(path), set(), flags)
             self.assertIn("1 companion file", run(tool("dwarf-verify"), path).stdout)
 
+    def test_a_type_is_found_in_its_module(self):
+        found = run(driver("find_names"), with_modules(LINUX, "-gdwarf-4", "-c"), 0, 0, 1, "line").stdout
+        self.assertRegex(found, r"match\tDW_TAG_structure_type\t.*line\t.*/Line-\w+\.pcm")
+
     def test_a_module_from_another_build_is_an_error(self):
         path = with_modules(LINUX, "-c")
         [line], [point] = (list(path.parent.rglob(f"{name}-*.pcm")) for name in ("Line", "Point"))
@@ -62,6 +66,11 @@ class Producers(unittest.TestCase):
                              for path in (plain, spared))
         self.assertIn("average", expected)
         self.assertEqual(answers, expected)
+
+    def test_nasm(self):
+        path = build("nasm", "-felf64", "-g", "-Fdwarf", INPUTS / "start.asm")
+        for each in path, build("ld", path):
+            self.assertIn("frame-base-unused", run(tool("dwarf-verify"), "--notes", each).stdout)
 
     def test_pointers_smaller_than_addresses(self):
         path = build("clang-22", "--target=msp430", "-g", "-c", INPUTS / "board.c")

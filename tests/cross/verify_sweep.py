@@ -183,7 +183,8 @@ def producers(prefixes: Sequence[str]) -> dict[str, Iterator[Recipe]]:
         "NASM": nasm(),
         "Arm GCC": firmware("arm-none-eabi-gcc", "-mcpu=cortex-m4", "-mthumb"),
         "AVR GCC": firmware("avr-gcc", "-mmcu=atmega328p", "-gdwarf-2", libraries=["-lm"]),
-        "Xtensa GCC": firmware("xtensa-lx106-elf-gcc"),
+        # Its arithmetic is in the chip's ROM.
+        "Xtensa GCC": firmware("xtensa-lx106-elf-gcc", "-Wl,--unresolved-symbols=ignore-all"),
         "rustc": rust(),
         "Go": go("go"),
         "newest Go": go(newest("go")),

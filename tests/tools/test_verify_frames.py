@@ -113,6 +113,16 @@ plant_header("eh-hdr-missing", 8, lambda table: b"\1")
 plant_header("eh-hdr-stray-bytes", 2, lambda table: b"\xff")
 
 
+@plant("eh-hdr-partial")
+def header_from_the_second_cie(defect):
+    path = assemble(ESCAPE + ESCAPE.replace("f:", "g:").replace("nop", ".cfi_signal_frame; nop", 1),
+                    link=True)
+    table = section_bytes(path, ".eh_frame_hdr")
+    moved = int.from_bytes(table[4:8], "little") + section_bytes(path, ".eh_frame").index(b"zRS") - 9
+    return patch(path, ".eh_frame_hdr", 4,
+                 moved.to_bytes(4, "little") + b"\1\0\0\0" + table[20:28]) if defect else path
+
+
 def serious(path):
     return [finding["check"] for finding in findings(path) if finding["severity"] != "note"]
 

@@ -48,6 +48,10 @@ plant_edit("lsda-site-order", SOURCE, "6, 4, 14", "4, 4, 14", "ends at 0x5")
 plant_edit("lsda-landing-pad", SOURCE, "6, 4, 14", "6, 4, 17", "0x11")
 plant_edit("lsda-landing-pad", edit(SOURCE, "0xff, 0x9b", "0x1b; .long function - .; .byte 0x9b"),
            "function - .", "type - .", link=True)
+NEIGHBOUR = "    .cfi_startproc\n    .fill 8, 1, 0x90\n    .cfi_endproc\n"
+NEIGHBOURS = edit(SOURCE, "    .cfi_endproc\n", "    .cfi_endproc\n    .skip 4\n" + 2 * NEIGHBOUR)
+plant_edit("lsda-landing-pad-next", NEIGHBOURS, "6, 4, 14", "6, 4, 22", link=True)
+plant_edit("lsda-landing-pad", NEIGHBOURS, "6, 4, 14", "6, 4, 30", link=True)
 plant_edit("lsda-action", SOURCE, "12, 3", "12, 30", "outside its table")
 plant_edit("lsda-action", SOURCE, "0x7f, 0 #", "0x7f, 1 #", "loops")
 plant_edit("lsda-type", SOURCE, "1, 0 # what", "9, 0 # what", "type index")

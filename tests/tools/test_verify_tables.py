@@ -147,6 +147,12 @@ plant_edit("string-offset-inside", edit(UNIT, "# more strings", '.asciz "int"'),
            "0, 6, 19", "0, 15, 19", link=True)
 plant_edit("address-outside-program", edit(UNIT, "f, g #", "0, 0x100000 #"),
            "0, 0x100000 #", "f, 0x100000 #", link=True)
+plant_edit("string-offset-bounds", UNIT, "19 # string offsets",
+           "19\n.long 4; .short 42, 0\n.long 8; .short 5, 0; .long 0x77", "0x77", link=True)
+SECOND_UNIT = edit(edit(UNIT, "0x1b, 0x12,0x0b, 0,0", "0x1b, 0x12,0x0b, 0,0, 3, 0x11, 0, 0x73,0x17, 0,0"),
+                   "unit_end:", "unit_end: .long 13; .short 5; .byte 1, 8; .long 0; .byte 3; .long 8 # second")
+plant_edit("table-shared", SECOND_UNIT, "8 # second", "16", link=True)
+plant_edit("table-base", SECOND_UNIT, "8 # second", "12", link=True)
 plant_edit("aranges-extra", edit(UNIT, "f, 16 #", "0, 64 #"), "0, 64 #", "f + 1, 16 #", link=True,
            flags=["-Ttext=0"])
 plant_pair("aranges-partial", "gcc5", "aranges-half")

@@ -178,6 +178,9 @@ case("file-index", "DIE structure_type", "DIE structure_type decl_file=data1(1)"
 case("stray-bytes", "unit_end:", ".skip 20\nunit_end:", "follow the unit")
 case("stray-bytes", "type_name:", ".skip 8\ntype_name:", "between two strings")
 case("stray-bytes", "lines_end:", "lines_end: .long 77, 77", "line table")
+case("stray-bytes", ".section .debug_abbrev", ".section .debug_loclists\n.skip 40\n.section .debug_abbrev",
+     "cut short", edit(SKELETON, 'skeleton_unit dwo_name=string("PATH")', "compile_unit")
+     .replace("DW_UT_skeleton", "DW_UT_compile").replace(".quad 0x77", ""))
 case("string-unterminated", '.asciz "number"', '.ascii "number"')
 case("string-garbled", '"number"', r'"num\377er"', "0xff")
 case("string-garbled", '"kept"', r'"ke\033pt"', "0x1b")
@@ -249,6 +252,8 @@ case("reference-invalid", "ref_addr(int)", "ref_addr(byte + 6)")
 case("reference-invalid", "ref_sig8(0x1234)", "ref_sig8(0x4321)", "signature")
 case("reference-tag", "ref4(pair)", "ref4(global)", "DW_AT_type")
 case("reference-tag", "abstract_origin=ref4(helper)", "abstract_origin=ref4(int)")
+in_root("origin-generic", "generic: DIE constant declaration=flag_present()\n"
+                          "DIE structure_type abstract_origin=ref4(generic)")
 in_root("reference-cycle", "one: DIE subprogram specification=ref4(two)\n"
                            "two: DIE subprogram abstract_origin=ref4(one)")
 in_root("reference-cycle", "DIE imported_unit import=ref4(root)", "imports itself")
@@ -275,6 +280,8 @@ case("list-unreadable", ".byte DW_LLE_end_of_list", "")
 case("list-table-header", "5 # of the locations", "7")
 case("list-table-header", "block_ranges - offsets", "99", "outside the table")
 case("list-unused-bytes", "0, 8\n", "0, 8, DW_RLE_end_of_list\n")
+in_root("frame-base-unused", "DIE subprogram frame_base=sec_offset(0x7777)")
+in_root("list-unreadable", "DIE subprogram frame_base=sec_offset(0x7777) {\nDIE variable\n}")
 case("range-inverted", "12, 16", "16, 12")
 case("range-inverted", "high_pc=addr(third)", "high_pc=addr(first)")
 case("range-outside-code", "addr(third) high_pc=data1(16)", "addr(third) high_pc=data1(17)")
@@ -283,6 +290,35 @@ case("range-outside-parent", "first + 24", "first + 30", "DW_TAG_subprogram")
 case("range-outside-block", "addr(first + 2)", "addr(first + 7)")
 case("range-self-overlap", "12, 16", "6, 16")
 case("range-overlap", "high_pc=data1(32)", "high_pc=data1(33)")
+WITH_DROPPED = edit(SOUND, "    helper: DIE", "DIE subprogram low_pc=addr(0) high_pc=data1(8)\nhelper: DIE")
+case("range-overlap", "high_pc=data1(32)", "high_pc=data1(33)", sound=WITH_DROPPED)
+case("code-folded", "addr(0) high_pc=data1(8)", "addr(0) high_pc=data2(0x2000)\n"
+     "DIE subprogram low_pc=addr(second) high_pc=data1(9)", sound=WITH_DROPPED)
+NO_CODE = """
+.section .debug_info
+UNIT unit
+.long 2f - 1f
+1: .short 4; .long 0; .byte 8
+DIE compile_unit {
+    DIE subprogram low_pc=addr(0) high_pc=data1(32)
+    DIE subprogram low_pc=addr(0) high_pc=data1(0x20)
+}
+2:
+.section .debug_abbrev
+ABBREVIATIONS
+.byte 0
+"""
+plant("range-overlap")(
+    lambda defect: assemble(expand(edit(NO_CODE, "0x20", "48") if defect else NO_CODE)))
+for start in "0", "third":
+    EMPTY = edit(SOUND, "# in root", f"DIE subprogram low_pc=addr({start}) high_pc=data1(0) {{\n"
+                 f"DIE lexical_block low_pc=addr({start}) high_pc=data2(0)\n}}")
+    case("range-outside-parent", f"addr({start}) high_pc=data2(0)", "addr(second) high_pc=data2(4)",
+         "DW_TAG_subprogram", EMPTY)
+case("range-outside-block", "ranges=sec_offset(block_ranges)", "low_pc=addr(first) high_pc=data1(0)")
+case("unit-overlap", "quad third, code_end", "quad third - 4, code_end", sound=edit(
+    SOUND, "low_pc=addr(third) high_pc=data1(16)", "ranges=sec_offset(0)")
+    + ".section .debug_ranges\n.quad 1, 9\n.quad third, code_end\n.quad 0, 0")
 case("block-overlap", "first + 24", "first + 14")
 case("block-shared", "first + 24", "first + 14", sound=FROM_GCC)
 case("unit-overlap", "low_pc=addr(third)", "low_pc=addr(third - 4)")
@@ -318,6 +354,9 @@ location("expr-reference", "DW_OP_implicit_pointer, 0, 0, 0, 0, 0", sound=FROM_G
 location("expr-reference", "DW_OP_addrx, 3")
 case("expr-no-frame-base", "DW_OP_reg3", "DW_OP_fbreg, 0")
 location("expr-tls-order", "DW_OP_form_tls_address, DW_OP_const4u, 0, 0, 0, 0", sound=FROM_GCC)
+LOST_OPERAND = "1, DW_OP_reg0", "3, DW_OP_lit1, DW_OP_shl, DW_OP_stack_value"
+case("expr-lost-operand", *LOST_OPERAND)
+case("expr-stack-underflow", *LOST_OPERAND, sound=FROM_GCC)
 location("expr-too-complex", "DW_OP_lit1" + ", DW_OP_skip, 0, 0" * 5000)
 
 FRAME = """
@@ -344,6 +383,7 @@ case("line-table-shared", 'string("other.c")', 'string("other.c") stmt_list=sec_
 case("line-program", "0, 1, DW_LNE_end_sequence", "0, 9, DW_LNE_end_sequence")
 case("line-unknown-opcode", ".byte DW_LNS_copy", ".byte DW_LNS_copy, 0, 1, 0x55")
 case("line-file-index", "set_file, 2", "set_file, 3")
+case("line-end-file-index", "DW_LNS_advance_pc, 16", "DW_LNS_advance_pc, 16, DW_LNS_set_file, 3")
 case("line-number", "advance_line, 9", "advance_line, 0x70")
 case("line-address-decreases", "DW_LNS_advance_pc, 16", "0, 9, DW_LNE_set_address; .quad first + 4")
 case("line-sequence-unfinished", ".byte 0, 1, DW_LNE_end_sequence", "")
@@ -367,6 +407,7 @@ in_root("member-outside-type", RECORD.format("objc_object", 2))
 in_root("member-pointer-size", RECORD.format("other", 4))
 in_root("type-placeholder", RECORD.format("objc_object", 0))
 in_root("type-placeholder", RECORD.format("item___XVE", 1))
+case("type-placeholder", "# in root", RECORD.format("other", 0), sound=edit(SOUND, "LANG_C11", "LANG_Zig"))
 case("member-overlap", "location=data1(4)", "location=data1(2)")
 
 if __name__ == "__main__":

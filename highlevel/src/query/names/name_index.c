@@ -55,7 +55,7 @@ typedef struct builder {
     dwki_memory *memory;
     DWKI_ARRAY(const dwk_unit *) units;
     uint64_t unit_bytes, copied_bytes; /* in `units` */
-    dwki_hash_set split_files;         /* whose type units are listed */
+    dwki_hash_set met;                 /* the split files and modules that are listed */
     bool lacks_supplement;             /* which is told once, not for each unit that needs it */
     atomic_size_t next_unit;
     worker workers[MAX_THREADS];
@@ -187,17 +187,28 @@ static dwk_status list_type_units(builder *b, const dwk_context *split_file)
     return DWK_OK;
 }
 
-/* Many skeletons may name one file. */
-static dwk_status list_split_file(builder *b, const dwk_context *file)
+/* Many skeletons may name one file, or one Clang module. DWK_END if `item` was met before. */
+static dwk_status meet(builder *b, const void *item)
 {
-    uint64_t hash = dwki_hash_mix(0, (uintptr_t)file);
+    uint64_t hash = dwki_hash_mix(0, (uintptr_t)item);
     const dwki_hash_slot *slot;
-    for (size_t probe = 0; (slot = dwki_hash_next(&b->split_files, hash, &probe)) != NULL;) {
-        if (slot->item == file)
-            return DWK_OK;
+    for (size_t probe = 0; (slot = dwki_hash_next(&b->met, hash, &probe)) != NULL;) {
+        if (slot->item == item)
+            return DWK_END;
     }
-    DWKI_TRY(dwki_hash_add(b->memory, &b->split_files, hash, file, NULL));
-    return list_type_units(b, file);
+    return dwki_hash_add(b->memory, &b->met, hash, item, NULL);
+}
+
+static dwk_status list_unit(builder *b, const dwk_context *context, const dwk_unit *unit)
+{
+    const dwk_unit_info *info = dwk_unit_get_info(unit);
+    if (info->context != context && !info->is_split)
+        DWKI_TRY(meet(b, unit));
+    DWKI_TRY(DWKI_PUSH(b->memory, &b->units, NULL, unit));
+    if (info->context == context)
+        return DWK_OK;
+    DWKI_TRY(meet(b, info->context));
+    return list_type_units(b, info->context);
 }
 
 static dwk_status count_unit(builder *b, const dwk_unit *unit, dwk_error *error)
@@ -226,10 +237,9 @@ static dwk_status list_units(builder *b, const dwk_context *context, size_t coun
             DWKI_TRY(note_listing_failure(b, &failure));
             continue;
         }
-        DWKI_TRY(DWKI_PUSH(b->memory, &b->units, NULL, unit));
-        const dwk_context *file = dwk_unit_get_info(unit)->context;
-        if (file != context)
-            DWKI_TRY(list_split_file(b, file));
+        dwk_status status = list_unit(b, context, unit);
+        if (status < 0)
+            return status;
     }
     return DWK_OK;
 }
@@ -344,7 +354,7 @@ static dwk_status build_index(const void *owner, dwki_arena *arena, void **resul
         dwki_release(b.memory, w->failures.items);
     }
     dwki_release(b.memory, b.units.items);
-    dwki_release(b.memory, b.split_files.slots);
+    dwki_release(b.memory, b.met.slots);
     return status;
 }
 

@@ -32,7 +32,7 @@ bool dwki_is_dropped(const dwk_context *program, uint64_t address, unsigned addr
     if (address >= dwki_address_mask(address_size) - 1)
         return true;
     if (program->code_count == 0)
-        return !dwk_context_is_live(program, address);
+        return !program->layout.is_unlinked && !dwk_context_is_live(program, address);
     return address < program->code[0].begin || (address <= 1 && !program->layout.is_unlinked);
 }
 

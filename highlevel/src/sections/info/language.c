@@ -71,7 +71,7 @@ static const struct language_row {
     LANGUAGE(Swift, 0, 0),
     LANGUAGE(SYCL, 0, 0),
     LANGUAGE(UPC, TAGGED, 0),
-    LANGUAGE(Zig, 0, 0),
+    LANGUAGE(Zig, DWKI_LANGUAGE_COMPILE_TIME_TYPES, 0),
 };
 
 static dwki_language language_of(const struct language_row *row, uint16_t code)

@@ -34,6 +34,8 @@ enum {
     DWKI_LANGUAGE_NAMED_REFERENCES = 1 << 11,
     /* A variable `x` that moved to the heap is described as a pointer named `&x`. */
     DWKI_LANGUAGE_ESCAPED_VARIABLES = 1 << 12,
+    /* A structure that exists only while compiling has members, and the size 0. */
+    DWKI_LANGUAGE_COMPILE_TIME_TYPES = 1 << 13,
 };
 
 /* All zero for a unit whose language cannot be told. */

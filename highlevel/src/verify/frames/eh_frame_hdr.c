@@ -1,6 +1,8 @@
 /* Checks `.eh_frame_hdr` against the FDEs of `.eh_frame`. */
 #include "verify/frames/frames.h"
 
+#include "sections/context/record.h"
+
 #include <dwarf/lowlevel/eh_frame_hdr.h>
 
 typedef struct hdr_check {
@@ -10,7 +12,8 @@ typedef struct hdr_check {
     uint64_t eh_frame; /* its true address */
     const dwki_seen_fde *fdes;
     size_t count;
-    dwk_range unknown; /* the offsets in `.eh_frame` that a bad length hides */
+    uint64_t first_covered; /* the offset in `.eh_frame` from which the table must be complete */
+    dwk_range unknown;      /* the offsets in `.eh_frame` that a bad length hides */
 } hdr_check;
 
 /* False if the entry is wrong. */
@@ -68,7 +71,7 @@ static void check_completeness(const hdr_check *c)
     for (size_t i = 0; i < c->count && !v->stopped; i++) {
         const dwki_seen_fde *fde = &c->fdes[i];
         dwk_eh_frame_hdr_entry entry;
-        if (!fde->live || fde->after_terminator ||
+        if (!fde->live || fde->after_terminator || fde->offset < c->first_covered ||
             (dwk_eh_frame_hdr_find(&c->hdr, fde->range.begin, &entry) == DWK_OK &&
              entry.location == fde->range.begin))
             continue;
@@ -90,6 +93,22 @@ static void check_tail(const hdr_check *c)
     if (offset < bytes.size)
         dwki_report(c->v, DWKI_CHECK_EH_HDR_STRAY_BYTES, c->section, offset,
                     "stray bytes follow the table of " DWKI_DEC " entries", c->hdr.count);
+}
+
+static void check_pointer(hdr_check *c, const dwk_section *eh_frame)
+{
+    uint64_t offset = c->hdr.eh_frame - eh_frame->address;
+    if (offset == 0)
+        return;
+    /* A length, the id 0 and the version 1. */
+    bool is_at_cie = offset < eh_frame->bytes.size && eh_frame->bytes.size - offset > 8 &&
+                     dwki_section_number(eh_frame, offset, 4) != 0 &&
+                     dwki_section_number(eh_frame, offset + 4, 4) == 0 &&
+                     dwki_section_number(eh_frame, offset + 8, 1) == 1;
+    c->first_covered = is_at_cie ? offset : 0;
+    dwki_report(c->v, is_at_cie ? DWKI_CHECK_EH_HDR_PARTIAL : DWKI_CHECK_EH_HDR_POINTER, c->section,
+                4, "the header puts .eh_frame at " DWKI_HEX ", but it is at " DWKI_HEX,
+                c->hdr.eh_frame, eh_frame->address);
 }
 
 void dwki_verify_eh_frame_hdr(dwki_verifier *v, const dwk_section *eh_frame,
@@ -114,10 +133,7 @@ void dwki_verify_eh_frame_hdr(dwki_verifier *v, const dwk_section *eh_frame,
     }
     c.eh_frame = eh_frame->address;
     c.unknown = (dwk_range){walked, eh_frame->bytes.size};
-    if (c.hdr.eh_frame != eh_frame->address)
-        dwki_report(v, DWKI_CHECK_EH_HDR_POINTER, section, 4,
-                    "the header puts .eh_frame at " DWKI_HEX ", but it is at " DWKI_HEX,
-                    c.hdr.eh_frame, eh_frame->address);
+    check_pointer(&c, eh_frame);
     v->summary.index_entries += c.hdr.count;
     if (c.hdr.entry_size > 0 && check_entries(&c))
         check_completeness(&c);

@@ -5,6 +5,8 @@
 #include <dwarf/highlevel/exceptions.h>
 #include <dwarf/highlevel/open.h>
 
+#define MAX_ALIGNMENT 64
+
 typedef struct table_checker {
     dwki_verifier *v;
     dwk_exception_table table;
@@ -98,6 +100,30 @@ static bool landing_pad_is_sound(const table_checker *c, uint64_t pad)
            dwki_verify_in_code(context, (dwk_range){pad, pad + 1});
 }
 
+static bool is_under_next_fde(const table_checker *c, uint64_t pad)
+{
+    uint64_t end = c->table.function.end;
+    dwk_frame_record next;
+    for (uint64_t at = end; at <= pad && at - end < MAX_ALIGNMENT; at++) {
+        if (dwk_frames_find(c->v->context, at, &next, NULL) == DWK_OK)
+            return pad < next.fde.range.end;
+    }
+    return false;
+}
+
+/* Returns whether it is worth going on with the table. */
+static bool check_landing_pad(table_checker *c, const dwk_lsda_site *site)
+{
+    if (!site->has_landing_pad || landing_pad_is_sound(c, site->landing_pad))
+        return true;
+    bool is_next = is_under_next_fde(c, site->landing_pad);
+    dwki_report(c->v, is_next ? DWKI_CHECK_LSDA_LANDING_PAD_NEXT : DWKI_CHECK_LSDA_LANDING_PAD,
+                &c->table.section, site->offset,
+                "the landing pad at " DWKI_HEX " from its base is outside the function's code",
+                site->landing_pad - c->table.lsda.landing_pad_base);
+    return is_next;
+}
+
 /* Places are given from the function's start, as the table stores them. */
 static bool check_site(table_checker *c, const dwk_lsda_site *site, uint64_t previous_end,
                        bool is_last)
@@ -118,12 +144,8 @@ static bool check_site(table_checker *c, const dwk_lsda_site *site, uint64_t pre
                     "the call site starts at " DWKI_HEX
                     " in its function, and the previous one ends at " DWKI_HEX,
                     range.begin - function.begin, previous_end - function.begin);
-    else if (site->has_landing_pad && !landing_pad_is_sound(c, site->landing_pad))
-        dwki_report(c->v, DWKI_CHECK_LSDA_LANDING_PAD, section, site->offset,
-                    "the landing pad at " DWKI_HEX " from its base is outside the function's code",
-                    site->landing_pad - c->table.lsda.landing_pad_base);
     else
-        return check_actions(c, site);
+        return check_landing_pad(c, site) && check_actions(c, site);
     return false;
 }
 

@@ -15,7 +15,7 @@ typedef struct abbrev_checker {
     dwki_verifier *v;
     DWKI_ARRAY(place) tables;
     DWKI_ARRAY(place) codes;
-    bool is_lost;          /* the last table could not be read to its end */
+    bool is_lost;          /* the last table was broken, so what follows may be no table */
     bool is_used;          /* a unit uses the current table */
     uint64_t serial;       /* of the current abbreviation, from 1 */
     uint64_t *last_named;  /* for each attribute, the serial of the last one that has it */
@@ -39,9 +39,10 @@ static int compare_places(const void *left, const void *right)
     return dwki_compare_u64(a->key, b->key);
 }
 
-/* No reader fails on a table that no unit uses. */
-static dwki_check error_if_used(const abbrev_checker *c, dwki_check check)
+/* Marks the table as broken. No reader fails on one that no unit uses. */
+static dwki_check error_if_used(abbrev_checker *c, dwki_check check)
 {
+    c->is_lost = true;
     return c->is_used ? check : DWKI_CHECK_STRAY_BYTES;
 }
 
@@ -100,12 +101,10 @@ static dwk_status check_table(abbrev_checker *c, const dwk_section *section, uin
         check_abbreviation(c, section, &abbrev);
         DWKI_TRY(DWKI_PUSH(v->memory, &c->codes, NULL, (place){section, abbrev.code, *end}));
     }
-    if (status < 0) {
+    if (status < 0)
         dwki_report_error(v, error_if_used(c, DWKI_CHECK_ABBREV_UNREADABLE), section, *end, &error);
-        c->is_lost = true;
-    } else if (*end >= section->bytes.size) {
+    else if (*end >= section->bytes.size)
         dwki_report(v, DWKI_CHECK_ABBREV_UNTERMINATED, section, offset, "the table has no end");
-    }
 
     place *codes = c->codes.items;
     DWKI_TRY(dwki_sort(v->memory, codes, c->codes.count, sizeof *codes, compare_places, NULL));

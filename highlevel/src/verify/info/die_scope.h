@@ -15,6 +15,7 @@ typedef struct dwki_die_scope {
     uint32_t function; /* the depth of the innermost subprogram, itself included, or 0 */
     uint32_t ranged;   /* the same for a function, block or inlined call with ranges */
     bool dropped;      /* it describes code that the linker dropped */
+    bool is_empty;     /* its DW_AT_low_pc and DW_AT_high_pc are one address */
     bool has_frame_base;
     bool has_child;
     bool has_call_site;

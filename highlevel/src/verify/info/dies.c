@@ -49,7 +49,7 @@ DWKI_ALWAYS_INLINE void open_scope(dwki_die_scope *scope, const dwki_die_scope *
     scope->ranged = is_function ? 0 : parent->ranged;
     scope->dropped = parent->dropped && !is_function;
     scope->has_frame_base = parent->has_frame_base;
-    scope->has_child = scope->has_call_site = false;
+    scope->is_empty = scope->has_child = scope->has_call_site = false;
     scope->first_range = scope->end_range = parent->end_range;
     scope->byte_size = DWKI_UNKNOWN_SIZE;
     scope->last_member = (dwk_range){0, 0};

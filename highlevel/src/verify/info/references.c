@@ -93,6 +93,12 @@ static bool origins_return_to(const dwk_die *start, dwk_die origin)
     return false;
 }
 
+static bool is_generic_origin(const dwk_attr *attr, const dwk_die *target)
+{
+    return attr->name == DWK_AT_abstract_origin && target->tag == DWK_TAG_constant &&
+           dwk_die_has_attr(target, DWK_AT_declaration);
+}
+
 void dwki_check_reference(dwki_unit_state *s, const dwki_entry *entry, const dwk_attr *attr)
 {
     const dwk_die *die = entry->die;
@@ -101,9 +107,12 @@ void dwki_check_reference(dwki_unit_state *s, const dwki_entry *entry, const dwk
                                        : follow_anywhere(s, attr, &target)))
         return;
     if (!(dwki_tag_kind(target.tag) & target_kinds(entry, attr->name)))
-        DWKI_UNIT_REPORT(s, REFERENCE_TAG, attr->offset, "%s of %s points to the %s at " DWKI_HEX,
-                         dwki_attribute_name(attr->name), dwki_tag_name(die->tag),
-                         dwki_tag_name(target.tag), target.offset);
+        dwki_report(s->v,
+                    is_generic_origin(attr, &target) ? DWKI_CHECK_ORIGIN_GENERIC
+                                                     : DWKI_CHECK_REFERENCE_TAG,
+                    s->section, attr->offset, "%s of %s points to the %s at " DWKI_HEX,
+                    dwki_attribute_name(attr->name), dwki_tag_name(die->tag),
+                    dwki_tag_name(target.tag), target.offset);
 
     /* Every cycle has a link that does not lead back within its unit, so only those are tried. */
     bool is_origin = attr->name == DWK_AT_abstract_origin || attr->name == DWK_AT_specification;

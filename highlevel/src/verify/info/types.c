@@ -218,6 +218,8 @@ static bool member_offset(const dwk_attr *location, uint64_t *offset)
 /* GNAT marks the records whose layout is in their members' names, and not in their offsets. */
 static bool is_placeholder(const dwki_unit_state *s, const dwki_die_scope *record)
 {
+    if (record->byte_size == 0 && (s->language.traits & DWKI_LANGUAGE_COMPILE_TIME_TYPES))
+        return true;
     dwk_die die;
     const char *name;
     return dwk_unit_die_at(s->unit, record->offset, &die, NULL) == DWK_OK &&

@@ -26,6 +26,7 @@ typedef struct dwki_unit_state {
     bool has_dropped_code;
     bool chain_refused;   /* a chain of types was too long, which is said once */
     bool names_refused;   /* a template's name was too complex, so no more are rebuilt */
+    uint64_t dropped_end; /* see dwki_note_dropped */
     uint64_t list_budget; /* how many more list entries may be read */
 
     dwki_die_starts starts;

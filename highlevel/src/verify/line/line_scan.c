@@ -179,6 +179,11 @@ static bool in_unit(scanner *c, uint64_t address)
     return found;
 }
 
+DWKI_ALWAYS_INLINE bool lacks_file(const dwki_line_facts *facts, const dwk_line_row *row)
+{
+    return facts->files_known && (row->file < facts->first_file || row->file >= facts->end_file);
+}
+
 /* The check that a row fails, or DWKI_CHECK_COUNT. The row before it has given way to it, and so
  * the extent of that one is known. */
 DWKI_ALWAYS_INLINE dwki_check row_fault(scanner *c, const dwk_line_row *row)
@@ -186,8 +191,7 @@ DWKI_ALWAYS_INLINE dwki_check row_fault(scanner *c, const dwk_line_row *row)
     const dwki_line_facts *facts = c->facts;
     uint64_t last = c->sequence.last_address;
     bool is_end = row->flags & DWK_LINE_END_SEQUENCE;
-    if (!is_end && facts->files_known &&
-        (row->file < facts->first_file || row->file >= facts->end_file))
+    if (!is_end && lacks_file(facts, row))
         return DWKI_CHECK_LINE_FILE_INDEX;
     if (!is_end && row->line > INT32_MAX)
         return DWKI_CHECK_LINE_NUMBER;
@@ -255,6 +259,11 @@ static dwk_status take_row(scanner *c, const dwk_line_op *op)
     }
     if (!current->faulted)
         current->faulted = !check_row(c, op);
+    /* An empty sequence keeps the initial file, 1, even in a table with no such file. */
+    if ((op->row.flags & DWK_LINE_END_SEQUENCE) && !current->faulted &&
+        lacks_file(c->facts, &op->row) && (current->has_rows || op->row.file != 1))
+        REPORT(c, LINE_END_FILE_INDEX, op->offset,
+               "the sequence ends in file %u, which the table lacks", op->row.file);
     current->has_rows = true;
     current->last_address = op->row.address;
     c->v->summary.line_rows += !c->scan->quiet;

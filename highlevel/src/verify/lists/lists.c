@@ -172,6 +172,14 @@ static void check_table(dwki_verifier *v, const dwk_table_header *table)
     check_unused(v, table->section, table->lists_offset, table->end_offset);
 }
 
+static bool is_unused(dwki_verifier *v, const dwk_section *section)
+{
+    dwki_verified_file *file = dwki_verifier_file(v);
+    _Atomic(uint64_t) *bits = file->list_bytes[section->id];
+    return bits && section->instance == 0 && !file->lists_unknown &&
+           find_bit(bits, 0, section->bytes.size, true) == section->bytes.size;
+}
+
 static void check_tables(dwki_verifier *v, const dwk_section *section)
 {
     dwk_table_header table;
@@ -182,7 +190,9 @@ static void check_tables(dwki_verifier *v, const dwk_section *section)
          offset = table.end_offset) {
         if (status != DWK_OK) {
             /* What seems to follow a bad header would only be more noise. */
-            dwki_report_error(v, DWKI_CHECK_LIST_TABLE_HEADER, section, offset, &error);
+            dwki_report_error(
+                v, is_unused(v, section) ? DWKI_CHECK_STRAY_BYTES : DWKI_CHECK_LIST_TABLE_HEADER,
+                section, offset, &error);
             return;
         }
         check_table(v, &table);

@@ -85,6 +85,16 @@ static bool is_tls_offset(uint32_t opcode)
     return opcode == DWK_OP_const4u || opcode == DWK_OP_const8u || opcode == DWK_OP_constx;
 }
 
+static bool is_listed_value(const expression_site *site)
+{
+    dwk_expr_iter iter = dwk_expr_begin(site->bytes, site->s->info->encoding);
+    for (dwk_expr_op op; dwk_expr_next(&iter, &op, NULL) == DWK_OK;) {
+        if (op.opcode == DWK_OP_stack_value)
+            return site->section != site->s->section;
+    }
+    return false;
+}
+
 /* These bugs of compilers are in most large builds, and each costs a debugger one value.
  * They have checks of their own, so that a build can be gated on all other faults of their kind.
  * Returns DWKI_CHECK_COUNT for any other finding. */
@@ -100,10 +110,15 @@ static dwki_check known_compiler_bug(const expression_site *site,
     dwk_bytes rest = {site->bytes.data + offset, site->bytes.size - (size_t)offset};
     dwk_expr_iter iter = dwk_expr_begin(rest, site->s->info->encoding);
     dwk_expr_op op;
-    if (!site->s->is_from_gcc || dwk_expr_next(&iter, &op, NULL) != DWK_OK)
+    if (dwk_expr_next(&iter, &op, NULL) != DWK_OK)
         return DWKI_CHECK_COUNT;
 
     uint32_t opcode = dwk_expr_standard_opcode(op.opcode);
+    if (!site->s->is_from_gcc)
+        return strcmp(finding->id, "expr-stack-underflow") == 0 && offset > 0 &&
+                       opcode >= DWK_OP_and && opcode <= DWK_OP_xor && is_listed_value(site)
+                   ? DWKI_CHECK_EXPR_LOST_OPERAND
+                   : DWKI_CHECK_COUNT;
     if (strcmp(finding->id, "expr-reference") == 0 && opcode == DWK_OP_implicit_pointer &&
         op.operands[0] == 0 && site->s->info->is_split)
         return DWKI_CHECK_EXPR_NULL_POINTEE;
@@ -285,9 +300,23 @@ static void check_views(dwki_unit_state *s, const dwk_attr *attr, uint64_t pair_
                     "the list has " DWKI_DEC " pairs of view numbers", pair_count);
 }
 
+static bool is_readable_list(const dwk_attr *attr)
+{
+    dwk_list_iter iter;
+    dwk_list_entry first;
+    return dwk_attr_list(attr, &iter, NULL) >= 0 && dwk_list_next(&iter, &first, NULL) >= 0;
+}
+
 static void check_list(dwki_unit_state *s, const dwki_entry *entry, const dwki_die_scope *scope,
                        const dwk_attr *attr)
 {
+    if (attr->name == DWK_AT_frame_base && !entry->plan->has_children && !s->lacks_skeleton &&
+        !is_readable_list(attr)) {
+        dwki_verifier_file(s->v)->lists_unknown = true;
+        DWKI_UNIT_REPORT(s, FRAME_BASE_UNUSED, attr->offset, "no list can be read at " DWKI_HEX,
+                         attr->raw);
+        return;
+    }
     dwki_list_walk walk;
     if (!dwki_list_walk_begin(s, attr, &walk))
         return;

@@ -19,4 +19,12 @@ size_t dwki_ranges_merge(dwki_owned_range *sorted, size_t count);
 const dwki_owned_range *dwki_ranges_holding(const dwki_owned_range *ranges, size_t count,
                                             dwk_range range);
 
+/* gold leaves the functions of a dropped section at their offsets in it, which can be live
+ * addresses. Given a dropped range, this raises `*end` to how far such functions may reach. */
+static inline void dwki_note_dropped(dwk_range range, unsigned address_size, uint64_t *end)
+{
+    if (range.begin < dwki_address_mask(address_size) - 1 && range.end > *end)
+        *end = range.end;
+}
+
 #endif

@@ -9,6 +9,7 @@ static void add_range(dwki_unit_state *s, dwki_die_scope *scope, dwk_range range
     range = dwki_without_mode_bits(s->program, range);
     if (dwki_is_dropped(s->program, range.begin, s->info->encoding.address_size)) {
         *saw_dropped = true;
+        dwki_note_dropped(range, s->info->encoding.address_size, &s->dropped_end);
         /* A unit's range at 0 may also hold live functions. */
         if (scope->kind == DWKI_UNIT && range.end > range.begin &&
             dwk_context_is_live(s->program, range.begin))
@@ -31,12 +32,15 @@ static void read_pc_pair(dwki_unit_state *s, const dwki_entry *entry, dwki_die_s
     const dwk_attr *low = dwki_keyed(entry, DWKI_KEY_LOW_PC),
                    *high = dwki_keyed(entry, DWKI_KEY_HIGH_PC);
     dwk_range range;
-    if (!low || scope->dropped || dwk_attr_address(low, &range.begin, NULL) != DWK_OK)
+    /* What an empty function holds must be empty or dropped too, wherever it was put. */
+    bool is_judged = !scope->dropped || s->scopes.items[scope->function].is_empty;
+    if (!low || !is_judged || dwk_attr_address(low, &range.begin, NULL) != DWK_OK)
         return;
     if (dwki_is_constant(high))
         range.end = range.begin + high->raw;
     else if (dwk_attr_address(high, &range.end, NULL) != DWK_OK)
         return;
+    scope->is_empty = range.begin == range.end && scope->kind != DWKI_UNIT;
     add_range(s, scope, range, s->section, high->offset, saw_dropped);
 }
 
@@ -65,8 +69,10 @@ static void read_skeleton_ranges(dwki_unit_state *s, const dwk_die *root, bool *
     if (dwk_die_ranges(root, &iter, NULL) != DWK_OK)
         return;
     for (dwk_range range; dwk_range_next(&iter, &range, NULL) == DWK_OK && !s->v->stopped;) {
-        if (dwki_is_dropped(s->program, range.begin, s->info->encoding.address_size))
+        if (dwki_is_dropped(s->program, range.begin, s->info->encoding.address_size)) {
             *saw_dropped = true;
+            dwki_note_dropped(range, s->info->encoding.address_size, &s->dropped_end);
+        }
         if (dwk_context_is_live(s->program, range.begin))
             dwki_ranges_add(s->v, &s->ranges, range, root->offset);
     }
@@ -96,13 +102,13 @@ static void report_overlap(dwki_unit_state *s, dwki_check check, const dwki_owne
                 later->range.end, earlier->range.begin, earlier->range.end, earlier->owner);
 }
 
-/* gold leaves dropped code at its offset in its section, which can be a live address. */
+/* Folded functions have just the same range. */
 static bool is_shared_by_design(const dwki_unit_state *s, const dwki_owned_range *earlier,
                                 const dwki_owned_range *later)
 {
     return (earlier->range.begin == later->range.begin && earlier->range.end == later->range.end) ||
-           (s->language.traits & DWKI_LANGUAGE_IS_ASSEMBLY) || s->has_dropped_code ||
-           dwki_is_overlaid(s->program, later->range.begin);
+           (s->language.traits & DWKI_LANGUAGE_IS_ASSEMBLY) ||
+           later->range.begin < s->dropped_end || dwki_is_overlaid(s->program, later->range.begin);
 }
 
 static void report_own_overlap(dwki_unit_state *s, const dwki_owned_range *earlier,
@@ -137,7 +143,8 @@ static bool has_ranges(const dwki_die_scope *scope)
 static bool escapes(dwki_unit_state *s, const dwki_die_scope *scope, const dwki_die_scope *outer,
                     dwki_check check)
 {
-    for (size_t i = scope->first_range; i < scope->end_range && has_ranges(outer); i++) {
+    for (size_t i = scope->first_range;
+         i < scope->end_range && (has_ranges(outer) || outer->is_empty); i++) {
         dwk_range range = s->ranges.items[i].range;
         if (!dwki_scope_holds(s, outer, range)) {
             dwki_report(s->v, check, s->section, scope->offset,
@@ -153,11 +160,12 @@ static void place_ranges(dwki_unit_state *s, dwki_die_scope *scope, uint32_t dep
 {
     const dwki_die_scope *scopes = s->scopes.items;
     bool is_function = scope->function == depth;
+    uint32_t block = scopes[depth - 1].is_empty ? depth - 1 : scope->ranged;
     if (is_function)
         escapes(s, scope, &scopes[0], DWKI_CHECK_RANGE_OUTSIDE_PARENT);
     else if (!escapes(s, scope, &scopes[scope->function], DWKI_CHECK_RANGE_OUTSIDE_PARENT) &&
-             scope->ranged > scope->function)
-        escapes(s, scope, &scopes[scope->ranged], DWKI_CHECK_RANGE_OUTSIDE_BLOCK);
+             block > scope->function)
+        escapes(s, scope, &scopes[block], DWKI_CHECK_RANGE_OUTSIDE_BLOCK);
 
     if (!is_function && scope->kind != DWKI_BLOCK && scope->kind != DWKI_INLINED)
         return;

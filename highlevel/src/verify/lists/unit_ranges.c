@@ -19,8 +19,7 @@ static bool afford_list(const dwk_die *root, uint64_t *budget)
     return false;
 }
 
-/* Adds a unit's live ranges, owned by its index. gold leaves dropped code at addresses that can
- * be live, so a unit that has some is left out. */
+/* Adds a unit's ranges, owned by its index, but for those that may be of dropped code. */
 static void add_unit(dwki_verifier *v, const dwk_unit *unit, dwki_range_array *ranges,
                      uint64_t *budget)
 {
@@ -30,14 +29,19 @@ static void add_unit(dwki_verifier *v, const dwk_unit *unit, dwki_range_array *r
     if (info->is_split || dwk_unit_root(unit, &root, NULL) != DWK_OK ||
         !afford_list(&root, budget) || dwk_die_ranges(&root, &iter, NULL) != DWK_OK)
         return;
-    size_t before = ranges->count;
+    size_t kept = ranges->count, first = kept;
+    uint64_t dropped_end = 0;
     for (dwk_range range; dwk_range_next(&iter, &range, NULL) == DWK_OK;) {
-        if (dwki_is_dropped(v->context, range.begin, info->encoding.address_size)) {
-            ranges->count = before;
-            return;
-        }
-        dwki_ranges_add(v, ranges, range, info->index);
+        if (dwki_is_dropped(v->context, range.begin, info->encoding.address_size))
+            dwki_note_dropped(range, info->encoding.address_size, &dropped_end);
+        else
+            dwki_ranges_add(v, ranges, range, info->index);
     }
+    for (size_t i = first; i < ranges->count; i++) {
+        if (ranges->items[i].range.begin >= dropped_end)
+            ranges->items[kept++] = ranges->items[i];
+    }
+    ranges->count = kept;
 }
 
 static void report_overlap(dwki_verifier *v, const dwki_owned_range *earlier,

@@ -11,8 +11,16 @@ enum {
 };
 
 enum {
-    LARGEST_FUNCTION = 1 << 24
+    LARGEST_FUNCTION = 1 << 24,
+    MAX_BAD_HEADERS = 4 /* in a row */
 };
+
+typedef struct table_extent {
+    uint64_t base;
+    uint64_t end;
+    unsigned entry_size;
+    size_t users; /* the units whose base is at one of its entries */
+} table_extent;
 
 typedef struct table_check {
     dwki_verifier *v;
@@ -21,8 +29,8 @@ typedef struct table_check {
     uint64_t strings_end;       /* just past the last terminator */
     dwki_check inside;          /* for an offset inside a string; DWKI_CHECK_COUNT until known */
     uint64_t image_end;
-    DWKI_ARRAY(uint64_t) bases;
-    bool all_read; /* `bases` has every table's */
+    DWKI_ARRAY(table_extent) tables;
+    bool all_read; /* `tables` has every one */
 } table_check;
 
 /* Hashes each string from its end, so that every ending's hash appears on the way. The first pass
@@ -108,14 +116,20 @@ static void check_tables(table_check *c, uint64_t begin, uint64_t end)
 {
     dwki_verifier *v = c->v;
     dwk_table_header table = {.end_offset = begin};
-    while (table.end_offset < end && !v->stopped) {
+    for (int failures = 0; table.end_offset < end && !v->stopped;) {
         dwk_error error;
         if (dwk_table_header_read(c->section, table.end_offset, &table, &error) != DWK_OK) {
             dwki_report_error(v, DWKI_CHECK_TABLE_HEADER, c->section, table.offset, &error);
             c->all_read = false;
-            return;
+            /* Its length still leads to the next, unless the tables seem lost altogether. */
+            if (++failures == MAX_BAD_HEADERS)
+                return;
+            continue;
         }
-        dwki_tables_ok(v, DWKI_PUSH(v->memory, &c->bases, NULL, table.base));
+        failures = 0;
+        unsigned entry_size = c->strings ? table.encoding.offset_size : table.encoding.address_size;
+        dwki_tables_ok(v, DWKI_PUSH(v->memory, &c->tables, NULL,
+                                    (table_extent){table.base, table.end_offset, entry_size, 0}));
         if (table.lists_offset != table.end_offset || table.end_offset > end)
             dwki_report(v, DWKI_CHECK_TABLE_HEADER, c->section, table.offset,
                         "length " DWKI_HEX " is not that of whole entries in the unit's part",
@@ -138,22 +152,47 @@ static bool root_attr(const dwk_unit *unit, uint32_t name, dwk_attr *attr)
            dwk_die_attr(&root, name, attr, NULL) == DWK_OK;
 }
 
+/* The table in which an entry starts at `base`, or that ends there. NULL if there is none. */
+static table_extent *table_at(const table_check *c, uint64_t base)
+{
+    size_t before = dwki_count_up_to(c->tables.items, c->tables.count, sizeof(table_extent),
+                                     offsetof(table_extent, base), base);
+    table_extent *table = before > 0 ? &c->tables.items[before - 1] : NULL;
+    return table && base <= table->end && (base - table->base) % table->entry_size == 0 ? table
+                                                                                        : NULL;
+}
+
+static bool own_base(const table_check *c, size_t unit_index, uint32_t name, dwk_attr *base)
+{
+    return root_attr(dwki_tables_unit(c->v, unit_index), name, base) &&
+           !dwk_unit_get_info(base->unit)->is_split;
+}
+
 static void check_bases(table_check *c, uint32_t name)
 {
     size_t count = c->all_read ? dwki_tables_unit_count(c->v) : 0;
+    bool all_at_start = true;
+    dwk_attr base;
     for (size_t i = 0; i < count; i++) {
-        dwk_attr base;
-        if (!root_attr(dwki_tables_unit(c->v, i), name, &base))
+        if (!own_base(c, i, name, &base))
+            continue;
+        table_extent *table = table_at(c, base.raw);
+        all_at_start &= table && table->base == base.raw;
+        if (table)
+            table->users++;
+    }
+    for (size_t i = 0; i < count && !all_at_start; i++) {
+        if (!own_base(c, i, name, &base))
+            continue;
+        const table_extent *table = table_at(c, base.raw);
+        if (table && table->base == base.raw)
             continue;
         const dwk_unit_info *unit = dwk_unit_get_info(base.unit);
-        size_t before =
-            dwki_count_up_to(c->bases.items, c->bases.count, sizeof(uint64_t), 0, base.raw);
-        if (unit->is_split || (before > 0 && c->bases.items[before - 1] == base.raw))
-            continue;
         c->v->unit = base.unit;
         c->v->die_offset = unit->root_offset;
-        dwki_report(c->v, DWKI_CHECK_TABLE_BASE, unit->section, base.offset,
-                    "%s " DWKI_HEX " does not follow a header of %s",
+        dwki_report(c->v,
+                    table && table->users > 1 ? DWKI_CHECK_TABLE_SHARED : DWKI_CHECK_TABLE_BASE,
+                    unit->section, base.offset, "%s " DWKI_HEX " does not follow a header of %s",
                     dwk_constant_name(DWK_FAMILY_AT, name), base.raw, c->section->name);
     }
     c->v->unit = NULL;
@@ -228,11 +267,11 @@ void dwki_verify_string_offsets(dwki_verifier *v)
     if (begin_strings(&c, v, DWK_SECTION_STR_OFFSETS, DWK_SECTION_STR)) {
         check_tables(&c, 0, c.section->bytes.size);
         check_bases(&c, DWK_AT_str_offsets_base);
-        dwki_release(v->memory, c.bases.items);
+        dwki_release(v->memory, c.tables.items);
     }
     if (begin_strings(&c, v, DWK_SECTION_STR_OFFSETS_DWO, DWK_SECTION_STR_DWO)) {
         check_split_parts(&c);
-        dwki_release(v->memory, c.bases.items);
+        dwki_release(v->memory, c.tables.items);
     }
 }
 
@@ -276,5 +315,5 @@ void dwki_verify_address_tables(dwki_verifier *v)
         return;
     check_tables(&c, 0, c.section->bytes.size);
     check_bases(&c, DWK_AT_addr_base);
-    dwki_release(v->memory, c.bases.items);
+    dwki_release(v->memory, c.tables.items);
 }
