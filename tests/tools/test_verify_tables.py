@@ -155,6 +155,8 @@ plant_edit("table-shared", SECOND_UNIT, "8 # second", "16", link=True)
 plant_edit("table-base", SECOND_UNIT, "8 # second", "12", link=True)
 plant_edit("aranges-extra", edit(UNIT, "f, 16 #", "0, 64 #"), "0, 64 #", "f + 1, 16 #", link=True,
            flags=["-Ttext=0"])
+plant_edit("aranges-missing", edit(UNIT, "f, 16 #", "g + 8, 0 #"), ".quad f; .byte 16", ".quad g; .byte 16",
+           link=True, flags=["-Ttext=0"])
 plant_pair("aranges-partial", "gcc5", "aranges-half")
 plant_pair("pubnames-type-unit", "gcc5-split-first.o", "gcc4-split-first.o")
 plant_pair("names-partial", "clang5-names", "half-indexed")

@@ -91,6 +91,9 @@ static void check_unlisted(aranges_check *c, const dwk_unit *unit)
         return;
     uint64_t set_offset = c->set_offsets[dwk_unit_get_info(unit)->index];
     while (dwk_range_next(&iter, &range, NULL) == DWK_OK) {
+        /* Xtensa's ld empties the entry of dropped code, which in firmware is at a live address. */
+        if (range.begin == 0 && dwki_is_contested(c->v->context, 0))
+            continue;
         if (!dwk_context_is_live(c->v->context, range.begin) ||
             dwki_tables_holds(&c->listed, range))
             continue;
