@@ -67,6 +67,9 @@ typedef struct dwki_instruction {
     uint64_t overwritten; /* a bit for each register that gets a new value, after the effects */
     uint64_t list;        /* the registers of a DWKI_LOAD_LIST or DWKI_STORE_LIST */
     dwki_effect effects[3];
+    /* Bit N is set if assembly may have a label N bytes into it: after a prefix that is written as
+     * an instruction, or between two that are decoded as one. */
+    uint16_t seams;
     uint8_t effect_count;
     uint8_t size;
     uint8_t flow;
@@ -145,6 +148,12 @@ static inline uint64_t dwki_written_registers(const dwki_instruction *insn)
     for (const dwki_effect *e = insn->effects; e < insn->effects + insn->effect_count; e++)
         written |= e->kind == DWKI_LOAD_LIST ? insn->list : dwki_register_bit(e->target);
     return written & ~dwki_register_bit(DWKI_SCRATCH);
+}
+
+/* Whether a place `offset` bytes from an instruction's start is inside it, and no seam. */
+static inline bool dwki_splits(uint64_t offset, unsigned size, unsigned seams)
+{
+    return offset > 0 && offset < size && !(seams >> offset & 1);
 }
 
 /* What an instruction adds to `reg`, if that is all that it does. Otherwise 0. */

@@ -214,6 +214,7 @@ static void decode_auipc(uint32_t word, uint32_t following, dwki_instruction *in
         return;
     if ((following & 0x707f) == JALR) {
         insn->size = 8;
+        insn->seams = 1 << 4;
         jump_and_link(insn, integer(dwki_bits(following, 11, 7)), distance);
     } else if (opcode == OP_IMM || opcode == LOAD || opcode == LOAD_FP) {
         dwki_name_data(insn, insn->address + (uint64_t)distance);

@@ -296,6 +296,24 @@ static bool decode_rex2(const ZydisDecoder *decoder, dwk_bytes code,
     return true;
 }
 
+/* Those that give an instruction its operands or its opcode are never written apart from it. */
+static uint16_t seams_after_prefixes(const ZydisDecodedInstruction *decoded)
+{
+    unsigned seams = 0;
+    for (unsigned i = 0; i < decoded->raw.prefix_count; i++) {
+        uint8_t prefix = decoded->raw.prefixes[i].value;
+        bool sizes_operands = prefix == 0x66 || prefix >> 4 == 4;
+        if (decoded->raw.prefixes[i].type != ZYDIS_PREFIX_TYPE_MANDATORY &&
+            (!sizes_operands || decoded->raw.prefixes[i].type == ZYDIS_PREFIX_TYPE_IGNORED ||
+             decoded->mnemonic == ZYDIS_MNEMONIC_CALL || decoded->mnemonic == ZYDIS_MNEMONIC_NOP))
+            seams |= 2u << i;
+    }
+    /* These two are also written as `rep` and an older instruction. */
+    if (decoded->mnemonic == ZYDIS_MNEMONIC_PAUSE || decoded->mnemonic == ZYDIS_MNEMONIC_TZCNT)
+        seams |= 2;
+    return (uint16_t)seams;
+}
+
 static void decode(dwk_bytes code, uint32_t *mode, dwki_instruction *insn)
 {
     (void)mode;
@@ -311,6 +329,7 @@ static void decode(dwk_bytes code, uint32_t *mode, dwki_instruction *insn)
         return;
     }
     insn->size = decoded.length;
+    insn->seams = seams_after_prefixes(&decoded);
     decode_data(&decoded, operands, insn);
     if (!decode_flow(&decoded, insn) && !decode_effects(&decoded, operands, insn))
         decode_writes(&decoded, operands, insn);

@@ -92,7 +92,11 @@ dwk_status dwk_finding_locate(const dwk_context *context, const dwk_finding *fin
     if ((finding->flags & DWK_FINDING_HAS_DIE) &&
         dwk_unit_die_at(unit, finding->die_offset, &die, NULL) == DWK_OK)
         place_die(die, place);
-    if (!place->function_die.unit && (finding->flags & DWK_FINDING_HAS_ADDRESS)) {
+    /* A check of machine code knows the very line at which a debugger goes wrong. */
+    bool is_of_code = strncmp(finding->check->id, "code-", 5) == 0;
+    if ((is_of_code || !place->function_die.unit) && (finding->flags & DWK_FINDING_HAS_ADDRESS)) {
+        if (is_of_code)
+            place->source.file = NULL;
         const dwk_unit *covering =
             place_address(address_space(context, finding), finding->address, place);
         unit = unit ? unit : covering;

@@ -84,6 +84,16 @@ bool dwki_check_missing_fde(dwki_verifier *v, const dwki_code_function *f);
 uint64_t dwki_check_coverage(dwki_verifier *v, const dwki_code_function *f,
                              const dwki_verdict *verdict);
 
+/* Whether a decoded function's instructions surely start where they seem to. */
+bool dwki_boundaries_are_sure(const dwki_code_function *f);
+
+/* Checks that a decoded function's unwind rows and exception table fall on its instructions. */
+dwk_status dwki_check_boundaries(dwki_verifier *v, const dwki_code_function *f);
+
+/* Adds the tasks that hold each unit's debug information to the code: see debug_info/audit.h. */
+struct dwki_run;
+dwk_status dwki_add_audit_tasks(struct dwki_run *run, dwki_code_program *program, dwk_error *error);
+
 /* The check that a mismatch comes under, unless it is excused. */
 dwki_check dwki_mismatch_check(const dwki_machine *machine, const dwki_mismatch *mismatch);
 

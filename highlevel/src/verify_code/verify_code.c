@@ -18,6 +18,7 @@ static dwk_status check_function(dwki_verifier *v, code_job *job, dwki_code_func
                                  const dwki_code_extent *extent)
 {
     DWKI_TRY(dwki_function_decode(f, extent, NULL));
+    DWKI_TRY(dwki_check_boundaries(v, f));
     DWKI_TRY(dwki_function_read_rules(f, NULL));
     dwki_verdict verdict;
     DWKI_TRY(dwki_check_rows(f, &verdict));
@@ -72,10 +73,11 @@ static dwk_status plan(dwki_run *run, dwk_error *error)
     code_job *job = run->job.subject;
     dwki_code_program *program = &job->program;
     DWKI_TRY(dwki_program_open(program, run->job.context, job->loose, run->job.memory, error));
-    if (program->fdes.count == 0)
-        return DWK_OK;
-    DWKI_TRY(dwki_verdicts_init(&job->verdicts, program, error));
-    return add_tasks(run, job, error);
+    if (program->fdes.count > 0) {
+        DWKI_TRY(dwki_verdicts_init(&job->verdicts, program, error));
+        DWKI_TRY(add_tasks(run, job, error));
+    }
+    return dwki_add_audit_tasks(run, program, error);
 }
 
 static dwk_status verify_code(const dwk_context *context, const dwki_loose_code *loose,
