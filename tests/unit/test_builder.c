@@ -251,7 +251,7 @@ START_TEST(a_jit_object_opens_and_verifies)
     ck_assert_uint_eq(dwk_context_target(context)->arch, options.arch);
     dwk_symbol_match symbol;
     assert_ok(dwk_context_symbol_by_name(context, "generated", &symbol, NULL));
-    ck_assert(symbol.size == 16);
+    ck_assert(symbol.address == 0x1000 && symbol.size == 16);
     dwk_verify_summary summary;
     assert_ok(dwk_verify(context, NULL, &summary, NULL));
     ck_assert(summary.errors + summary.warnings == 0 && summary.dies == 4 &&
