@@ -156,13 +156,23 @@ static bool escapes(dwki_unit_state *s, const dwki_die_scope *scope, const dwki_
     return false;
 }
 
+/* An assembler takes a function's size from the source, and its unit's from the code. */
+static dwki_check outside_unit_check(const dwki_unit_state *s, const dwki_die_scope *function)
+{
+    uint64_t start = s->ranges.items[function->first_range].range.begin;
+    return (s->language.traits & DWKI_LANGUAGE_IS_ASSEMBLY) &&
+                   dwki_scope_holds(s, &s->scopes.items[0], (dwk_range){start, start + 1})
+               ? DWKI_CHECK_RANGE_PAST_UNIT
+               : DWKI_CHECK_RANGE_OUTSIDE_PARENT;
+}
+
 static void place_ranges(dwki_unit_state *s, dwki_die_scope *scope, uint32_t depth)
 {
     const dwki_die_scope *scopes = s->scopes.items;
     bool is_function = scope->function == depth;
     uint32_t block = scopes[depth - 1].is_empty ? depth - 1 : scope->ranged;
     if (is_function)
-        escapes(s, scope, &scopes[0], DWKI_CHECK_RANGE_OUTSIDE_PARENT);
+        escapes(s, scope, &scopes[0], outside_unit_check(s, scope));
     else if (!escapes(s, scope, &scopes[scope->function], DWKI_CHECK_RANGE_OUTSIDE_PARENT) &&
              block > scope->function)
         escapes(s, scope, &scopes[block], DWKI_CHECK_RANGE_OUTSIDE_BLOCK);
