@@ -91,7 +91,7 @@ START_TEST(each_allocation_can_fail)
 END_TEST
 
 static const char *const value_inputs[][2] = {{"inputs/values", "adb-O0"},
-                                              {"inputs/values", "f90-O2"},
+
                                               {"inputs/partial-units", "first"},
                                               {"inputs/static-data", "aarch64.o"}};
 

@@ -103,6 +103,7 @@ START_TEST(c_values_lead_to_their_parts)
     ck_assert_int_eq(number(element(local("grid"), 2, 1, 2)), 6);
     ck_assert_int_eq(number(element(local("sized"), 1, 2, 0)), 4);
     ck_assert_int_eq(number(pointee(local("text"))), 'c');
+    ck_assert_int_eq(number(element(local("broad"), 1, 2, 0)), 'd');
     ck_assert(real(local("extended")) == 2.5 && real(local("whole")) == -42);
     ck_assert(local("buffer").is_text && !local("grid").is_text);
 
@@ -290,7 +291,7 @@ START_TEST(fortran_arrays_are_read_through_their_descriptors)
 {
     stop_in_show("f90-O0");
     ck_assert(real(element(local("matrix"), 2, 1, 2)) == 3.5);
-    ck_assert_int_eq(number(element(local("offset"), 1, 6, 0)), 60);
+    ck_assert_int_eq(number(element(local("offset"), 1, -1, 0)), 60);
     ck_assert_int_eq(number(element(local("unsized"), 1, 6, 0)), 6);
     ck_assert_int_eq(number(element(local("word"), 1, 2, 0)), 'e');
     dwk_datum section = local("section"), loose = local("loose");

@@ -50,6 +50,8 @@ procedure Kinds is
    type Holder is record Flag : Boolean; Inner : Tinies; end record;
    pragma Pack (Holder);
    type By_Colour is array (Colour) of Integer;
+   type By_Code is array (Coded) of Integer;
+   type Mark is ('a', 'B');
    type Vector is array (Integer range <>) of Integer;
    type Matrix is array (1 .. 2, 1 .. 3) of Integer;
    type Column_Matrix is array (1 .. 2, 1 .. 3) of Integer;
@@ -94,6 +96,10 @@ procedure Kinds is
       Small_Grid : Bit_Grid := ((1, 2, 3), (-1, -2, -3));
       Held : Holder := (True, (1, -2, 3, -4));
       Per_Hue : By_Colour := (1, 2, 3, 4);
+      Per_Code : By_Code := (5, 6);
+      Lower : Mark := 'a';
+      Capital : Mark := 'B';
+      Negatives : Vector (-3 .. -1) := (1, 2, 3);
       Shifted : Vector (-1 .. 1) := (7, 8, 9);
       Sized : Vector (1 .. Count) := (others => 4);
       Grid : Matrix := ((1, 2, 3), (4, 5, 6));
@@ -119,6 +125,7 @@ procedure Kinds is
          Keep (Heap'Address); Keep (Nowhere'Address); Keep (Link'Address); Keep (Child'Address);
          Keep (Packet'Address); Keep (Upper'Address); Keep (Last'Address);
          Keep (Given'Address); Keep (Numbers'Address);
+         Keep (Per_Code'Address); Keep (Lower'Address); Keep (Capital'Address); Keep (Negatives'Address);
          Stop;
       end loop;
       Keep (Alias'Address);

@@ -30,6 +30,8 @@ contains
     integer(8), volatile :: wide
     real, volatile :: single
     real(8), volatile :: double
+    real(16), volatile :: quad
+    real(10), volatile :: extended
     complex, volatile :: pair
     logical, volatile :: yes
     character, volatile :: letter
@@ -53,10 +55,12 @@ contains
     letter = 'x'; word = 'hello'; words = ['ab', 'cd']; broad = 4_'wide'; grown = 'longer'
     line = [1, 2, 3, 4, 5]; shifted = [7, 8, 9]; grid = reshape([1, 2, 3, 4, 5, 6], [2, 3]); zeros = 0
     matrix = reshape([1.5, 2.5, 3.5, 4.5], [2, 2])
-    allocate(offset(5:6), nothing(0), boxed); offset(:) = [50, 60]; boxed = 11
+    allocate(offset(-2:-1), nothing(0), boxed); offset(:) = [50, 60]; boxed = 11
     alias => line(1:5:2); backwards => line(5:1:-1); nullify(loose)
     place = point(1, 2); places = [point(3, 4), point(5, 6)]; xs => places%y; child = spot(1, 2, 0.5)
     full%items = [8, 9]; full%label = 'tag'; bags(1)%items = [1]; bags(2)%items = [2, 3]
+    quad = 1.5; extended = 2.5
+    if (allocated(never)) print *, never
     automatic = 4; ci = 4711; cr = [0.5, 2.5]
     call stop_here()
     print *, section, rank(any_rank), explicit, unsized(1), text, rank(scalar_rank), present(missing), ci, answer

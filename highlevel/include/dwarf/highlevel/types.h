@@ -100,7 +100,9 @@ DWK_API dwk_status dwk_variant_ranges(const dwk_variant *variant, dwk_variant_ra
 
 typedef struct dwk_dimension {
     dwk_die die;
-    int64_t lower_bound; /* the language's default, where none is stated */
+    /* The language's default, where none is stated. Ada's enumerations index by position, from 0.
+     */
+    int64_t lower_bound;
     uint64_t count;
     bool is_known; /* false if a bound is absent, or known only at run time */
     uint64_t reserved_[3];

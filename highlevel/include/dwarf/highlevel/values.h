@@ -10,7 +10,7 @@
  * Make one with dwk_datum_of_variable, dwk_datum_of_global or dwk_datum_at. Go to its members,
  * variant, elements or pointee. Take its number, bytes or text.
  *
- * A datum needs no clean-up, and holds no bytes: each call reads the target again. It borrows its
+ * A datum needs no clean-up, and each call reads what is in memory again. It borrows its
  * frame, which must stay where and as it is, or its program's modules. A result may overwrite the
  * datum that it came from.
  *
@@ -72,8 +72,10 @@ enum {
 typedef struct dwk_datum_place {
     dwk_die variable_;
     uint64_t offset_;
-    uint32_t bit_;
+    uint64_t held_;
     uint32_t gaps_;
+    uint8_t bit_;
+    uint8_t held_size_;
 } dwk_datum_place;
 
 typedef struct dwk_datum {
@@ -94,7 +96,8 @@ typedef struct dwk_datum {
     uint64_t reserved_[4];
 } dwk_datum;
 
-/* A variable in scope in a frame, or a global of any module as that frame's thread sees it. */
+/* A variable in scope in a frame, or a global of any module as that frame's thread sees it.
+ * DWK_NOT_FOUND for a declaration, and for a DIE that has no type. */
 DWK_API dwk_status dwk_datum_of_variable(const dwk_stack_frame *frame, const dwk_die *variable,
                                          dwk_datum *datum, dwk_error *error);
 
@@ -139,7 +142,8 @@ DWK_API dwk_status dwk_datum_dimensions(const dwk_datum *datum, dwk_dimension *d
                                         size_t capacity, size_t *rank, dwk_error *error);
 
 /* An element, by an index for each dimension as the source would give it. DWK_NOT_FOUND outside
- * bounds that are known, and DWK_E_ARGUMENT if `count` is not the rank. */
+ * bounds that are known, and DWK_E_ARGUMENT if `count` is not the rank. A pointer takes one index,
+ * as in C. */
 DWK_API dwk_status dwk_datum_element(const dwk_datum *datum, const int64_t *indexes, size_t count,
                                      dwk_datum *element, dwk_error *error);
 

@@ -123,7 +123,10 @@ dwk_status dwki_type_complete(dwk_die *type, const dwk_program *program, dwk_err
         status = find_definition_in(own, name.text.items, type, error);
     for (size_t i = 0; has_name && program && i < program->module_count; i++) {
         const dwk_context *other = program->modules[i].context;
-        if (status == DWK_OK || status == DWK_E_NO_MEMORY || !other || other == own)
+        /* Indexing a library is dear, and only a plain name can be another language's. */
+        if (status == DWK_OK || status == DWK_E_NO_MEMORY || !other || other == own ||
+            (strpbrk(name.text.items + 2, ":<") &&
+             !dwki_file_may_have_language(other, dwki_unit_language(type->unit).name)))
             continue;
         dwk_error failure;
         dwk_status found = find_definition_in(other, name.text.items, type, &failure);
@@ -165,6 +168,31 @@ static dwk_status read_lower_bound(const dwk_die *subrange, const dwki_bounds *b
     return DWK_OK;
 }
 
+/* In Ada, the bounds are values of the index's enumeration, but its gaps take no room. */
+static dwk_status count_by_position(dwk_dimension *dimension, int64_t upper, dwk_error *error)
+{
+    dwk_die index = dimension->die;
+    for (unsigned depth = 0; index.tag == DWK_TAG_subrange_type; depth++)
+        if (depth == DWKI_MAX_TYPE_DEPTH || dwk_type_of(&index, &index, NULL) != DWK_OK ||
+            dwk_type_peel(&index, &index, NULL, NULL) != DWK_OK)
+            return DWK_OK;
+    if (index.tag != DWK_TAG_enumeration_type ||
+        !(dwki_unit_language(index.unit).traits & DWKI_LANGUAGE_INDEXES_BY_POSITION))
+        return DWK_OK;
+    dwk_type_iter iter = {.children_ = dwk_die_begin_at(&index, DWK_WALK_CHILDREN)};
+    dwk_enumerator enumerator;
+    dwk_status status;
+    int64_t lower = dimension->lower_bound;
+    dimension->lower_bound = 0;
+    dimension->count = 0;
+    while ((status = dwk_enumerator_next(&iter, &enumerator, error)) == DWK_OK) {
+        dimension->lower_bound += (int64_t)enumerator.value < lower;
+        dimension->count +=
+            (int64_t)enumerator.value >= lower && (int64_t)enumerator.value <= upper;
+    }
+    return status == DWK_END ? DWK_OK : status;
+}
+
 static dwk_status read_subrange(const dwki_bounds *bounds, dwk_dimension *dimension,
                                 dwk_error *error)
 {
@@ -177,10 +205,10 @@ static dwk_status read_subrange(const dwki_bounds *bounds, dwk_dimension *dimens
         return status;
     DWKI_TRY(dwki_type_number(die, DWK_AT_upper_bound, bounds, &upper, error));
     /* GCC ends an array of no elements at -1, as an unsigned number of an address's size. */
-    bool is_empty = (int64_t)upper < (int64_t)lower ||
-                    upper == dwki_address_mask(dwk_unit_get_info(die->unit)->encoding.address_size);
+    uint64_t all_ones = dwki_address_mask(dwk_unit_get_info(die->unit)->encoding.address_size);
+    bool is_empty = (int64_t)upper < (int64_t)lower || ((int64_t)lower >= 0 && upper == all_ones);
     dimension->count = is_empty ? 0 : upper - lower + 1;
-    return DWK_OK;
+    return is_empty ? DWK_OK : count_by_position(dimension, (int64_t)upper, error);
 }
 
 /* An array may be indexed by the values of an enumeration. */

@@ -214,9 +214,25 @@ dwk_status dwk_datum_dimensions(const dwk_datum *datum, dwk_dimension *dimension
     return DWK_OK;
 }
 
+static dwk_status index_pointer(const dwk_datum *pointer, int64_t index, dwk_datum *element,
+                                dwki_reading *reading)
+{
+    uint64_t size;
+    DWKI_TRY(dwki_datum_pointee(pointer, element, reading));
+    DWKI_TRY(dwki_datum_size(element, &size, reading));
+    element->place_ = dwki_place_moved(element->place_, (uint64_t)index * size * 8);
+    return DWK_OK;
+}
+
 dwk_status dwk_datum_element(const dwk_datum *datum, const int64_t *indexes, size_t count,
                              dwk_datum *element, dwk_error *error)
 {
+    if (datum->kind == DWK_DATUM_POINTER && count == 1) {
+        dwki_reading reading;
+        dwki_reading_begin(&reading, &datum->bare_);
+        return dwki_reading_end(&reading, index_pointer(datum, indexes[0], element, &reading),
+                                error);
+    }
     dwki_array_shape shape;
     DWKI_TRY(find_shape(datum, &shape, error));
     if (count != shape.rank)

@@ -40,6 +40,13 @@ dwk_status dwki_place_read(const dwk_datum *datum, const dwk_datum_place *place,
                     bytes->size, bytes->size <= READ_UNIT ? 1 : READ_UNIT, &bytes->gaps);
         return DWK_OK;
     }
+    if (place->offset_ < place->held_size_ && bytes->size <= place->held_size_ - place->offset_) {
+        memcpy(bytes->data, (const uint8_t *)&place->held_ + place->offset_, bytes->size);
+        if (bytes->known)
+            memset(bytes->known, 0xff, bytes->size);
+        reading->budget.may_be_stale |= datum->may_be_stale;
+        return DWK_OK;
+    }
     /* Only a stride that is garbage leads before the start of a variable. */
     if (place->offset_ > UINT32_MAX) {
         bytes->gaps = DWK_GAP_OPTIMIZED_OUT;

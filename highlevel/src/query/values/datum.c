@@ -202,24 +202,26 @@ static dwk_status locate(dwk_datum *datum, const dwk_die *variable, const dwk_di
 {
     uint8_t data[PROBED_BYTES], known[PROBED_BYTES];
     dwki_eval_scope scope = dwki_datum_scope(datum, reading);
-    dwk_variable_bytes bytes = {0};
-    DWKI_TRY(dwki_variable_read(&scope, variable, &bytes, &reading->error));
+    uint64_t size = PROBED_BYTES + 1;
+    bool has_pieces = false;
+    (void)dwk_type_size(type, &size, NULL);
+    dwk_variable_bytes bytes = {data, size < sizeof data ? (size_t)size : sizeof data,
+                                .known = known};
+    DWKI_TRY(dwki_variable_bytes_reset(&bytes, &reading->error));
+    DWKI_TRY(dwki_variable_probe(&scope, variable, &bytes, &has_pieces, &reading->error));
     if (bytes.has_address) {
         *place = (dwk_datum_place){.offset_ = bytes.address};
         datum->may_be_stale = bytes.may_be_stale;
         return DWK_OK;
     }
-    uint64_t size = PROBED_BYTES + 1;
-    bool has_no_location = bytes.gaps != 0;
-    (void)dwk_type_size(type, &size, NULL);
-    bytes =
-        (dwk_variable_bytes){data, size < sizeof data ? (size_t)size : sizeof data, .known = known};
-    DWKI_TRY(dwki_variable_bytes_reset(&bytes, &reading->error));
-    DWKI_TRY(dwki_variable_read(&scope, variable, &bytes, &reading->error));
     bool has_bits = !is_all_zero(known, bytes.size);
     bool is_lost = !has_bits && bytes.gaps != 0 && !(bytes.gaps & DWK_GAP_IMPLICIT_POINTER) &&
-                   size > 0 && (has_no_location || size <= sizeof data);
+                   size > 0 && (!has_pieces || size <= sizeof data);
     *place = (dwk_datum_place){.variable_ = *variable, .gaps_ = is_lost ? bytes.gaps : 0};
+    if (bytes.gaps == 0 && size <= sizeof place->held_) {
+        place->held_size_ = (uint8_t)size;
+        memcpy(&place->held_, data, bytes.size);
+    }
     datum->may_be_stale = has_bits && bytes.may_be_stale;
     return DWK_OK;
 }

@@ -13,7 +13,8 @@
 
 /* The private fields of a dwk_datum:
  *   bare_        its type, peeled and, if possible, complete
- *   place_       in `variable_`, or in memory if that has no unit; nowhere if it has `gaps_`
+ *   place_       in `variable_`, or in memory if that has no unit; nowhere if it has `gaps_`.
+ *                `held_` keeps the `held_size_` bytes of a small variable that has no address
  *   record_      the place of the structure around it, whose members its bounds may name
  *   bit_size_    of a bit-field or a packed element, or else 0
  *   length_      for a pointer to a string and for that string, a length from outside plus 1, or 0
@@ -75,7 +76,7 @@ static inline dwk_datum_place dwki_place_moved(dwk_datum_place place, uint64_t b
 {
     bits += place.bit_;
     place.offset_ += dwki_extend(bits / 8, 61, true);
-    place.bit_ = (uint32_t)(bits % 8);
+    place.bit_ = (uint8_t)(bits % 8);
     return place;
 }
 

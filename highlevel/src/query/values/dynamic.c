@@ -116,7 +116,7 @@ static dwk_status evaluate_expression(const dwki_eval_scope *scope, const dwk_di
         return status;
     dwk_stack_frame outer;
     scope->budget->lacked_frame = false;
-    own.frame = dwki_frame_of(scope->frame, die, &outer);
+    own.frame = dwki_frame_of(scope, die, &outer);
     return own.frame ? run_expression(&own, die, attr, initial, number, error) : DWK_NOT_FOUND;
 }
 

@@ -6,6 +6,7 @@
 enum {
     MAX_NESTING = 32,    /* of base classes, anonymous members or uninhabited types */
     MAX_VISITS = 100000, /* of members, in one search */
+    MAX_UNINHABITED_VISITS = 1000,
 };
 
 dwk_status dwki_type_own_member(const dwk_die *type, const char *name, dwk_member *member,
@@ -88,7 +89,7 @@ static bool is_uninhabited(const dwk_die *type, unsigned depth, unsigned *visits
         return false;
     dwk_die_iter children = dwk_die_begin_at(type, DWK_WALK_CHILDREN);
     while (dwk_die_next(&children, &child, NULL) == DWK_OK) {
-        if (++*visits > MAX_VISITS || child.tag == DWK_TAG_enumerator)
+        if (++*visits > MAX_UNINHABITED_VISITS || child.tag == DWK_TAG_enumerator)
             return false;
         if (child.tag == DWK_TAG_variant && !is_uninhabited(&child, depth + 1, visits))
             return false;

@@ -5,6 +5,7 @@
 #include <dwarf/highlevel/type_name.h>
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum {
     MAX_BASE_CLASSES = 64, /* that are searched for the member that a pointer names */
@@ -84,17 +85,30 @@ static void print_flags(dwki_text *text, dwk_type_iter iter, uint64_t bits)
     dwki_put_char(text, ')');
 }
 
+/* GNAT puts the package first, and writes the literals 'a' and 'A' as `Qa` and `QU41`. */
+static void print_flat_enumerator(dwki_value_printer *out, const char *name)
+{
+    static const dwki_text_style bytes = {.size = 1};
+    for (const char *dot; (dot = strstr(name, "__")) != NULL && dot[2] != '\0';)
+        name = dot + 2;
+    if (name[0] == 'Q' && strlen(name) == 2)
+        dwki_print_character(out, &bytes, (uint8_t)name[1]);
+    else if (strncmp(name, "QU", 2) == 0 && strlen(name) == 4)
+        dwki_print_character(out, &bytes, (uint8_t)strtoul(name + 2, NULL, 16));
+    else
+        dwki_put_untrusted(&out->text, name);
+}
+
 static dwk_status print_enumerator(dwki_value_printer *out, const dwk_die *type,
                                    const dwk_enumerator *enumerator)
 {
     if (dwki_die_flag(type, DWK_AT_enum_class))
         return dwk_die_name_print(&enumerator->die, DWK_PRINT_QUALIFIED, dwki_text_sink(&out->text),
                                   &out->reading.error);
-    const char *name = enumerator->name;
-    if (strstr(name, "__") && dwki_unit_language(type->unit).traits & DWKI_LANGUAGE_FLAT_NAMES)
-        for (const char *dot; (dot = strstr(name, "__")) != NULL && dot[2] != '\0';)
-            name = dot + 2;
-    dwki_put_untrusted(&out->text, name);
+    if (dwki_unit_language(type->unit).traits & DWKI_LANGUAGE_FLAT_NAMES)
+        print_flat_enumerator(out, enumerator->name);
+    else
+        dwki_put_untrusted(&out->text, enumerator->name);
     return DWK_OK;
 }
 

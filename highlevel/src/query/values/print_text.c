@@ -22,6 +22,8 @@ dwk_status dwki_text_style_of(const dwk_datum *character, dwki_text_style *style
                                .big_endian = scalar.big_endian,
                                .is_utf8 = scalar.encoding == DWK_ATE_UTF ||
                                           scalar.encoding == DWK_ATE_unsigned};
+    if (scalar.size == 1 && !style->is_utf8)
+        style->is_utf8 = dwki_datum_traits(character) & DWKI_LANGUAGE_UTF8;
     if (scalar.size > 1)
         style->prefix = dwki_character_prefix(character);
     return scalar.size == 1 || scalar.size == 2 || scalar.size == 4 ? DWK_OK : DWK_NOT_FOUND;

@@ -86,15 +86,20 @@ dwk_status dwki_variable_bytes_reset(dwk_variable_bytes *bytes, dwk_error *error
 dwk_status dwki_variable_read(const dwki_eval_scope *scope, const dwk_die *variable,
                               dwk_variable_bytes *bytes, dwk_error *error);
 
+/* The same, but of a variable that is all in memory it gives only the address. It sets
+ * `*has_pieces` if the location has any. */
+dwk_status dwki_variable_probe(const dwki_eval_scope *scope, const dwk_die *variable,
+                               dwk_variable_bytes *bytes, bool *has_pieces, dwk_error *error);
+
 /* The value of an integer variable, extended by its sign. It may be a local of a function further
  * out on the stack. DWK_NOT_FOUND if it has gaps. */
 dwk_status dwki_variable_number(const dwki_eval_scope *scope, const dwk_die *variable,
                                 uint64_t *number, dwk_error *error);
 
-/* The frame that the expressions of a DIE count from: `frame`, unless the DIE is inside another
+/* The frame that the expressions of a DIE count from: the scope's, unless the DIE is inside another
  * function, as the types of a function that encloses the frame's are. That function's nearest frame
  * is then put in `storage`. NULL if it has none. */
-const dwk_stack_frame *dwki_frame_of(const dwk_stack_frame *frame, const dwk_die *die,
+const dwk_stack_frame *dwki_frame_of(const dwki_eval_scope *scope, const dwk_die *die,
                                      dwk_stack_frame *storage);
 
 /* Replaces a variable of an abstract function with its instance in the frame, if there is one. */

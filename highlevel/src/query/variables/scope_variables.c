@@ -238,9 +238,10 @@ static bool is_frame_of(const dwk_stack_frame *frame, const dwk_die *function)
             dwki_is_same_die(&origin, function));
 }
 
-const dwk_stack_frame *dwki_frame_of(const dwk_stack_frame *frame, const dwk_die *die,
+const dwk_stack_frame *dwki_frame_of(const dwki_eval_scope *scope, const dwk_die *die,
                                      dwk_stack_frame *storage)
 {
+    const dwk_stack_frame *frame = scope->frame;
     dwk_die function = *die;
     for (unsigned depth = 0; function.tag != DWK_TAG_subprogram; depth++)
         if (depth > MAX_BLOCK_DEPTH || dwk_die_parent(&function, &function, NULL) != DWK_OK)
@@ -248,7 +249,9 @@ const dwk_stack_frame *dwki_frame_of(const dwk_stack_frame *frame, const dwk_die
     if (is_frame_of(frame, &function))
         return frame;
     *storage = *frame;
-    for (unsigned i = 0; i < MAX_OUTER_FRAMES && dwk_stack_step(storage, NULL) == DWK_OK; i++)
+    for (unsigned i = 0; i < MAX_OUTER_FRAMES && dwki_eval_may_start(scope->budget) &&
+                         dwk_stack_step(storage, NULL) == DWK_OK;
+         i++)
         if (is_frame_of(storage, &function))
             return storage;
     return NULL;

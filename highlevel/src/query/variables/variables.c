@@ -19,6 +19,7 @@ typedef struct assembly {
     dwk_variable_bytes *out;
     bool big_endian;
     dwki_frame_eval *run; /* of its location, if it has one */
+    bool *has_pieces;     /* NULL, unless this is a probe */
 } assembly;
 
 /* The part of a piece that was asked for. */
@@ -165,6 +166,10 @@ static dwk_status read_location(const assembly *value, const dwk_attr *location,
             out->has_address = true;
             out->address = piece.number;
         }
+        if (value->has_pieces && out->has_address)
+            break;
+        if (value->has_pieces)
+            *value->has_pieces = !piece.is_whole;
         span part = piece.is_whole ? whole_span(value, piece.kind != DWK_PIECE_MEMORY)
                                    : piece_span(value, start, piece.bit_size);
         start = piece.is_whole || piece.bit_size > end ? end : start + piece.bit_size;
@@ -221,12 +226,13 @@ dwk_status dwki_variable_bytes_reset(dwk_variable_bytes *bytes, dwk_error *error
     return DWK_OK;
 }
 
-dwk_status dwki_variable_read(const dwki_eval_scope *scope, const dwk_die *variable,
-                              dwk_variable_bytes *bytes, dwk_error *error)
+dwk_status dwki_variable_probe(const dwki_eval_scope *scope, const dwk_die *variable,
+                               dwk_variable_bytes *bytes, bool *has_pieces, dwk_error *error)
 {
     dwki_frame_eval run;
-    assembly value = {scope, variable, bytes,
-                      dwk_unit_get_info(variable->unit)->encoding.big_endian, &run};
+    assembly value = {scope, variable,
+                      bytes, dwk_unit_get_info(variable->unit)->encoding.big_endian,
+                      &run,  has_pieces};
     dwk_attr attr;
     dwk_status status = dwk_die_attr_inherited(variable, DWK_AT_location, &attr, error);
     if (status == DWK_OK)
@@ -237,6 +243,12 @@ dwk_status dwki_variable_read(const dwki_eval_scope *scope, const dwk_die *varia
     if (status > 0)
         bytes->gaps |= DWK_GAP_OPTIMIZED_OUT;
     return status < 0 ? status : DWK_OK;
+}
+
+dwk_status dwki_variable_read(const dwki_eval_scope *scope, const dwk_die *variable,
+                              dwk_variable_bytes *bytes, dwk_error *error)
+{
+    return dwki_variable_probe(scope, variable, bytes, NULL, error);
 }
 
 static dwk_status read_number(const dwki_eval_scope *scope, const dwk_die *variable,
@@ -266,7 +278,7 @@ dwk_status dwki_variable_number(const dwki_eval_scope *scope, const dwk_die *var
     dwki_eval_scope own = {scope->program, .budget = scope->budget};
     dwk_die instance = *variable;
     if (scope->frame)
-        own.frame = dwki_frame_of(scope->frame, variable, &outer);
+        own.frame = dwki_frame_of(scope, variable, &outer);
     if (own.frame)
         DWKI_TRY(dwki_variable_instance(own.frame, &instance, error));
     return read_number(&own, &instance, number, error);

@@ -21,7 +21,7 @@ enum {
 
 static const struct language_row {
     uint16_t name;
-    uint16_t traits;
+    uint32_t traits;
     uint16_t codes[7]; /* of its editions; the rest are 0 */
 } languages[] = {
     LANGUAGE(C, LIKE_C, DWK_LANG_C89, DWK_LANG_C99, DWK_LANG_C11, DWK_LANG_C17, DWK_LANG_C23),
@@ -36,7 +36,7 @@ static const struct language_row {
      {DWK_LANG_Fortran77, DWK_LANG_Fortran90, DWK_LANG_Fortran95, DWK_LANG_Fortran03,
       DWK_LANG_Fortran08, DWK_LANG_Fortran18, DWK_LANG_Fortran23}},
     {DWK_LNAME_Ada,
-     DWKI_LANGUAGE_IGNORES_CASE | DWKI_LANGUAGE_FLAT_NAMES,
+     DWKI_LANGUAGE_IGNORES_CASE | DWKI_LANGUAGE_FLAT_NAMES | DWKI_LANGUAGE_INDEXES_BY_POSITION,
      {DWK_LANG_Ada83, DWK_LANG_Ada95, DWK_LANG_Ada2005, DWK_LANG_Ada2012}},
     {DWK_LNAME_Cobol, 0, {DWK_LANG_Cobol74, DWK_LANG_Cobol85}},
     {DWK_LNAME_OpenCL_C, TAGGED, {DWK_LANG_OpenCL}},
@@ -46,7 +46,7 @@ static const struct language_row {
     LANGUAGE(C_sharp, 0, 0),
     LANGUAGE(CPP_for_OpenCL, 0, 0),
     LANGUAGE(Crystal, 0, 0),
-    LANGUAGE(D, 0, 0),
+    LANGUAGE(D, DWKI_LANGUAGE_UTF8, 0),
     LANGUAGE(Dylan, 0, 0),
     LANGUAGE(GLSL, 0, 0),
     LANGUAGE(GLSL_ES, 0, 0),
@@ -261,6 +261,42 @@ dwki_language dwki_unit_language(const dwk_unit *unit)
     dwki_language language = stated_language(&root);
     return is_known(language) || root.tag != DWK_TAG_partial_unit ? language
                                                                   : imported_language(unit);
+}
+
+static uint64_t bit_of_language(uint16_t name)
+{
+    return (uint64_t)1 << name % 64;
+}
+
+/* A skeleton's language is in another file, so it may be any. */
+static dwk_status build_language_set(const void *file, dwki_arena *arena, void **result,
+                                     dwk_error *error)
+{
+    uint64_t *set = *result = dwki_arena_allocate(arena, 1, sizeof *set, error);
+    if (!set)
+        return DWK_E_NO_MEMORY;
+    const dwk_context *mapped;
+    if (dwk_context_mapped_object_by_index(file, 0, &mapped, NULL) != DWK_END)
+        *set = UINT64_MAX;
+    dwk_unit_iter units = dwk_unit_begin(file);
+    const dwk_unit *unit;
+    for (dwk_status status; (status = dwk_unit_next(&units, &unit, NULL)) != DWK_END;) {
+        dwk_die root;
+        if (status != DWK_OK || dwk_unit_root(unit, &root, NULL) != DWK_OK ||
+            root.tag == DWK_TAG_partial_unit)
+            continue;
+        dwki_language language = stated_language(&root);
+        *set |= is_known(language) ? bit_of_language(language.name) : UINT64_MAX;
+    }
+    return DWK_OK;
+}
+
+bool dwki_file_may_have_language(const dwk_context *file, uint16_t name)
+{
+    static const dwki_cache cache = {build_language_set};
+    void *set;
+    return name == 0 || dwki_context_cached(file, &cache, &set, NULL) != DWK_OK ||
+           *(const uint64_t *)set & bit_of_language(name);
 }
 
 dwk_status dwk_unit_language(const dwk_unit *unit, uint32_t *language, dwk_error *error)

@@ -36,6 +36,11 @@ enum {
     DWKI_LANGUAGE_ESCAPED_VARIABLES = 1 << 12,
     /* A structure that exists only while compiling has members, and the size 0. */
     DWKI_LANGUAGE_COMPILE_TIME_TYPES = 1 << 13,
+    /* Strings of bytes are UTF-8. */
+    DWKI_LANGUAGE_UTF8 = 1 << 14,
+    /* An array indexed by an enumeration has one element for each enumerator, whatever its value.
+     */
+    DWKI_LANGUAGE_INDEXES_BY_POSITION = 1 << 15,
 };
 
 /* All zero for a unit whose language cannot be told. */
@@ -43,10 +48,13 @@ typedef struct dwki_language {
     uint16_t name;        /* DWK_LNAME_*, or 0 if the language has none */
     uint16_t code;        /* DWK_LANG_* */
     uint16_t lower_bound; /* of an array that states none (DWARF 5, table 7.17) */
-    uint16_t traits;      /* DWKI_LANGUAGE_* */
+    uint32_t traits;      /* DWKI_LANGUAGE_* */
 } dwki_language;
 
 /* As dwk_unit_language. It may run out of memory, so work that must be right needs a watch. */
 dwki_language dwki_unit_language(const dwk_unit *unit);
+
+/* False only if no unit of the file can be in the language with that DWK_LNAME_*. */
+bool dwki_file_may_have_language(const dwk_context *file, uint16_t name);
 
 #endif
