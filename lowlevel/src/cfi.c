@@ -12,7 +12,7 @@ typedef enum storage {
     DELTA2,
     DELTA4,
     DELTA8,
-    ADDRESS,
+    LOCATION,
     REG, /* a ULEB128, as are the rest unless they say otherwise */
     SOURCE,
     SPACE,
@@ -21,7 +21,7 @@ typedef enum storage {
     FACTORED, /* one in units of the data alignment */
     NEGATED,
     SIGNED, /* the same as an SLEB128 */
-    BLOCK,
+    EXPRESSION,
     STATE,
     CODE_OFFSET, /* an SLEB128 in units of the code alignment */
 } storage;
@@ -48,7 +48,7 @@ static const uint8_t meanings[] = {
     [DELTA2] = DWK_CFI_OPERAND_DELTA,
     [DELTA4] = DWK_CFI_OPERAND_DELTA,
     [DELTA8] = DWK_CFI_OPERAND_DELTA,
-    [ADDRESS] = DWK_CFI_OPERAND_ADDRESS,
+    [LOCATION] = DWK_CFI_OPERAND_ADDRESS,
     [REG] = DWK_CFI_OPERAND_REGISTER,
     [SOURCE] = DWK_CFI_OPERAND_SOURCE,
     [SPACE] = DWK_CFI_OPERAND_ADDRESS_SPACE,
@@ -57,7 +57,7 @@ static const uint8_t meanings[] = {
     [FACTORED] = DWK_CFI_OPERAND_FACTORED_DISPLACEMENT,
     [NEGATED] = DWK_CFI_OPERAND_FACTORED_DISPLACEMENT,
     [SIGNED] = DWK_CFI_OPERAND_FACTORED_DISPLACEMENT,
-    [BLOCK] = DWK_CFI_OPERAND_EXPRESSION,
+    [EXPRESSION] = DWK_CFI_OPERAND_EXPRESSION,
     [STATE] = DWK_CFI_OPERAND_RA_STATE,
     [CODE_OFFSET] = DWK_CFI_OPERAND_CODE_OFFSET,
 };
@@ -119,13 +119,13 @@ static unsigned delta_size(storage kind)
     return 1u << (kind - DELTA1);
 }
 
-static uint64_t magnitude(int64_t value)
+static uint64_t distance_from_zero(int64_t value)
 {
     return value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
 }
 
 /* Fails the reader if the product is above `limit`. */
-static uint64_t multiply(dwk_reader *reader, uint64_t left, uint64_t right, uint64_t limit)
+static uint64_t multiply_within(dwk_reader *reader, uint64_t left, uint64_t right, uint64_t limit)
 {
     if ((left | right) > INT32_MAX && right != 0 && left > limit / right)
         dwk_reader_fail(reader, DWK_E_OVERFLOW);
@@ -135,8 +135,8 @@ static uint64_t multiply(dwk_reader *reader, uint64_t left, uint64_t right, uint
 static int64_t scale(dwk_reader *reader, int64_t units, int64_t factor, bool negate)
 {
     bool negative = ((units < 0) != (factor < 0)) != negate;
-    uint64_t size =
-        multiply(reader, magnitude(units), magnitude(factor), (uint64_t)INT64_MAX + negative);
+    uint64_t size = multiply_within(reader, distance_from_zero(units), distance_from_zero(factor),
+                                    (uint64_t)INT64_MAX + negative);
     return (int64_t)(negative ? 0 - size : size);
 }
 
@@ -154,9 +154,11 @@ static void read_operand(dwk_reader *reader, storage kind, unsigned low,
                          const dwk_cfi_params *params, dwk_cfi_insn *insn)
 {
     switch (kind) {
-    case LOW_DELTA: insn->value = multiply(reader, low, params->code_alignment, UINT64_MAX); break;
+    case LOW_DELTA:
+        insn->value = multiply_within(reader, low, params->code_alignment, UINT64_MAX);
+        break;
     case LOW_REG: insn->reg = low; break;
-    case ADDRESS: {
+    case LOCATION: {
         dwk_pointer_bases bases = location_bases(params);
         insn->value = dwk_read_pointer(reader, params->address_encoding, &bases).value;
         break;
@@ -170,7 +172,7 @@ static void read_operand(dwk_reader *reader, storage kind, unsigned low,
         break;
     case STATE:
     case SIZE:
-    case BLOCK: insn->value = dwk_read_uleb128(reader); break;
+    case EXPRESSION: insn->value = dwk_read_uleb128(reader); break;
     case BYTES: insn->displacement = (int64_t)dwk_read_uleb128(reader); break;
     case FACTORED:
     case NEGATED:
@@ -181,8 +183,8 @@ static void read_operand(dwk_reader *reader, storage kind, unsigned low,
         break;
     }
     default:
-        insn->value = multiply(reader, dwk_read_unsigned(reader, delta_size(kind)),
-                               params->code_alignment, UINT64_MAX);
+        insn->value = multiply_within(reader, dwk_read_unsigned(reader, delta_size(kind)),
+                                      params->code_alignment, UINT64_MAX);
     }
 }
 
@@ -212,7 +214,7 @@ dwk_status dwk_cfi_next(dwk_cfi_iter *iter, dwk_cfi_insn *insn, dwk_error *error
         read_operand(&reader, last = operands[i], byte & LOW_MASK, &iter->params_, insn);
     if (!dwk_reader_ok(&reader))
         return operand_failure(reader.status_, offset, error);
-    if (last == BLOCK) {
+    if (last == EXPRESSION) {
         insn->expression = dwk_read_bytes(&reader, insn->value);
         if (!dwk_reader_ok(&reader))
             return dwki_fail_value(error, DWK_E_TRUNCATED,
@@ -226,7 +228,7 @@ dwk_status dwk_cfi_next(dwk_cfi_iter *iter, dwk_cfi_insn *insn, dwk_error *error
 }
 
 /* How many times `factor` goes into `value`. False unless that is exact and at most `limit`. */
-static bool divide(uint64_t value, uint64_t factor, uint64_t limit, uint64_t *units)
+static bool divide_exactly(uint64_t value, uint64_t factor, uint64_t limit, uint64_t *units)
 {
     *units = factor ? value / factor : 0;
     return *units * factor == value && *units <= limit;
@@ -236,7 +238,8 @@ static bool write_factored(dwk_writer *writer, storage kind, int64_t displacemen
 {
     bool negative = displacement != 0 && ((displacement < 0) != (factor < 0)) != (kind == NEGATED);
     uint64_t units;
-    if (!divide(magnitude(displacement), magnitude(factor), (uint64_t)INT64_MAX + negative, &units))
+    if (!divide_exactly(distance_from_zero(displacement), distance_from_zero(factor),
+                        (uint64_t)INT64_MAX + negative, &units))
         return false;
     if (kind == SIGNED)
         dwki_write_sleb128(writer, (int64_t)(negative ? 0 - units : units));
@@ -265,14 +268,14 @@ static bool write_operand(dwk_writer *writer, storage kind, const dwk_cfi_insn *
     uint64_t units;
     switch (kind) {
     case LOW_DELTA:
-        if (!divide(insn->value, params->code_alignment, LOW_MASK, &units))
+        if (!divide_exactly(insn->value, params->code_alignment, LOW_MASK, &units))
             return false;
         dwki_write_unsigned(writer, insn->opcode | units, 1);
         return true;
     case LOW_REG:
         dwki_write_unsigned(writer, insn->opcode | insn->reg, 1);
         return insn->reg <= LOW_MASK;
-    case ADDRESS: return write_address(writer, insn, params);
+    case LOCATION: return write_address(writer, insn, params);
     case REG: dwki_write_uleb128(writer, insn->reg); return true;
     case SOURCE: dwki_write_uleb128(writer, insn->source); return true;
     case SPACE: dwki_write_uleb128(writer, insn->address_space); return true;
@@ -286,13 +289,13 @@ static bool write_operand(dwk_writer *writer, storage kind, const dwk_cfi_insn *
     case FACTORED:
     case NEGATED:
     case SIGNED: return write_factored(writer, kind, insn->displacement, params->data_alignment);
-    case BLOCK:
+    case EXPRESSION:
         dwki_write_uleb128(writer, insn->expression.size);
         dwki_write_bytes(writer, insn->expression.data, insn->expression.size);
         return true;
     default:
-        if (!divide(insn->value, params->code_alignment, dwki_address_mask(delta_size(kind)),
-                    &units))
+        if (!divide_exactly(insn->value, params->code_alignment,
+                            dwki_address_mask(delta_size(kind)), &units))
             return false;
         dwki_write_unsigned(writer, units, delta_size(kind));
         return true;

@@ -185,7 +185,7 @@ static uint64_t saturating_add(uint64_t location, uint64_t delta)
     return delta > UINT64_MAX - location ? UINT64_MAX : location + delta;
 }
 
-static bool moves_location(uint32_t opcode)
+static bool is_advance(uint32_t opcode)
 {
     dwk_cfi_operand operand = dwk_cfi_opcode_operand(opcode, 0);
     return operand == DWK_CFI_OPERAND_DELTA || operand == DWK_CFI_OPERAND_ADDRESS;
@@ -255,7 +255,7 @@ static bool apply_to_row(dwk_cfi_state *state, const dwk_cfi_insn *insn)
         return state->signs_returns_ ? flip_ra_state(state, DWK_RA_SIGNED) : save_window(state);
     case DWK_CFA_set_loc: state->row.range.begin = insn->value; break;
     default:
-        if (moves_location(insn->opcode))
+        if (is_advance(insn->opcode))
             state->row.range.begin = saturating_add(state->row.range.begin, insn->value);
     }
     return true;
@@ -317,7 +317,7 @@ static dwk_status step(dwk_cfi_state *state, dwk_cfi_iter *iter, bool *moved, dw
     dwk_status status = dwk_cfi_state_apply(state, &insn, error);
     if (status != DWK_OK)
         dwk_reader_seek(&iter->reader_, insn.offset);
-    *moved = moves_location(insn.opcode);
+    *moved = is_advance(insn.opcode);
     return status;
 }
 

@@ -5,7 +5,7 @@
 #include <dwki/fail.h>
 
 enum {
-    FORMAT_MASK = 0x0f
+    POINTER_FORMAT = 0x0f
 };
 
 /* `.eh_frame` keeps a 4-byte id after a 64-bit length. */
@@ -223,7 +223,7 @@ static void read_range(dwk_reader *reader, uint8_t encoding, const dwk_pointer_b
                        dwk_fde *fde)
 {
     dwk_pointer begin = dwk_read_pointer(reader, encoding, bases);
-    uint64_t size = dwk_read_pointer(reader, encoding & FORMAT_MASK, bases).value;
+    uint64_t size = dwk_read_pointer(reader, encoding & POINTER_FORMAT, bases).value;
     fde->range = (dwk_range){begin.value, begin.value + size};
     fde->null_address = begin.null;
 }

@@ -6,12 +6,12 @@ enum {
     FORMAT_MASK = 0x0f,
     SIGNED_BIT = 0x08,
     WIDTH_MASK = 0x07,
-    BASE_MASK = 0x70,
+    RELATIVE_TO_MASK = 0x70,
 };
 
 static bool is_aligned(uint8_t encoding)
 {
-    return (encoding & BASE_MASK) == DWK_EH_PE_aligned;
+    return (encoding & RELATIVE_TO_MASK) == DWK_EH_PE_aligned;
 }
 
 bool dwk_pointer_encoding_is_valid(uint8_t encoding)
@@ -19,7 +19,7 @@ bool dwk_pointer_encoding_is_valid(uint8_t encoding)
     if (is_aligned(encoding))
         return (encoding & FORMAT_MASK) == DWK_EH_PE_absptr;
     return encoding == DWK_EH_PE_omit || ((encoding & WIDTH_MASK) <= DWK_EH_PE_udata8 &&
-                                          (encoding & BASE_MASK) <= DWK_EH_PE_funcrel);
+                                          (encoding & RELATIVE_TO_MASK) <= DWK_EH_PE_funcrel);
 }
 
 /* Of the number alone, without padding. 0 for a LEB128. */
@@ -49,7 +49,7 @@ static bool is_usable(uint8_t encoding, const dwk_pointer_bases *bases)
 static bool find_base(uint8_t encoding, const dwk_pointer_bases *bases, uint64_t offset,
                       uint64_t *base)
 {
-    switch (encoding & BASE_MASK) {
+    switch (encoding & RELATIVE_TO_MASK) {
     case DWK_EH_PE_pcrel: *base = bases->section + offset; return true;
     case DWK_EH_PE_textrel: *base = bases->text; return bases->known & DWK_BASE_TEXT;
     case DWK_EH_PE_datarel: *base = bases->data; return bases->known & DWK_BASE_DATA;

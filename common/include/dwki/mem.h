@@ -2,7 +2,14 @@
 #ifndef DWKI_MEM_H
 #define DWKI_MEM_H
 
-#if __STDC_HOSTED__
+/* Clang calls itself hosted even for a target that has no C library, such as wasm32. */
+#ifdef __has_include
+#if !__has_include(<string.h>)
+#define DWKI_NO_STRING_H
+#endif
+#endif
+
+#if __STDC_HOSTED__ && !defined(DWKI_NO_STRING_H)
 #include <string.h>
 #else
 #include <stddef.h>

@@ -18,8 +18,8 @@ typedef struct checker {
     char buffer[160];
 } checker;
 
-static void begin(checker *c, const dwk_cfi_params *params, dwk_cfi_state *state,
-                  dwk_bytecode_reporter reporter)
+static void begin_cfi_check(checker *c, const dwk_cfi_params *params, dwk_cfi_state *state,
+                            dwk_bytecode_reporter reporter)
 {
     c->params = dwk_cfi_params_resolve(params);
     c->state = state;
@@ -47,7 +47,7 @@ static void put_opcode(checker *c, const dwk_cfi_insn *insn)
     dwki_put(&c->message, dwk_cfi_opcode_name(insn->opcode, c->params.arch));
 }
 
-static void put_register(checker *c, uint32_t number)
+static void put_checked_register(checker *c, uint32_t number)
 {
     const char *name = dwk_register_name(c->params.arch, number);
     dwki_put(&c->message, name ? name : "register ");
@@ -65,8 +65,8 @@ static void report_unknown_opcode(checker *c, const dwk_cfi_insn *insn)
            known_target ? dwk_arch_name(c->params.arch) : "");
 }
 
-static void report_undecodable(checker *c, const dwk_cfi_insn *insn, const dwk_error *error,
-                               const dwk_cfi_iter *iter)
+static void report_undecodable_insn(checker *c, const dwk_cfi_insn *insn, const dwk_error *error,
+                                    const dwk_cfi_iter *iter)
 {
     if (!dwk_cfi_opcode_name(insn->opcode, c->params.arch)) {
         report_unknown_opcode(c, insn);
@@ -100,11 +100,11 @@ static void check_register(checker *c, const dwk_cfi_insn *insn, uint32_t number
         return;
     dwki_put(&c->message, dwk_arch_name(c->params.arch));
     DWKI_PUT(&c->message, " has no ");
-    put_register(c, number);
+    put_checked_register(c, number);
     report(c, "cfi-unknown-register", DWK_SEVERITY_ERROR, insn->offset, "");
 }
 
-static void check_expression(checker *c, const dwk_cfi_insn *insn)
+static void check_rule_expression(checker *c, const dwk_cfi_insn *insn)
 {
     dwk_encoding encoding = {
         .version = 5, .address_size = c->params.address_size, .big_endian = c->params.big_endian};
@@ -148,7 +148,7 @@ static void check_insn(checker *c, const dwk_cfi_insn *insn)
         else if (operand == DWK_CFI_OPERAND_SOURCE)
             check_register(c, insn, insn->source);
         else if (operand == DWK_CFI_OPERAND_EXPRESSION)
-            check_expression(c, insn);
+            check_rule_expression(c, insn);
     }
     if (c->state)
         check_in_state(c, insn);
@@ -160,7 +160,7 @@ static dwk_status next_insn(checker *c, dwk_cfi_iter *iter, dwk_cfi_insn *insn)
     dwk_error error;
     dwk_status status = dwk_cfi_next(iter, insn, &error);
     if (status < 0)
-        report_undecodable(c, insn, &error, iter);
+        report_undecodable_insn(c, insn, &error, iter);
     return status;
 }
 
@@ -168,7 +168,7 @@ size_t dwk_cfi_verify_insn(const dwk_cfi_insn *insn, const dwk_cfi_params *param
                            dwk_cfi_state *state, dwk_bytecode_reporter reporter)
 {
     checker c;
-    begin(&c, params, state, reporter);
+    begin_cfi_check(&c, params, state, reporter);
     if (dwk_cfi_opcode_name(insn->opcode, c.params.arch))
         check_insn(&c, insn);
     else
@@ -180,7 +180,7 @@ size_t dwk_cfi_verify(dwk_bytes bytes, const dwk_cfi_params *params, dwk_cfi_sta
                       dwk_bytecode_reporter reporter)
 {
     checker c;
-    begin(&c, params, state, reporter);
+    begin_cfi_check(&c, params, state, reporter);
     dwk_cfi_iter iter = dwk_cfi_begin(bytes, params);
     dwk_cfi_insn insn;
     while (next_insn(&c, &iter, &insn) == DWK_OK)
@@ -225,9 +225,9 @@ static bool check_slots(checker *c, const dwk_cfi_row *row, uint64_t offset)
         for (const dwk_cfi_rule *b = a + 1; b < end && a->kind == DWK_RULE_OFFSET; b++) {
             if (b->kind != DWK_RULE_OFFSET || a->offset != b->offset || is_field(c, a->reg))
                 continue;
-            put_register(c, a->reg);
+            put_checked_register(c, a->reg);
             DWKI_PUT(&c->message, " and ");
-            put_register(c, b->reg);
+            put_checked_register(c, b->reg);
             DWKI_PUT(&c->message, " are both saved at CFA");
             dwki_put_displacement(&c->message, a->offset);
             report(c, "cfi-shared-slot", DWK_SEVERITY_WARNING, offset, "");
@@ -299,7 +299,7 @@ size_t dwk_cfi_verify_record(const dwk_cie *cie, const dwk_fde *fde, dwk_cfi_rul
 {
     checker c;
     dwk_cfi_state state;
-    begin(&c, &cie->params, &state, reporter);
+    begin_cfi_check(&c, &cie->params, &state, reporter);
     if (!fde) {
         dwk_cfi_state_init(&state, &cie->params, storage, capacity);
         check_cie(&c, cie);

@@ -8,13 +8,13 @@ enum {
     MAX_NESTING = 16
 };
 
-typedef struct printer {
+typedef struct op_printer {
     dwki_text text;
     dwk_encoding encoding;
     dwk_expr_print_options options;
-} printer;
+} op_printer;
 
-static void print_base_type(printer *p, const dwk_expr_op *op, uint64_t offset)
+static void print_base_type(op_printer *p, const dwk_expr_op *op, uint64_t offset)
 {
     dwki_text *text = &p->text;
     uint32_t opcode = dwk_expr_standard_opcode(op->opcode);
@@ -47,7 +47,7 @@ static void print_base_type(printer *p, const dwk_expr_op *op, uint64_t offset)
     }
 }
 
-static void print_operand(printer *p, const dwk_expr_op *op, size_t index)
+static void print_operand(op_printer *p, const dwk_expr_op *op, size_t index)
 {
     dwki_text *text = &p->text;
     uint64_t value = op->operands[index];
@@ -67,7 +67,7 @@ static void print_operand(printer *p, const dwk_expr_op *op, size_t index)
 
 /* Prints the register of an operation that has a named one, with the offset that follows it.
  * Returns how many operands that covers. */
-static size_t print_register(printer *p, const dwk_expr_op *op)
+static size_t print_register(op_printer *p, const dwk_expr_op *op)
 {
     uint64_t number = 0;
     const char *name =
@@ -83,7 +83,7 @@ static size_t print_register(printer *p, const dwk_expr_op *op)
     return done;
 }
 
-static void print_operands(printer *p, const dwk_expr_op *op)
+static void print_operands(op_printer *p, const dwk_expr_op *op)
 {
     for (size_t i = print_register(p, op); i < 2 && op->kinds[i] != DWK_OPERAND_NONE; i++)
         print_operand(p, op, i);
@@ -94,7 +94,7 @@ static void print_operands(printer *p, const dwk_expr_op *op)
 }
 
 /* `base` is where `expression` starts in the outermost one. */
-static dwk_status print_expression(printer *p, dwk_bytes expression, uint64_t base,
+static dwk_status print_expression(op_printer *p, dwk_bytes expression, uint64_t base,
                                    unsigned nesting, dwk_error *error)
 {
     dwki_text *text = &p->text;
@@ -138,7 +138,7 @@ dwk_status dwk_expr_print(dwk_bytes expression, dwk_encoding encoding,
 {
     DWKI_TRY(dwki_options_check(options, error));
     char buffer[256];
-    printer p = {.text = dwki_text_begin(sink, buffer, sizeof buffer), .encoding = encoding};
+    op_printer p = {.text = dwki_text_begin(sink, buffer, sizeof buffer), .encoding = encoding};
     dwki_options_copy(&p.options, sizeof p.options, options);
     dwk_status status = print_expression(&p, expression, 0, 0, error);
     DWKI_TRY(dwki_text_finish(&p.text, error));

@@ -91,13 +91,13 @@ static const dwki_term *term_of_expression(dwki_formula *formula, dwk_bytes expr
     return status == DWK_END && stack.size > 0 ? stack.entries[stack.size - 1] : NULL;
 }
 
-typedef struct printer {
+typedef struct formula_printer {
     dwki_text text;
     char buffer[256];
     dwki_formula formula;
-} printer;
+} formula_printer;
 
-static void print_register(printer *p, uint64_t number)
+static void print_term_register(formula_printer *p, uint64_t number)
 {
     const char *name = dwk_register_name(p->formula.arch, number);
     dwki_put(&p->text, name ? name : "reg");
@@ -105,7 +105,7 @@ static void print_register(printer *p, uint64_t number)
         dwki_put_unsigned(&p->text, number);
 }
 
-static void print_number(printer *p, uint64_t value)
+static void print_number(formula_printer *p, uint64_t value)
 {
     enum {
         LARGEST_DECIMAL = 0xfffff
@@ -130,7 +130,7 @@ static const dwki_operator *operator_of(const dwki_term *term)
     return candidate;
 }
 
-static void print_term(printer *p, const dwki_term *term, unsigned least_binding);
+static void print_term(formula_printer *p, const dwki_term *term, unsigned least_binding);
 
 static bool is_negative_number(const dwki_term *term)
 {
@@ -138,7 +138,7 @@ static bool is_negative_number(const dwki_term *term)
 }
 
 /* Writes `+ -8*vg` as `- 8*vg`. */
-static void print_addend(printer *p, const dwki_term *term, bool subtracts)
+static void print_addend(formula_printer *p, const dwki_term *term, bool subtracts)
 {
     bool has_coefficient = term->opcode == DWK_OP_mul && is_negative_number(term->left);
     bool flips = has_coefficient || is_negative_number(term);
@@ -154,7 +154,7 @@ static void print_addend(printer *p, const dwki_term *term, bool subtracts)
     }
 }
 
-static void print_infix(printer *p, const dwki_term *term, const dwki_operator *infix)
+static void print_infix(formula_printer *p, const dwki_term *term, const dwki_operator *infix)
 {
     /* Few readers know how C ranks its bitwise operators, so their operands get parentheses. */
     bool is_arithmetic = infix->binding >= DWKI_BINDS_AS_SUM;
@@ -170,18 +170,19 @@ static void print_infix(printer *p, const dwki_term *term, const dwki_operator *
     print_term(p, term->right, DWKI_BINDS_TIGHTEST);
 }
 
-static void print_enclosed(printer *p, const char *before, const dwki_term *term, const char *after)
+static void print_enclosed(formula_printer *p, const char *before, const dwki_term *term,
+                           const char *after)
 {
     dwki_put(&p->text, before);
     print_term(p, term, 0);
     dwki_put(&p->text, after);
 }
 
-static void print_term(printer *p, const dwki_term *term, unsigned least_binding)
+static void print_term(formula_printer *p, const dwki_term *term, unsigned least_binding)
 {
     switch (term->opcode) {
     case DWKI_TERM_NUMBER: print_number(p, term->value); break;
-    case DWKI_TERM_REGISTER: print_register(p, term->value); break;
+    case DWKI_TERM_REGISTER: print_term_register(p, term->value); break;
     case DWKI_TERM_CFA: DWKI_PUT(&p->text, "cfa"); break;
     case DWK_OP_deref: print_enclosed(p, "[", term->left, "]"); break;
     case DWK_OP_deref_size:
@@ -311,12 +312,12 @@ static statement describe_insn(dwki_formula *formula, const dwk_cfi_insn *insn)
     return describe_rule(formula, &rule);
 }
 
-static void print_statement(printer *p, statement s)
+static void print_statement(formula_printer *p, statement s)
 {
     if (s.is_cfa)
         DWKI_PUT(&p->text, "cfa");
     else
-        print_register(p, s.reg);
+        print_term_register(p, s.reg);
     dwki_put(&p->text, s.verb);
     dwki_put_repeated(&p->text, '[', s.is_address);
     if (s.value) {
@@ -332,7 +333,7 @@ static void print_statement(printer *p, statement s)
     p->formula.count = 0;
 }
 
-static void begin_printer(printer *p, const dwk_cfi_params *params, dwk_sink sink)
+static void begin_printer(formula_printer *p, const dwk_cfi_params *params, dwk_sink sink)
 {
     p->text = dwki_text_begin(sink, p->buffer, sizeof p->buffer);
     dwki_formula_init(&p->formula, params);
@@ -341,7 +342,7 @@ static void begin_printer(printer *p, const dwk_cfi_params *params, dwk_sink sin
 dwk_status dwk_formula_print(const dwk_cfi_insn *insn, const dwk_cfi_params *params, dwk_sink sink,
                              dwk_error *error)
 {
-    printer p;
+    formula_printer p;
     begin_printer(&p, params, sink);
     statement s = describe_insn(&p.formula, insn);
     if (!s.verb || (s.has_expression && !s.value))
@@ -353,7 +354,7 @@ dwk_status dwk_formula_print(const dwk_cfi_insn *insn, const dwk_cfi_params *par
 dwk_status dwk_formula_print_row(const dwk_cfi_row *row, const dwk_cfi_params *params,
                                  dwk_sink sink, dwk_error *error)
 {
-    printer p;
+    formula_printer p;
     begin_printer(&p, params, sink);
     print_statement(&p, describe_cfa(&p.formula, &row->cfa));
     if (row->cfa.has_address_space) {

@@ -6,7 +6,7 @@ enum {
     PPC_CR0 = 68
 };
 
-static const dwki_inspect_arch records[] = {
+static const dwki_inspect_arch inspect_records[] = {
     [DWK_ARCH_X86] = {.fixed_data_alignment = true},
     [DWK_ARCH_X86_64] = {.fixed_data_alignment = true},
     [DWK_ARCH_PPC] = {.first_field = PPC_CR0, .field_count = 8},
@@ -17,5 +17,5 @@ static const dwki_inspect_arch records[] = {
 
 const dwki_inspect_arch *dwki_inspect_arch_of(dwk_arch arch)
 {
-    return &records[arch < DWKI_COUNT(records) ? arch : DWK_ARCH_UNKNOWN];
+    return &inspect_records[arch < DWKI_COUNT(inspect_records) ? arch : DWK_ARCH_UNKNOWN];
 }

@@ -4,7 +4,7 @@
 
 #include "record.h"
 
-#define NONE DWK_NO_REGISTER
+#define NO_REG DWK_NO_REGISTER
 #define LITTLE false
 #define BIG true
 #define X87 true

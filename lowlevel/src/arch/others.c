@@ -27,7 +27,7 @@ const dwki_arch dwki_arch_bpf = {
     .name = "bpf",
     .little_endian_names = {"bpfel"},
     .big_endian_names = {"bpfeb"},
-    .abi = {8, LITTLE, NONE, 10, NONE, 1, 1, 0, 0, NO_X87, NO_MODE_BIT},
+    .abi = {8, LITTLE, NO_REG, 10, NO_REG, 1, 1, 0, 0, NO_X87, NO_MODE_BIT},
     .register_names = plain_names, .register_name_count = 11,
     .register_aliases = bpf_aliases, .register_alias_count = DWKI_COUNT(bpf_aliases),
     .unnamed_registers = ANY_NUMBER,
@@ -62,26 +62,26 @@ const dwki_arch dwki_arch_hexagon = {
 const dwki_arch dwki_arch_amdgpu = {
     .name = "amdgpu",
     .little_endian_names = {"amdgcn"},
-    .abi = {8, LITTLE, NONE, NONE, 16, 4, 4, 0, 0, NO_X87, NO_MODE_BIT},
+    .abi = {8, LITTLE, NO_REG, NO_REG, 16, 4, 4, 0, 0, NO_X87, NO_MODE_BIT},
     .unnamed_registers = ANY_NUMBER,
 };
 
 const dwki_arch dwki_arch_wasm32 = {
     .name = "wasm32",
     .little_endian_names = {"wasm"},
-    .abi = {4, LITTLE, NONE, NONE, NONE, 1, 1, 0, 0, NO_X87, NO_MODE_BIT},
+    .abi = {4, LITTLE, NO_REG, NO_REG, NO_REG, 1, 1, 0, 0, NO_X87, NO_MODE_BIT},
     .unnamed_registers = ANY_NUMBER,
 };
 
 const dwki_arch dwki_arch_wasm64 = {
     .name = "wasm64",
-    .abi = {8, LITTLE, NONE, NONE, NONE, 1, 1, 0, 0, NO_X87, NO_MODE_BIT},
+    .abi = {8, LITTLE, NO_REG, NO_REG, NO_REG, 1, 1, 0, 0, NO_X87, NO_MODE_BIT},
     .unnamed_registers = ANY_NUMBER,
 };
 
 const dwki_arch dwki_arch_unknown = {
     .name = "unknown",
-    .abi = {8, LITTLE, NONE, NONE, NONE, 1, 1, 0, 0, NO_X87, NO_MODE_BIT},
+    .abi = {8, LITTLE, NO_REG, NO_REG, NO_REG, 1, 1, 0, 0, NO_X87, NO_MODE_BIT},
     .unnamed_registers = ANY_NUMBER,
 };
 // clang-format on
