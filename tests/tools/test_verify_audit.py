@@ -51,6 +51,8 @@ defect("code-register-destroyed", "kept uses r8", ("call leaf # the direct call"
 defect("code-aggregate-stale", "kept uses rcx", ("DW_OP_reg8", "DW_OP_reg2"),
        ('"kept") type=ref4(long)', '"kept") type=ref4(pair)'))
 defect("code-location-early", "late uses r9", ("late_list: entry sums", "late_list: entry pad"))
+defect("code-call-site-late", "to leaf", ("returned: lock", "nop\nreturned: lock"),
+       ("optimised, returned-1", "optimised, returned-2"), ("entry returned-1", "entry returned-2"))
 defect("code-slot-outside-frame", "given is said to be at -56", ("DW_OP_breg6, 16", "DW_OP_breg6, 0"))
 defect("code-slot-outside-frame", "outer is said to be at 8", ("-24 & 127", "8"))
 defect("code-slot-taken", "one and outer", ("-32 & 127", "-20 & 127"))
@@ -58,11 +60,20 @@ defect("code-slot-taken", "the caller's rbp", ("-24 & 127", "-16 & 127"))
 defect("code-slot-unwritten", "given", ("-40 & 127", "-48 & 127"))
 
 
+@plant("code-location-short", ["--code"], "ends at")
+def split_by_gcc(wrong):
+    """The twin is the same program, not split."""
+    built, inputs = scratch("short", wrong), SOURCE / "tests/inputs/matrix"
+    run("gcc", "-O2", "-gdwarf-4", *(["-gsplit-dwarf"] * wrong), inputs / "main.c", inputs / "shapes.c", "-o", built)
+    return built
+
+
 class Quiet(unittest.TestCase):
     def test_the_sound_program_and_its_true_variants(self):
         variants = [[], [CLANG], [("call leaf # the direct call", "call thunk")],
                     [('name=string("leaf")', 'name=string("twin")'),
                      ("function deeper", "twin = leaf\nfunction deeper")],
+                    [(".cfi_def_cfa %rsp, 8\nret", ".cfi_def_cfa %rsp, 8\n.cfi_escape 0x42\nret $0")],
                     [("-32 & 127", "-24 & 127"), ("12.2.0 -g", "12.2.0 -g -O2")]]
         for edits in variants:
             with self.subTest(edits=edits):

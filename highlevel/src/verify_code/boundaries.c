@@ -44,6 +44,7 @@ static bool check_boundary(dwki_verifier *v, const dwki_code_function *f, dwki_c
     return false;
 }
 
+/* An advance that no rule follows starts no row. Go ends each FDE with one, to its last byte. */
 static void check_unwind_rows(dwki_verifier *v, const dwki_code_function *f)
 {
     const dwk_frame_record *record = f->extent->record;
@@ -54,10 +55,9 @@ static void check_unwind_rows(dwki_verifier *v, const dwki_code_function *f)
             address = insn.value;
         else if (dwk_cfi_opcode_operand(insn.opcode, 0) == DWK_CFI_OPERAND_DELTA)
             address += insn.value;
-        else
-            continue;
-        if (!check_boundary(v, f, DWKI_CHECK_CODE_ROW_ADDRESS, address, "an unwind row starts",
-                            "an unwinder that stops there uses the row before"))
+        else if (insn.opcode != DWK_CFA_nop &&
+                 !check_boundary(v, f, DWKI_CHECK_CODE_ROW_ADDRESS, address, "an unwind row starts",
+                                 "an unwinder that stops there uses the row before"))
             return;
     }
 }

@@ -114,6 +114,15 @@ static bool is_last_byte_of_call(const dwki_audit *a, const dwki_body_step *step
     return address + 1 == step->address + step->size && may_be_call;
 }
 
+/* In split DWARF, GCC writes the length of a location that starts in a call as `end - call - 1`,
+ * where it means `end - (call - 1)`. */
+static bool is_two_bytes_short(const dwki_audit *a, dwk_range range)
+{
+    const dwki_body_step *meant = split_step(&a->body, range.end + 2);
+    return a->by_gcc && dwk_unit_get_info(a->unit)->is_split && split_step(&a->body, range.begin) &&
+           (!meant || is_last_byte_of_call(a, meant, range.end + 2));
+}
+
 bool dwki_audit_location_bounds(dwki_audit *a, const dwk_die *variable, dwk_range range)
 {
     const uint64_t bounds[] = {range.begin, range.end};
@@ -121,12 +130,15 @@ bool dwki_audit_location_bounds(dwki_audit *a, const dwk_die *variable, dwk_rang
         const dwki_body_step *step = split_step(&a->body, bounds[i]);
         if (!step || is_last_byte_of_call(a, step, bounds[i]))
             continue;
-        DWKI_AUDIT_REPORT(a, DWKI_CHECK_CODE_LOCATION_ADDRESS, variable, bounds[i],
+        bool is_short = i == 1 && is_two_bytes_short(a, range);
+        dwki_check check =
+            is_short ? DWKI_CHECK_CODE_LOCATION_SHORT : DWKI_CHECK_CODE_LOCATION_ADDRESS;
+        DWKI_AUDIT_REPORT(a, check, variable, bounds[i],
                           "a location of %s %s at byte " DWKI_DEC " of a %u-byte instruction; a "
                           "debugger that stops there may read it from the wrong place",
                           dwki_audit_name(a, variable), i == 0 ? "starts" : "ends",
                           bounds[i] - step->address, step->size);
-        return false;
+        return is_short;
     }
     return true;
 }

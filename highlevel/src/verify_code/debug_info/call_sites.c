@@ -16,11 +16,12 @@ typedef struct named_callee {
 } named_callee;
 
 /* Whether `symbol` is `name`, but for what compilers and linkers add: a clone's `.part.0`, a
- * version, or the affixes of a wrapper, a veneer or an internal alias such as `__GI_`. */
+ * version, mold's `$plt`, or the affixes of a wrapper, a veneer or an internal alias such as
+ * `__GI_`. */
 static bool is_variant_of(const char *symbol, const char *name)
 {
     size_t length = strcspn(name, ".@");
-    if (strncmp(symbol, name, length) == 0 && strchr(".@", symbol[length]))
+    if (strncmp(symbol, name, length) == 0 && strchr(".@$", symbol[length]))
         return true;
     const char *inside = length > 0 && strncmp(symbol, "__", 2) == 0 ? strstr(symbol, name) : NULL;
     return inside && inside > symbol && inside[-1] == '_' && strchr("._@", inside[length]);
@@ -187,6 +188,13 @@ void dwki_audit_call_site(dwki_audit *a, const dwk_die *site)
         call->may_not_return = has_origin && dwki_audit_flag(a, &origin, DWK_AT_noreturn);
         if (has_origin)
             check_target(a, site, call, &origin);
+    } else if (is_aligned && a->by_gcc && call->flow == DWKI_PADDING &&
+               transfers(before_filler(&a->body, call), false)) {
+        DWKI_AUDIT_REPORT(
+            a, DWKI_CHECK_CODE_CALL_SITE_LATE, site, address,
+            "the site of a call to %s is past the padding that follows the call; a debugger "
+            "loses entry values there",
+            has_origin ? dwki_audit_name(a, &origin) : "a pointer");
     } else if (!is_aligned || has_target || !a->by_gcc) {
         /* GCC's sites with no target include calls for thread-local variables, which linkers
          * replace. */

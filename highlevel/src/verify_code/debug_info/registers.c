@@ -117,9 +117,12 @@ static void read_callees(dwki_audit *a)
          step++) {
         if (!step->is_plain_call)
             continue;
-        bool is_unseen = !step->has_target || dwki_audit_is_stub(a, step->target);
-        dwki_callee_effects effects = is_unseen ? (dwki_callee_effects){UINT64_MAX, false}
-                                                : dwki_audit_callee(a, step->target);
+        /* In an unlinked object, a direct call with no target may go to a function of its own. */
+        bool is_unseen = step->has_target ? dwki_audit_is_stub(a, step->target) : step->is_indirect;
+        dwki_callee_effects effects =
+            step->has_target && !is_unseen
+                ? dwki_audit_callee(a, step->target)
+                : (dwki_callee_effects){is_unseen ? UINT64_MAX : 0, false};
         step->destroys &= effects.destroyed;
         step->may_not_return |= !effects.returns && (body->has_hidden_entries || !is_unseen);
     }
@@ -174,8 +177,13 @@ bool dwki_audit_register(dwki_audit *a, const dwk_die *variable, unsigned reg,
                           "prints what the callee left there",
                           dwki_audit_name(a, variable), name);
     } else if (faults.unwritten && (range || !faults.is_ever_written)) {
-        /* Clang sinks a copy to a callee-saved register, and leaves its location behind. */
-        bool is_early = faults.is_ever_written || (!a->by_gcc && (a->body.ever_written & bit));
+        /* A local that is read with no value gets a scratch register from the entry on. Clang sinks
+         * a copy to a callee-saved register, and leaves its location behind. */
+        bool has_no_value = variable->tag == DWK_TAG_variable &&
+                            !(a->program->callee_saved & bit) &&
+                            (!range || range->begin == a->body.entry);
+        bool is_early =
+            faults.is_ever_written || has_no_value || (!a->by_gcc && (a->body.ever_written & bit));
         dwki_check check =
             is_early ? DWKI_CHECK_CODE_LOCATION_EARLY : DWKI_CHECK_CODE_REGISTER_UNWRITTEN;
         DWKI_AUDIT_REPORT(

@@ -40,7 +40,8 @@ bool dwki_audit_slot(dwki_audit *a, const dwk_die *variable, unsigned reg, int64
         if (!dwki_audit_spend(a, 1) || !slot_at(a, &body->steps.items[i], reg, offset, &slot) ||
             (slot >= body->lowest && slot < limit))
             return true;
-    if (dwki_audit_size(a, variable) == 0)
+    /* An empty class has one byte, and is given no room as an argument. */
+    if (dwki_audit_size(a, variable) <= !dwki_audit_is_scalar(a, variable))
         return true;
     /* Clang counts from where the prologue will leave the stack pointer, before it has. */
     int64_t settled;
