@@ -139,7 +139,9 @@ __attribute__((noinline)) static uint64_t find_plugin_rule(walk *w, uintptr_t en
 DWKI_ALWAYS_INLINE outcome step_once(walk *w, quick_walk *q)
 {
     uint64_t packed = dwki_rule_find(&w->stepper.backtrace->rules, q->at.entry);
-    if (DWKI_UNLIKELY(packed == 0) && (packed = find_plugin_rule(w, q->at.entry)) == 0)
+    if (DWKI_UNLIKELY(packed == 0))
+        packed = find_plugin_rule(w, q->at.entry);
+    if (packed == 0)
         return step_by_row(w, q);
     dwki_quick_rule rule = dwki_rule_unpack(packed);
     uintptr_t slot = biased_base_of(rule, q->at) + rule.return_slot * WORD;

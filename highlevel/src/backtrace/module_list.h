@@ -13,7 +13,7 @@ enum {
 typedef struct dwki_loaded_module {
     dwk_range code;
     bool is_generated;     /* registered by a JIT */
-    dwki_loaded_file file; /* of generated code, only the name */
+    dwki_mapped_file file; /* of generated code, only the name */
     dwki_loaded_frames frames;
     dwki_arena arena; /* holds all that the module owns */
 

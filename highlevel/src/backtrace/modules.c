@@ -6,7 +6,7 @@
 #include <dwki/paths.h>
 
 static dwki_loaded_module *new_module(dwk_backtrace *backtrace, dwk_range code,
-                                      const dwki_loaded_file *file, dwk_error *error)
+                                      const dwki_mapped_file *file, dwk_error *error)
 {
     dwki_arena arena = {.memory = &backtrace->memory};
     dwki_loaded_module *module = dwki_arena_allocate(&arena, 1, sizeof *module, error);
@@ -55,7 +55,7 @@ static bool overlaps_listed(dwk_backtrace *backtrace, dwk_range range)
     return module && module->code.end > range.begin;
 }
 
-static dwk_status add_permanent(void *user, const dwki_loaded_file *file, dwk_error *error)
+static dwk_status add_permanent(void *user, const dwki_mapped_file *file, dwk_error *error)
 {
     dwk_backtrace *backtrace = user;
     dwk_range code = dwki_loaded_code(file);
@@ -90,7 +90,7 @@ static dwk_status add_generated(dwk_backtrace *backtrace, const char *name, dwk_
     if (overlaps_listed(backtrace, code) || dwki_plugin_has_code_at(code.begin))
         return dwki_fail(error, DWK_E_ARGUMENT, "the code overlaps a module or registered code");
     dwki_loaded_module *module =
-        new_module(backtrace, code, &(dwki_loaded_file){.name = name}, error);
+        new_module(backtrace, code, &(dwki_mapped_file){.name = name}, error);
     if (!module)
         return DWK_E_NO_MEMORY;
     module->is_generated = true;

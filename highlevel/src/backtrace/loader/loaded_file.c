@@ -13,7 +13,7 @@ enum {
     MOST_NOTE_BYTES = 1024
 };
 
-const Elf64_Phdr *dwki_loaded_segment(const dwki_loaded_file *file, uint32_t type)
+const Elf64_Phdr *dwki_loaded_segment(const dwki_mapped_file *file, uint32_t type)
 {
     for (size_t i = 0; i < file->segment_count; i++) {
         if (file->segments[i].p_type == type)
@@ -22,7 +22,7 @@ const Elf64_Phdr *dwki_loaded_segment(const dwki_loaded_file *file, uint32_t typ
     return NULL;
 }
 
-dwk_range dwki_loaded_code(const dwki_loaded_file *file)
+dwk_range dwki_loaded_code(const dwki_mapped_file *file)
 {
     dwk_range code = {0};
     for (size_t i = 0; i < file->segment_count; i++) {
@@ -34,7 +34,7 @@ dwk_range dwki_loaded_code(const dwki_loaded_file *file)
     return code;
 }
 
-dwk_bytes dwki_loaded_from(const dwki_loaded_file *file, uint64_t address)
+dwk_bytes dwki_loaded_from(const dwki_mapped_file *file, uint64_t address)
 {
     for (size_t i = 0; i < file->segment_count; i++) {
         const Elf64_Phdr *segment = &file->segments[i];
@@ -45,7 +45,7 @@ dwk_bytes dwki_loaded_from(const dwki_loaded_file *file, uint64_t address)
     return (dwk_bytes){0};
 }
 
-void dwki_loaded_build_id(const dwki_loaded_file *file, dwk_memory memory, dwki_loaded_id *id)
+void dwki_loaded_build_id(const dwki_mapped_file *file, dwk_memory memory, dwki_loaded_id *id)
 {
     id->size = 0;
     for (size_t i = 0; i < file->segment_count && id->size == 0; i++) {
@@ -62,7 +62,7 @@ void dwki_loaded_build_id(const dwki_loaded_file *file, dwk_memory memory, dwki_
     }
 }
 
-static dwk_bytes eh_frame_in_origin(const dwki_loaded_file *file, dwki_origin_search *search)
+static dwk_bytes eh_frame_in_origin(const dwki_mapped_file *file, dwki_origin_search *search)
 {
     dwki_window window = {0};
     dwk_bytes contents;
@@ -83,7 +83,7 @@ static dwk_bytes eh_frame_in_origin(const dwki_loaded_file *file, dwki_origin_se
 
 /* With no `.eh_frame_hdr`, as in a static program, only the file says where `.eh_frame` is. The
  * search holds paths, for which a capture's stack has no room. */
-static dwk_bytes eh_frame_by_section(const dwki_loaded_file *file)
+static dwk_bytes eh_frame_by_section(const dwki_mapped_file *file)
 {
     int saved_errno = errno;
     dwk_bytes bytes = {0};
@@ -96,7 +96,7 @@ static dwk_bytes eh_frame_by_section(const dwki_loaded_file *file)
     return bytes;
 }
 
-void dwki_loaded_find_frames(const dwki_loaded_file *file, dwki_loaded_frames *frames)
+void dwki_loaded_find_frames(const dwki_mapped_file *file, dwki_loaded_frames *frames)
 {
     const Elf64_Phdr *segment = dwki_loaded_segment(file, PT_GNU_EH_FRAME);
     uint64_t address = segment ? file->bias + segment->p_vaddr : 0;

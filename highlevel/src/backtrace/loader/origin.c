@@ -26,7 +26,7 @@ static void read_plugin_name(uintptr_t link_map, char *path)
     path[size] = '\0';
 }
 
-void dwki_origin_begin(dwki_origin_search *search, const dwki_loaded_file *file, dwk_memory memory)
+void dwki_origin_begin(dwki_origin_search *search, const dwki_mapped_file *file, dwk_memory memory)
 {
     search->file = file;
     search->memory = memory;
@@ -50,7 +50,7 @@ static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
 
 uint64_t dwki_origin_identity(const dwki_origin_search *search)
 {
-    const dwki_loaded_file *file = search->file;
+    const dwki_mapped_file *file = search->file;
     uint64_t hash = hash_bytes(0, file->segments, file->segment_count * sizeof *file->segments);
     hash = hash_bytes(hash, search->path, strlen(search->path));
     hash = hash_bytes(hash, search->build_id.bytes, search->build_id.size);
@@ -87,7 +87,7 @@ static bool has_segment(const dwki_origin_search *search, dwk_bytes contents,
 
 static bool has_build_id(const dwki_origin_search *search, dwk_bytes contents)
 {
-    const dwki_loaded_file *file = search->file;
+    const dwki_mapped_file *file = search->file;
     dwk_bytes wanted = {search->build_id.bytes, search->build_id.size};
     for (size_t i = 0; i < file->segment_count; i++) {
         const Elf64_Phdr *segment = &file->segments[i];
@@ -103,7 +103,7 @@ static bool has_build_id(const dwki_origin_search *search, dwk_bytes contents)
  * so must all that is read-only. That is a last resort: a breakpoint makes it fail. */
 static bool is_origin(const dwki_origin_search *search, dwk_bytes contents, bool is_vouched)
 {
-    const dwki_loaded_file *file = search->file;
+    const dwki_mapped_file *file = search->file;
     Elf64_Ehdr header;
     if (contents.size < sizeof header)
         return false;

@@ -8,7 +8,7 @@
 #include <limits.h>
 
 typedef struct dwki_origin_search {
-    const dwki_loaded_file *file;
+    const dwki_mapped_file *file;
     dwk_memory memory;
     dwki_loaded_id build_id;
     dwki_own_mapping mapping;   /* zeroed if /proc cannot tell */
@@ -17,7 +17,7 @@ typedef struct dwki_origin_search {
 } dwki_origin_search;
 
 /* `memory` reads the loaded file. */
-void dwki_origin_begin(dwki_origin_search *search, const dwki_loaded_file *file, dwk_memory memory);
+void dwki_origin_begin(dwki_origin_search *search, const dwki_mapped_file *file, dwk_memory memory);
 
 /* A hash that differs for another file, and stays for the same one at another address. */
 uint64_t dwki_origin_identity(const dwki_origin_search *search);

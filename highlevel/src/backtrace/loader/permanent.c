@@ -11,7 +11,7 @@
 #include <sys/auxv.h>
 
 typedef struct listed_file {
-    dwki_loaded_file file;
+    dwki_mapped_file file;
     const char *soname; /* or "" */
 } listed_file;
 
@@ -27,7 +27,7 @@ typedef struct file_listing {
 } file_listing;
 
 /* The next entry with that tag after `*entry`, which starts NULL. */
-static bool next_dynamic(const dwki_loaded_file *file, int64_t tag, const Elf64_Dyn **entry)
+static bool next_dynamic(const dwki_mapped_file *file, int64_t tag, const Elf64_Dyn **entry)
 {
     const Elf64_Phdr *segment = dwki_loaded_segment(file, PT_DYNAMIC);
     if (!segment)
@@ -38,7 +38,7 @@ static bool next_dynamic(const dwki_loaded_file *file, int64_t tag, const Elf64_
     return (*entry)->d_tag == tag;
 }
 
-static const char *dynamic_string(const dwki_loaded_file *file, const Elf64_Dyn *entry)
+static const char *dynamic_string(const dwki_mapped_file *file, const Elf64_Dyn *entry)
 {
     const Elf64_Dyn *table = NULL;
     if (!next_dynamic(file, DT_STRTAB, &table))
@@ -56,7 +56,7 @@ static bool meets(const listed_file *listed, const char *need)
            strcmp(dwki_base_name(listed->file.name), need) == 0;
 }
 
-static dwk_status add_needs(file_listing *l, const dwki_loaded_file *file)
+static dwk_status add_needs(file_listing *l, const dwki_mapped_file *file)
 {
     for (const Elf64_Dyn *entry = NULL; next_dynamic(file, DT_NEEDED, &entry);) {
         const char *need = dynamic_string(file, entry);
@@ -82,7 +82,7 @@ static bool settle_needs(file_listing *l, const listed_file *listed)
 }
 
 /* The name is made absolute, for a program that leaves its directory and has no /proc. */
-static dwk_status visit_file(const file_listing *l, dwki_loaded_file file)
+static dwk_status visit_file(const file_listing *l, dwki_mapped_file file)
 {
     char path[PATH_MAX];
     if (file.kind == DWKI_LOADED_PROGRAM && getauxval(AT_EXECFN))
@@ -100,7 +100,7 @@ static dwk_status list_file(file_listing *l, const struct dl_phdr_info *info)
                                    .segments = info->dlpi_phdr,
                                    .segment_count = info->dlpi_phnum,
                                    .name = info->dlpi_name ? info->dlpi_name : ""}};
-    dwki_loaded_file *file = &listed.file;
+    dwki_mapped_file *file = &listed.file;
     if ((uintptr_t)info->dlpi_phdr == getauxval(AT_PHDR))
         file->kind = DWKI_LOADED_PROGRAM;
     else if (dwki_loaded_from(file, getauxval(AT_SYSINFO_EHDR)).size > 0)
@@ -114,7 +114,7 @@ static dwk_status list_file(file_listing *l, const struct dl_phdr_info *info)
         return is_own ? visit_file(l, *file) : DWK_OK;
     }
     for (; l->permanent_count < l->files.count; l->permanent_count++) {
-        const dwki_loaded_file *permanent = &l->files.items[l->permanent_count].file;
+        const dwki_mapped_file *permanent = &l->files.items[l->permanent_count].file;
         DWKI_TRY(add_needs(l, permanent));
         DWKI_TRY(visit_file(l, *permanent));
     }

@@ -4,7 +4,7 @@
 
 #include "backtrace/loader/loaded_file.h"
 
-typedef dwk_status dwki_loaded_visitor(void *user, const dwki_loaded_file *file, dwk_error *error);
+typedef dwk_status dwki_loaded_visitor(void *user, const dwki_mapped_file *file, dwk_error *error);
 
 /* Visits the program, the vDSO, the libraries that were loaded with them, and the file that holds
  * this code, which may come twice. A name lasts for its visit. It waits for the loader's lock. */

@@ -42,7 +42,7 @@ static bool is_elf(const Elf64_Ehdr *header)
 }
 
 /* False unless the first segment holds the ELF header. */
-static bool set_bias(const dwki_plugin_place *place, dwki_loaded_file *file)
+static bool set_bias(const dwki_plugin_place *place, dwki_mapped_file *file)
 {
     const Elf64_Phdr *first = dwki_loaded_segment(file, PT_LOAD);
     if (!first || first->p_offset != 0)
@@ -52,21 +52,21 @@ static bool set_bias(const dwki_plugin_place *place, dwki_loaded_file *file)
 }
 
 /* False unless the program headers are in the first page. */
-static bool view_in_place(const dwki_plugin_place *place, dwki_loaded_file *file)
+static bool view_in_place(const dwki_plugin_place *place, dwki_mapped_file *file)
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)place->range.begin;
     if (!is_elf(header) || header->e_phoff > DWKI_PAGE ||
         header->e_phnum * sizeof(Elf64_Phdr) > DWKI_PAGE - header->e_phoff)
         return false;
     *file =
-        (dwki_loaded_file){.segments = (const Elf64_Phdr *)(place->range.begin + header->e_phoff),
+        (dwki_mapped_file){.segments = (const Elf64_Phdr *)(place->range.begin + header->e_phoff),
                            .segment_count = header->e_phnum};
     return set_bias(place, file);
 }
 
 uint64_t dwki_plugin_frame_hash(const dwki_plugin_place *place, uintptr_t address)
 {
-    dwki_loaded_file file;
+    dwki_mapped_file file;
     if (!view_in_place(place, &file) || !dwki_loaded_segment(&file, PT_GNU_EH_FRAME))
         return 0;
     dwki_loaded_frames frames;
@@ -76,7 +76,7 @@ uint64_t dwki_plugin_frame_hash(const dwki_plugin_place *place, uintptr_t addres
 
 uint64_t dwki_plugin_hash(const dwki_plugin_place *place)
 {
-    dwki_loaded_file file;
+    dwki_mapped_file file;
     if (!view_in_place(place, &file))
         return 0;
     for (size_t i = 0; i < file.segment_count; i++) {
@@ -99,7 +99,7 @@ uint64_t dwki_plugin_hash(const dwki_plugin_place *place)
 static bool read_segments(const dwki_plugin_place *place, uint64_t address, uint64_t file_offset,
                           dwk_memory memory, dwki_plugin *plugin)
 {
-    dwki_loaded_file *file = &plugin->file;
+    dwki_mapped_file *file = &plugin->file;
     if (!memory.read(memory.user, address, plugin->segments,
                      file->segment_count * sizeof(Elf64_Phdr)) ||
         !set_bias(place, file))
@@ -122,7 +122,7 @@ bool dwki_plugin_read(const dwki_plugin_place *place, uintptr_t address, dwk_mem
         return false;
     size_t room = DWKI_COUNT(plugin->segments);
     plugin->file =
-        (dwki_loaded_file){.segments = plugin->segments,
+        (dwki_mapped_file){.segments = plugin->segments,
                            .segment_count = header.e_phnum < room ? header.e_phnum : room,
                            .link_map = place->link_map};
     bool found =

@@ -22,7 +22,7 @@ uint64_t dwki_plugin_hash(const dwki_plugin_place *place);
 uint64_t dwki_plugin_frame_hash(const dwki_plugin_place *place, uintptr_t address);
 
 typedef struct dwki_plugin {
-    dwki_loaded_file file; /* points at the next */
+    dwki_mapped_file file; /* points at the next */
     Elf64_Phdr segments[40];
 } dwki_plugin;
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* The vDSO is in memory whole, and ends with its section headers. */
-static dwk_bytes vdso_contents(const dwki_loaded_file *file)
+static dwk_bytes vdso_contents(const dwki_mapped_file *file)
 {
     uintptr_t start = file->bias + dwki_loaded_segment(file, PT_LOAD)->p_vaddr;
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)start;
