@@ -38,6 +38,8 @@ def commands(path: Path, core: Path | None = None, variant: int = 0) -> list[lis
         [tool("dwarf-verify"), "--notes", *one_of("--format=json", "--code --format=json", "--code --show=all",
                                                   "--format=sarif", "--code"), path],
         [tool("dwarf-addr2line"), *one_of("--format=json", "-afiC"), "-e", path, *ADDRESSES],
+        [tool("dwarf-symbolizer"), *one_of("-p", "--output-style=JSON", "--verbose --skip-line-zero --relativenames"),
+         "-e", path, *(f"{kind} {address}" for kind in ("CODE", "DATA", "FRAME") for address in ADDRESSES[::3])],
         [tool("dwarf-cfi"), "table", path],
     ]
     if path.suffix == ".s":
@@ -48,7 +50,7 @@ def commands(path: Path, core: Path | None = None, variant: int = 0) -> list[lis
 
 
 def check_json(command: list[str], text: str) -> None:
-    if "--format=sarif" in command and text:
+    if ("--format=sarif" in command or "--output-style=JSON" in command) and text:
         json.loads(text)
     if "--format=json" in command:
         for line in text.split("\n")[:-1]:

@@ -144,7 +144,7 @@ class Usage(unittest.TestCase):
                          "lines.c:8\n" * 4)
 
     def test_text_that_is_no_address_keeps_its_place(self):
-        wrong = ["nonesuch", "first+x", "1" * 17, "12 34", "\x1b[2J"]
+        wrong = ["nonesuch", "first+x", "1" * 17, "12z", "\x1b[2J"]
         result = run(ADDR2LINE, "-s", "-e", self.LIBRARY, *wrong, "first", status=1)
         self.assertEqual(result.stdout, "??:0\n" * 5 + "lines.c:8\n")
         self.assertEqual(len(result.stderr.splitlines()), 5)

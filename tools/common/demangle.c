@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 enum {
-    LONGEST_SYMBOL =
-        16 << 10, /* libiberty takes some hundred bytes of stack for each of its bytes */
+    /* libiberty takes some hundred bytes of stack for each byte of a symbol. */
+    LONGEST_SYMBOL = 16 << 10,
     LONGEST_NAME = 256 << 10,
     MOST_NANOSECONDS = 100000000, /* of processor time */
     /* Each reference to an earlier part of a symbol can double the work. */
@@ -21,8 +21,7 @@ enum {
 typedef int callback_demangler(const char *symbol, int options, demangle_callbackref put,
                                void *user);
 
-/* Only a jump stops libiberty. Its demangler for C++ calls no malloc, so that is safe at any point.
- */
+/* Only a jump stops libiberty. Its demangler for C++ calls no malloc, so any point is safe. */
 static _Thread_local sigjmp_buf escape;
 
 typedef struct readable_name {

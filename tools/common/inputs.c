@@ -222,16 +222,20 @@ static dwk_object *open_only_member(const char *path, const dwk_archive *archive
     return object;
 }
 
-dwk_object *tool_open_input(const char *path, const char *arch)
+dwk_object *tool_open_one(const char *path, const tool_inputs *inputs)
 {
     dwk_archive *archive;
     dwk_error error;
     if (open_archive(path, &archive, &error) != DWK_OK) {
-        tool_report("error", &error);
+        report(inputs, &error, false);
         return NULL;
     }
-    tool_inputs inputs = {.archs = &arch, .arch_count = arch ? 1 : 0};
-    dwk_object *object = open_only_member(path, archive, &inputs);
+    dwk_object *object = open_only_member(path, archive, inputs);
     dwk_archive_close(archive);
     return object;
+}
+
+dwk_object *tool_open_input(const char *path, const char *arch)
+{
+    return tool_open_one(path, &(tool_inputs){.archs = &arch, .arch_count = arch ? 1 : 0});
 }

@@ -38,4 +38,7 @@ bool tool_is_object_file(const char *path);
  * may be NULL, picks a slice. */
 dwk_object *tool_open_input(const char *path, const char *arch);
 
+/* The same, with the architectures and the `report` of `inputs`. */
+dwk_object *tool_open_one(const char *path, const tool_inputs *inputs);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include <argp.h>
 #include <errno.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -20,6 +21,19 @@ void tool_begin(const char *name)
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     argp_program_version_hook = print_version;
     argp_err_exit_status = TOOL_CANNOT_RUN;
+}
+
+void tool_exit_with_version(void)
+{
+    argp_program_version_hook(stdout, NULL);
+    exit(tool_finish(stdout, TOOL_SUCCESS));
+}
+
+void tool_buffer_output(void)
+{
+    static char buffer[1 << 16];
+    setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+    __fsetlocking(stdout, FSETLOCKING_BYCALLER);
 }
 
 int tool_finish(FILE *output, int code)

@@ -17,6 +17,12 @@ enum {
  * exits with TOOL_CANNOT_RUN on bad usage. */
 void tool_begin(const char *name);
 
+/* For a `-v` that stands for `--version`. */
+_Noreturn void tool_exit_with_version(void);
+
+/* Makes standard output fast, for a command that writes much of it from one thread. */
+void tool_buffer_output(void);
+
 /* Flushes `output`, and returns `code`, or TOOL_CANNOT_RUN with a message if a write failed. */
 int tool_finish(FILE *output, int code);
 

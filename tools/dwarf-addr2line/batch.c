@@ -1,13 +1,8 @@
 #include "batch.h"
 
-#include <stdatomic.h>
-#include <stdlib.h>
+#include "common/sorted_work.h"
 
-enum {
-    MIN_QUERIES_PER_THREAD = 256,
-    /* Slices are long, since threads on neighbouring ones may both index the unit between them. */
-    SLICES_PER_THREAD = 32,
-};
+#include <stdlib.h>
 
 typedef struct task {
     query asked;
@@ -17,71 +12,41 @@ typedef struct task {
     bool met_failure;
 } task;
 
-typedef struct sort_key {
-    uint64_t number;
-    task *item;
-} sort_key;
-
-typedef struct task_queue {
+typedef struct batch_work {
     const symbolizer *lookup;
-    sort_key *order;
-    size_t count;
-    size_t slice;
-    atomic_size_t taken;
-} task_queue;
+    frame_list frames[TOOL_MAX_WORKERS];
+} batch_work;
 
-typedef struct worker {
-    task_queue *queue;
-    frame_list frames;
-} worker;
-
-static void work(void *argument)
+static void find_answers(void *user, size_t worker, const tool_task *tasks, size_t count)
 {
-    worker *self = argument;
-    task_queue *queue = self->queue;
-    frame_list frames = {0};
-    for (size_t start; (start = atomic_fetch_add(&queue->taken, queue->slice)) < queue->count;) {
-        for (size_t i = start; i < start + queue->slice && i < queue->count; i++) {
-            task *item = queue->order[i].item;
-            frame_list before = frames;
-            find_frames(queue->lookup, item->asked, &frames, NULL);
-            *item = (task){item->asked, &self->frames, before.count, frames.count - before.count,
-                           frames.failures > before.failures};
-        }
+    batch_work *work = user;
+    frame_list frames = work->frames[worker];
+    for (size_t i = 0; i < count; i++) {
+        task *item = tasks[i].item;
+        frame_list before = frames;
+        find_frames(work->lookup, item->asked, &frames, NULL);
+        *item = (task){item->asked, &work->frames[worker], before.count,
+                       frames.count - before.count, frames.failures > before.failures};
     }
-    self->frames = frames;
+    work->frames[worker] = frames;
 }
 
-static int compare_keys(const void *left, const void *right)
-{
-    uint64_t a = ((const sort_key *)left)->number, b = ((const sort_key *)right)->number;
-    return (a > b) - (a < b);
-}
-
-static void run_workers(task_queue *queue, worker *workers, size_t count)
-{
-    qsort(queue->order, queue->count, sizeof *queue->order, compare_keys);
-    queue->slice = queue->count / (count * SLICES_PER_THREAD) + 1;
-    for (size_t i = 0; i < count; i++)
-        workers[i].queue = queue;
-    tool_run_workers(count, work, workers, sizeof *workers);
-}
-
-static bool print_answer(const batch_settings *settings, const task *item, tool_warnings *warnings)
+static bool print_answer(const batch_settings *settings, const task *item)
 {
     if (item->frames->out_of_memory)
         return false;
     if (item->met_failure) {
         /* Meeting it again here keeps the warnings in the order of the input. */
         frame_list again = {0};
-        find_frames(&settings->lookup, item->asked, &again, warnings);
+        find_frames(&settings->lookup, item->asked, &again, settings->parser.warnings);
         free(again.items);
     }
     answer found = {address_as_asked(&settings->lookup, item->asked),
                     item->count > 0 ? item->frames->items + item->first : NULL, item->count};
     if (settings->json)
-        return print_json(&found, &settings->style);
-    print_text(&found, &settings->style);
+        print_json(&found, &settings->style);
+    else
+        print_text(&found, &settings->style);
     return true;
 }
 
@@ -97,32 +62,29 @@ static void prefetch_answers(const task *next, const task *after_next)
     }
 }
 
-bool answer_batch(const batch_settings *settings, char **texts, size_t count,
-                  tool_warnings *warnings)
+bool answer_batch(void *user, char **texts, size_t count)
 {
+    batch_settings *settings = user;
     task *tasks = calloc(count, sizeof *tasks);
-    task_queue queue = {
-        .lookup = &settings->lookup, .order = calloc(count, sizeof(sort_key)), .count = count};
-    worker workers[TOOL_MAX_WORKERS] = {0};
-    size_t worker_count = count / MIN_QUERIES_PER_THREAD + 1;
-    worker_count = worker_count < settings->jobs ? worker_count : settings->jobs;
+    tool_task *order = calloc(count, sizeof *order);
+    batch_work work = {.lookup = &settings->lookup};
 
-    bool complete = tasks && queue.order;
+    bool complete = tasks && order;
     for (size_t i = 0; complete && i < count; i++) {
-        tasks[i].asked = parse_query(&settings->lookup, texts[i], warnings);
-        queue.order[i] = (sort_key){tasks[i].asked.number, &tasks[i]};
+        tasks[i].asked = parse_query(&settings->parser, texts[i]);
+        order[i] = (tool_task){tasks[i].asked.number, &tasks[i]};
     }
     if (complete)
-        run_workers(&queue, workers, worker_count);
+        tool_run_sorted(order, count, settings->jobs, find_answers, &work);
     for (size_t i = 0; complete && i < count; i++) {
         if (i + 2 < count)
             prefetch_answers(&tasks[i + 1], &tasks[i + 2]);
-        complete = print_answer(settings, &tasks[i], warnings);
+        complete = print_answer(settings, &tasks[i]);
     }
 
-    for (size_t i = 0; i < worker_count; i++)
-        free(workers[i].frames.items);
-    free(queue.order);
+    for (size_t i = 0; i < settings->jobs; i++)
+        free(work.frames[i].items);
+    free(order);
     free(tasks);
     return complete;
 }

@@ -1,76 +1,9 @@
 #include "lookup.h"
 
-#include "common/text.h"
+#include <dwarf/object/stubs.h>
 
-#include <dwarf/highlevel/attr.h>
-
-#include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-
-static char *trim(char *text)
-{
-    while (isspace((unsigned char)*text))
-        text++;
-    char *end = text + strlen(text);
-    while (end > text && isspace((unsigned char)end[-1]))
-        end--;
-    *end = '\0';
-    return text;
-}
-
-static bool parse_number(const char *text, int base, uint64_t *number)
-{
-    char *end;
-    errno = 0;
-    *number = strtoull(text, &end, base);
-    return isxdigit((unsigned char)*text) && *end == '\0' && errno == 0;
-}
-
-static query parse_symbol(const symbolizer *lookup, char *text, tool_warnings *warnings)
-{
-    char *plus = strchr(text, '+');
-    uint64_t offset = 0;
-    dwk_error error = {.status = DWK_E_ARGUMENT, .what = "not an address or a symbol"};
-    if (plus)
-        *plus = '\0';
-    error.detail = trim(text);
-    dwk_symbol_match symbol;
-    const dwk_context *view;
-    bool found =
-        dwk_context_for_symbol(lookup->context, error.detail, &symbol, &view, NULL) == DWK_OK;
-    if (found && plus) {
-        error.what = "not an offset";
-        error.detail = trim(plus + 1);
-    }
-    if (!found || (plus && !parse_number(error.detail, 0, &offset))) {
-        tool_warn_once(warnings, &error);
-        return (query){.kind = QUERY_NOTHING};
-    }
-    return (query){symbol.address + offset, QUERY_SYMBOL, view};
-}
-
-query parse_query(const symbolizer *lookup, char *text, tool_warnings *warnings)
-{
-    uint64_t number;
-    if (!text) {
-        tool_warn_once(
-            warnings,
-            &(dwk_error){.status = DWK_E_ARGUMENT,
-                         .what = "a line holds a zero byte, as binary and UTF-16 input does"});
-        return (query){.kind = QUERY_NOTHING};
-    }
-    if (strncmp(text, TOOL_BYTE_ORDER_MARK, strlen(TOOL_BYTE_ORDER_MARK)) == 0)
-        text += strlen(TOOL_BYTE_ORDER_MARK);
-    text = trim(text);
-    /* perf sends a comma after each address, and takes its empty answer for the end of the last. */
-    if (*text == '\0' || strcmp(text, ",") == 0)
-        return (query){.kind = QUERY_NOTHING};
-    if (parse_number(text, 16, &number))
-        return (query){number, QUERY_NUMBER, lookup->context};
-    return parse_symbol(lookup, text, warnings);
-}
 
 static bool is_unlinked(const symbolizer *lookup)
 {
@@ -127,6 +60,7 @@ static void find_at_address(const symbolizer *lookup, const dwk_context *context
     dwk_source_frame frame;
     dwk_error error;
     dwk_status status;
+    size_t before = frames->count;
     while ((status = dwk_source_frame_next(&iter, &frame, &error)) != DWK_END) {
         if (status != DWK_OK) {
             frames->failures++;
@@ -139,6 +73,12 @@ static void find_at_address(const symbolizer *lookup, const dwk_context *context
         if (!lookup->inlines)
             break;
     }
+    const char *target;
+    if (frames->count == before &&
+        dwk_object_stub_at(lookup->object, address, &target, NULL) == DWK_OK)
+        append(frames, &(dwk_source_frame){.function = target,
+                                           .linkage_name = target,
+                                           .flags = DWK_SOURCE_FROM_SYMBOL | FRAME_IS_STUB});
 }
 
 static void find_in_section(const symbolizer *lookup, const dwk_object_section *section,
@@ -163,6 +103,9 @@ void find_frames(const symbolizer *lookup, query asked, frame_list *frames, tool
         for (size_t i = 0; i < count && frames->count == before; i++)
             find_in_section(lookup, dwk_object_section_by_index(lookup->object, i), asked.number,
                             frames, warnings);
+        /* Failing that, it may be an address that has no relocation. */
+        if (frames->count == before && !dwk_object_section_at(lookup->object, asked.number))
+            find_at_address(lookup, asked.context, asked.number, frames, warnings);
     } else {
         find_at_address(lookup, asked.context, asked.number, frames, warnings);
     }

@@ -1,10 +1,9 @@
 #include "output.h"
 
+#include "common/json.h"
 #include "common/symbolize.h"
-#include "common/tool.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,14 +31,21 @@ static void print_line(uint32_t line)
     fwrite(start, 1, (size_t)(end - start), stdout);
 }
 
+/* To be freed, or NULL. */
+static char *demangled_name(const char *name, const output_style *style)
+{
+    return name && style->demangle ? tool_demangle_as(name, style->demangling) : NULL;
+}
+
 static void print_frame(const found_frame *frame, const output_style *style)
 {
     if (style->functions) {
         const char *name = frame->linkage_name ? frame->linkage_name : frame->function;
-        if (style->demangle && name && *name)
-            tool_print_symbol(name, true);
-        else
-            print_or_unknown(name);
+        char *demangled = demangled_name(name, style);
+        print_or_unknown(demangled ? demangled : name);
+        free(demangled);
+        if (frame->flags & FRAME_IS_STUB)
+            fputs("@plt", stdout);
         fputs(style->pretty ? " at " : "\n", stdout);
     }
     print_or_unknown(file_of(frame, style));
@@ -66,53 +72,40 @@ void print_text(const answer *found, const output_style *style)
     }
 }
 
-/* JSON cannot hold bytes that are not UTF-8, so text with any is escaped as for a terminal. */
-static json_t *json_text(const char *text)
+static json_t *json_name(const found_frame *frame, const char *name)
 {
-    /* JSON lets DEL through raw, so text with one is escaped like text that is not UTF-8. */
-    json_t *value = !text ? json_null() : strchr(text, 0x7f) ? NULL : json_string(text);
-    char *escaped = NULL;
-    size_t size;
-    FILE *stream = value ? NULL : open_memstream(&escaped, &size);
-    if (stream) {
-        dwk_text_print(text, tool_sink(stream));
-        fclose(stream);
-        value = json_string(escaped);
-        free(escaped);
-    }
-    return value;
+    if (!(frame->flags & FRAME_IS_STUB))
+        return tool_json_text(name);
+    char *stub = tool_format("%s@plt", name);
+    json_t *text = tool_json_text(stub);
+    free(stub);
+    return text;
 }
 
 static json_t *json_frame(const found_frame *frame, const output_style *style)
 {
-    char *demangled =
-        frame->linkage_name && style->demangle ? tool_demangle(frame->linkage_name, true) : NULL;
-    json_t *function = json_text(demangled ? demangled : frame->function);
+    char *demangled = demangled_name(frame->linkage_name, style);
+    json_t *function = json_name(frame, demangled ? demangled : frame->function);
     free(demangled);
-    return json_pack("{so so so sI sI sI sb sb}",                         //
-                     "function", function,                                //
-                     "linkage_name", json_text(frame->linkage_name),      //
-                     "file", json_text(file_of(frame, style)),            //
-                     "line", (json_int_t)frame->line,                     //
-                     "column", (json_int_t)frame->column,                 //
-                     "discriminator", (json_int_t)frame->discriminator,   //
-                     "inlined", (frame->flags & DWK_SOURCE_INLINED) != 0, //
+    return json_pack("{so so so sI sI sI sb sb}",                           //
+                     "function", function,                                  //
+                     "linkage_name", json_name(frame, frame->linkage_name), //
+                     "file", tool_json_text(file_of(frame, style)),         //
+                     "line", (json_int_t)frame->line,                       //
+                     "column", (json_int_t)frame->column,                   //
+                     "discriminator", (json_int_t)frame->discriminator,     //
+                     "inlined", (frame->flags & DWK_SOURCE_INLINED) != 0,   //
                      "from_symbol", (frame->flags & DWK_SOURCE_FROM_SYMBOL) != 0);
 }
 
-bool print_json(const answer *found, const output_style *style)
+void print_json(const answer *found, const output_style *style)
 {
     json_t *frames = json_array();
-    bool complete = true;
-    for (size_t i = 0; i < found->count && complete; i++)
-        complete = json_array_append_new(frames, json_frame(&found->frames[i], style)) == 0;
-    json_t *record = json_pack("{so so}", "address", json_sprintf("0x%" PRIx64, found->address),
-                               "frames", frames);
-    char *text = complete && record ? json_dumps(record, JSON_COMPACT | JSON_ENSURE_ASCII) : NULL;
-    complete = text != NULL;
-    if (complete)
-        puts(text);
-    free(text);
-    json_decref(record);
-    return complete;
+    for (size_t i = 0; i < found->count; i++) {
+        if (json_array_append_new(frames, json_frame(&found->frames[i], style)) != 0)
+            tool_exit_out_of_memory();
+    }
+    tool_json_put(json_pack("{so so}", "address", json_sprintf("0x%" PRIx64, found->address),
+                            "frames", frames),
+                  "\n");
 }

@@ -10,8 +10,13 @@ typedef struct output_style {
     bool pretty;
     bool basenames;
     bool demangle;
+    int demangling; /* libiberty's options */
     uint8_t address_size;
 } output_style;
+
+enum {
+    FRAME_IS_STUB = 1 << 30 /* the names are those of what a PLT entry leads to */
+};
 
 /* What is printed of a dwk_source_frame. A batch holds very many. */
 typedef struct found_frame {
@@ -32,7 +37,6 @@ typedef struct answer {
 
 void print_text(const answer *found, const output_style *style);
 
-/* False if out of memory. */
-bool print_json(const answer *found, const output_style *style);
+void print_json(const answer *found, const output_style *style);
 
 #endif

@@ -1,6 +1,7 @@
 #include "request.h"
 
 #include "common/inputs.h"
+#include "common/option_files.h"
 #include "common/tool.h"
 #include "common/workers.h"
 
@@ -341,28 +342,6 @@ static void drop_equals_signs(int argc, char **argv)
     }
 }
 
-/* Puts the words of each `@FILE` in its place. They last as long as the program. */
-static void read_option_files(int *argc, char ***argv)
-{
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    static char **expanded;
-    expanded = *argv;
-    expandargv(argc, &expanded);
-    *argv = expanded;
-    int kept = 0;
-    for (int i = 0; i < *argc; i++) {
-        char *word = expanded[i];
-        bool has_mark = strncmp(word, byte_order_mark, strlen(byte_order_mark)) == 0;
-        if (has_mark)
-            memmove(word, word + strlen(byte_order_mark), strlen(word + 2));
-        if (!has_mark || word[0] != '\0') {
-            expanded[i] = expanded[kept];
-            expanded[kept++] = word;
-        }
-    }
-    *argc = kept;
-}
-
 void parse_request(int argc, char **argv, dump_request *request)
 {
     struct argp_option options[MAX_OPTIONS] = {{0}};
@@ -379,7 +358,7 @@ void parse_request(int argc, char **argv, dump_request *request)
                               .shows_findings = true,
                               .shows_totals = true,
                               .like_llvm = strstr(lbasename(argv[0]), "llvm-dwarfdump") != NULL};
-    read_option_files(&argc, &argv);
+    tool_read_option_files(&argc, &argv);
     drop_equals_signs(argc, argv);
     /* As in LLVM's tools, long options may have one dash. */
     argp_parse(&parser, argc, argv, ARGP_LONG_ONLY, NULL, request);

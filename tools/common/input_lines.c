@@ -1,4 +1,6 @@
-#include "input.h"
+#include "input_lines.h"
+
+#include "tool.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -9,6 +11,15 @@
 enum {
     BUFFER_SIZE = 2 << 20,
 };
+
+typedef struct line_reader {
+    char **lines;
+    size_t line_count;
+    char *buffer;
+    size_t used;
+    size_t given; /* how much of the buffer `lines` covers */
+    bool ended;
+} line_reader;
 
 static bool more_has_arrived(void)
 {
@@ -53,7 +64,8 @@ static bool split(line_reader *input)
     return true;
 }
 
-bool read_lines(line_reader *input)
+/* Waits for one line, and takes any more that need no waiting. There are none at the end. */
+static bool read_lines(line_reader *input)
 {
     if (!input->buffer)
         input->buffer = malloc(BUFFER_SIZE);
@@ -64,8 +76,23 @@ bool read_lines(line_reader *input)
     return fill(input) && split(input);
 }
 
-void close_lines(line_reader *input)
+int tool_serve_lines(tool_lines_answerer *answer, void *user)
 {
-    free((void *)input->lines);
-    free(input->buffer);
+    line_reader input = {0};
+    dwk_error error = {.status = DWK_E_IO};
+    while (!error.what && fflush(stdout) == 0) {
+        if (!read_lines(&input)) {
+            error.what = "cannot read standard input";
+            error.system_error = errno;
+        } else if (input.line_count == 0) {
+            break;
+        } else if (!answer(user, input.lines, input.line_count)) {
+            error.what = "out of memory";
+        }
+    }
+    free((void *)input.lines);
+    free(input.buffer);
+    if (error.what)
+        tool_report("error", &error);
+    return error.what ? TOOL_CANNOT_RUN : TOOL_SUCCESS;
 }

@@ -30,7 +30,7 @@ static void load(void *context)
     load_roots(context);
 }
 
-void preload_begin(tool_worker *loader, const dwk_context *context)
+void tool_preload(tool_worker *loader, const dwk_context *context)
 {
     tool_worker_start(loader, load, (void *)context);
 }
