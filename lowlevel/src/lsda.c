@@ -185,26 +185,39 @@ static dwk_status require_types(const dwk_lsda *lsda, dwk_error *error)
                         lsda->offset);
 }
 
+/* Added to the offset from `types_offset` of a word of ARM's specifications, it makes an index. */
+#define LSDA_LISTED_TYPE ((uint64_t)1 << 63)
+
 dwk_status dwk_lsda_type_by_index(const dwk_lsda *lsda, uint64_t index, dwk_lsda_type *type,
                                   dwk_error *error)
 {
     DWKI_TRY(require_types(lsda, error));
-    uint64_t size = dwk_pointer_size(lsda->type_encoding, lsda->bases_.address_size);
+    uint8_t encoding = lsda->type_encoding;
+    if (lsda->is_arm_ehabi)
+        encoding = (encoding & DWK_EH_PE_indirect) | DWK_EH_PE_pcrel | DWK_EH_PE_sdata4;
+    uint64_t size = dwk_pointer_size(encoding, lsda->bases_.address_size);
     uint64_t room = lsda->types_offset - lsda->actions_offset;
-    if (index == 0 || index > UINT32_MAX || index * size > room)
+    uint64_t offset = lsda->types_offset - index * size, end = lsda->types_offset;
+    if (lsda->is_arm_ehabi && index - LSDA_LISTED_TYPE < lsda->bytes_.size - lsda->types_offset) {
+        offset = lsda->types_offset + (index - LSDA_LISTED_TYPE);
+        end = lsda->bytes_.size;
+    } else if (index == 0 || index > UINT32_MAX || index * size > room) {
         return dwki_fail_value(error, DWK_E_MALFORMED, "a type index is outside its table",
                                lsda->offset, index);
-    uint64_t offset = lsda->types_offset - index * size;
-    dwk_reader reader = reader_between(lsda, offset, lsda->types_offset);
-    *type = (dwk_lsda_type){
-        .offset = offset, .pointer = dwk_read_pointer(&reader, lsda->type_encoding, &lsda->bases_)};
+    }
+    dwk_reader reader = reader_between(lsda, offset, end);
+    *type = (dwk_lsda_type){.offset = offset,
+                            .pointer = dwk_read_pointer(&reader, encoding, &lsda->bases_)};
     return dwk_reader_status(&reader, error);
 }
 
 /* While walking a specification, `next_` counts from `types_offset`. */
 dwk_lsda_iter dwk_lsda_specification_begin(const dwk_lsda *lsda, int64_t filter)
 {
-    return (dwk_lsda_iter){.lsda_ = lsda, .next_ = ~(uint64_t)filter};
+    uint64_t start = ~(uint64_t)filter;
+    if (lsda->is_arm_ehabi)
+        start = start <= UINT32_MAX ? 4 * start : UINT64_MAX;
+    return (dwk_lsda_iter){.lsda_ = lsda, .next_ = start};
 }
 
 dwk_status dwk_lsda_specification_next(dwk_lsda_iter *iter, uint64_t *index, dwk_error *error)
@@ -216,7 +229,10 @@ dwk_status dwk_lsda_specification_next(dwk_lsda_iter *iter, uint64_t *index, dwk
                                "an exception specification runs past the end", lsda->offset,
                                iter->next_);
     dwk_reader reader = reader_between(lsda, lsda->types_offset + iter->next_, lsda->bytes_.size);
-    *index = dwk_read_uleb128(&reader);
+    if (lsda->is_arm_ehabi)
+        *index = dwk_read_u32(&reader) != 0 ? LSDA_LISTED_TYPE + iter->next_ : 0;
+    else
+        *index = dwk_read_uleb128(&reader);
     DWKI_TRY(dwk_reader_status(&reader, error));
     if (*index == 0)
         return DWK_END;

@@ -177,7 +177,7 @@ void dwki_place_sections(dwk_object *object);
 const dwk_object_section *dwki_section_from(const dwk_object *object, uint64_t address);
 
 /* Sets the section's canonical name. */
-dwk_status dwki_name_section(dwk_object *object, dwk_object_section *section, dwk_error *error);
+dwk_status dwki_name_section(dwk_object *object, dwki_object_section *section, dwk_error *error);
 
 /* A section's bytes as the file stores them. */
 dwk_status dwki_stored_bytes(const dwk_object *object, const dwk_object_section *section,

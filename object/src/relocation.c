@@ -27,6 +27,8 @@ static size_t field_size(const pass *p, const dwki_relocation *relocation)
     dwk_bytes section = {p->data, (size_t)p->section->public.size};
     dwk_bytes rest = dwki_clip(section, relocation->offset, LONGEST_ULEB128);
     size_t size = relocation->rule.field > 8 ? 1 : relocation->rule.field;
+    if (relocation->rule.field == DWKI_LOW_31_BITS)
+        size = 4;
     if (relocation->rule.field == DWKI_ULEB128) {
         while (size <= rest.size && rest.data[size - 1] >= 0x80)
             size++;
@@ -40,6 +42,8 @@ static uint64_t read_field(const uint8_t *at, size_t size, uint8_t field, bool b
     dwk_reader reader = dwk_reader_begin((dwk_bytes){at, size}, big_endian);
     if (field == DWKI_LOW_6_BITS)
         return *at & 0x3fU;
+    if (field == DWKI_LOW_31_BITS)
+        return (uint64_t)((dwk_read_u32(&reader) & INT32_MAX) ^ 0x40000000) - 0x40000000;
     if (field == DWKI_ULEB128)
         return dwk_read_uleb128(&reader);
     return (uint64_t)dwk_read_signed(&reader, field);
@@ -48,6 +52,8 @@ static uint64_t read_field(const uint8_t *at, size_t size, uint8_t field, bool b
 /* What does not fit is cut off. */
 static void write_field(uint8_t *at, size_t size, uint8_t field, bool big_endian, uint64_t value)
 {
+    if (field == DWKI_LOW_31_BITS)
+        value = (value & INT32_MAX) | (at[big_endian ? 0 : 3] & 0x80U) << 24;
     if (field == DWKI_LOW_6_BITS) {
         *at = (uint8_t)((*at & 0xc0U) | (value & 0x3f));
     } else if (field == DWKI_ULEB128) {

@@ -24,7 +24,8 @@ typedef enum dwki_base {
 /* A field is that many whole bytes, or one of these. */
 enum {
     DWKI_LOW_6_BITS = 9,
-    DWKI_ULEB128, /* of the length that it has already */
+    DWKI_LOW_31_BITS, /* of 4 bytes, signed */
+    DWKI_ULEB128,     /* of the length that it has already */
 };
 
 /* What one type of relocation does. */

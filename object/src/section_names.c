@@ -1,6 +1,8 @@
 /* From each container's name for a section to the one that plain ELF uses. */
 #include "internal.h"
 
+#include <elf.h>
+
 enum {
     MACHO_NAME_SIZE = 16,
 };
@@ -44,17 +46,28 @@ static const char *coff_name(dwki_arena *arena, const char *name, dwk_error *err
                           error);
 }
 
-dwk_status dwki_name_section(dwk_object *object, dwk_object_section *section, dwk_error *error)
+/* Firmware's linker scripts give it names such as `.ARM`. */
+static bool is_arm_index(const dwk_object *object, const dwki_object_section *section)
 {
-    const char *name = section->name;
+    return object->info.format == DWK_OBJECT_FORMAT_ELF && object->info.machine == EM_ARM &&
+           section->elf.type == SHT_ARM_EXIDX;
+}
+
+dwk_status dwki_name_section(dwk_object *object, dwki_object_section *section, dwk_error *error)
+{
+    const char *name = section->public.name;
     if (dwki_starts_with(name, ".zdebug_") && strnlen(name, 64) < 64)
         name = dwki_arena_join(&object->arena, DWKI_PARTS(".", name + 2), error);
     else if (dwki_starts_with(name, ".gcc_except_table."))
         name = ".gcc_except_table";
+    else if (is_arm_index(object, section))
+        name = ".ARM.exidx";
+    else if (dwki_starts_with(name, ".ARM.extab"))
+        name = ".ARM.extab";
     else if (object->info.format == DWK_OBJECT_FORMAT_MACHO)
         name = macho_name(&object->arena, name, error);
     else if (object->info.format == DWK_OBJECT_FORMAT_COFF)
         name = coff_name(&object->arena, name, error);
-    section->canonical_name = name;
+    section->public.canonical_name = name;
     return name ? DWK_OK : DWK_E_NO_MEMORY;
 }

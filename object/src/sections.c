@@ -30,7 +30,8 @@ static void read_gnu_compression(const dwk_object *object, dwki_object_section *
 static bool takes_relocations(const char *name)
 {
     return dwki_starts_with(name, ".debug_") || dwki_starts_with(name, ".apple_") ||
-           strcmp(name, ".eh_frame") == 0 || strcmp(name, ".gcc_except_table") == 0;
+           strcmp(name, ".eh_frame") == 0 || strcmp(name, ".gcc_except_table") == 0 ||
+           strcmp(name, ".ARM.exidx") == 0 || strcmp(name, ".ARM.extab") == 0;
 }
 
 static void note_contents(dwk_object_info *info, const dwk_object_section *section)
@@ -46,14 +47,12 @@ static void note_contents(dwk_object_info *info, const dwk_object_section *secti
         info->unread_unwind |= DWK_UNREAD_COMPACT_UNWIND;
     if (strcmp(name, ".pdata") == 0)
         info->unread_unwind |= DWK_UNREAD_PDATA;
-    if (dwki_starts_with(name, ".ARM.exidx"))
-        info->unread_unwind |= DWK_UNREAD_ARM_EXIDX;
 }
 
 static dwk_status finish_section(dwk_object *object, dwki_object_section *section, dwk_error *error)
 {
     dwk_object_section *public = &section->public;
-    DWKI_TRY(dwki_name_section(object, public, error));
+    DWKI_TRY(dwki_name_section(object, section, error));
     if (public->flags & DWK_OBJECT_SECTION_NO_BITS)
         public->stored_size = 0;
     else if (section->compression == DWKI_STORED)

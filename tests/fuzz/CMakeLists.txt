@@ -12,7 +12,7 @@ endif()
 dwarfkit_sources(tool_sources ${PROJECT_SOURCE_DIR}/tools/dwarf-cfi
                  ${PROJECT_SOURCE_DIR}/tools/dwarf-stack)
 list(FILTER tool_sources EXCLUDE REGEX "/main\\.c$")
-add_library(dwarfkit_fuzz_targets STATIC bytecode.c commands.c companions.c containers.c
+add_library(dwarfkit_fuzz_targets STATIC arm.c bytecode.c commands.c companions.c containers.c
             crash_reader.c files.c targets.c ${tool_sources})
 target_include_directories(dwarfkit_fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/highlevel/src
                            ${PROJECT_SOURCE_DIR}/common/include)

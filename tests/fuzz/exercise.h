@@ -30,7 +30,8 @@ context_exercise exercise_dump, exercise_verify, exercise_code, exercise_query, 
 
 typedef void bytes_exercise(dwk_bytes input, outcome *seen);
 bytes_exercise exercise_object, exercise_crash_reader, exercise_expression, exercise_evaluator,
-    exercise_cfi, exercise_formula, exercise_assembly, exercise_companions, exercise_process;
+    exercise_cfi, exercise_formula, exercise_assembly, exercise_companions, exercise_process,
+    exercise_exidx, exercise_snapshot;
 
 typedef enum input_shape {
     INPUT_BYTES,

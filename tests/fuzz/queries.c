@@ -2,10 +2,10 @@
 #include "exercise.h"
 
 #include <dwarf/highlevel/address.h>
-#include <dwarf/highlevel/frames.h>
 #include <dwarf/highlevel/lists.h>
 #include <dwarf/highlevel/names.h>
 #include <dwarf/highlevel/type_name.h>
+#include <dwarf/highlevel/unwind_table.h>
 #include <dwarf/highlevel/variables.h>
 
 /* So that an input's cost stays near its size. */
@@ -202,11 +202,18 @@ void exercise_unwind(const dwk_context *context, outcome *seen)
 {
     visit_dies(context, unwind_from, MAX_STACKS, seen);
     dwk_error error = {0};
-    dwk_frames_iter frames = dwk_frames_begin(context, DWK_SECTION_EH_FRAME);
-    dwk_frame_record record;
+    dwk_unwind_entry_iter entries = dwk_unwind_entries_begin(context);
+    dwk_unwind_entry entry;
     for (int i = 0; i < MAX_STACKS; i++) {
-        if (see_status(seen, dwk_frames_next(&frames, &record, &error), &error) &&
-            record.entry.kind == DWK_FRAME_FDE)
-            walk_stack(context, record.fde.range.end - 1, seen);
+        if (!see_status(seen, dwk_unwind_entry_next(&entries, &entry, &error), &error))
+            continue;
+        walk_stack(context, entry.range.end - 1, seen);
+        dwk_cfi_rule storage[32];
+        dwk_unwind_rows rows;
+        const dwk_cfi_row *row;
+        dwk_status status = dwk_unwind_rows_begin(&rows, &entry, storage, 32, &error);
+        while (see_status(seen, status, &error) &&
+               (status = dwk_unwind_rows_next(&rows, &row, &error)) == DWK_OK)
+            see_bytes(seen, row->cfa.expression);
     }
 }

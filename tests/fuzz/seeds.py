@@ -4,12 +4,12 @@ import re
 import struct
 from pathlib import Path
 
-from support import SOURCE, fixture
+from support import SOURCE, fixture, run
 
 FILE_TARGETS = ("object", "dump", "verify", "code", "query", "unwind")
 MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\0asm", b"!<ar",
          b"MZ", b"\x64\x86", b"\x4c\x01")
-INPUTS = ("matrix", "tables", "object-files", "runtime", "code-check", "split-files", "dump")
+INPUTS = ("matrix", "tables", "object-files", "runtime", "code-check", "split-files", "dump", "firmware")
 LARGEST = 32 * 1024
 ARCHS = {"x86_64": 2, "aarch64": 4, "riscv64": 6}
 X86_64 = bytes([ARCHS["x86_64"], 0])
@@ -26,7 +26,7 @@ BYTE_SEEDS = {
         "0c0708 9001 410e10 8602 0a 0d06 0b c6", "0f03770806", "1006027600 16120282 78", "2e10 2d 2c 300708 01")],
     "formula": FORMULAS,
 }
-TARGETS = (*FILE_TARGETS, "values", "companions", "process", "assembly", *BYTE_SEEDS)
+TARGETS = (*FILE_TARGETS, "values", "companions", "process", "exidx", "snapshot", "assembly", *BYTE_SEEDS)
 
 # What compilers do not write.
 ASSEMBLY = b""".macro save reg\n.cfi_escape 0x10, \\reg, 0\n.endm\n#define SIZE 8
@@ -104,6 +104,23 @@ def assembly_seeds() -> list[bytes]:
     return found + [bytes([ARCHS["x86_64"], command]) + line for command, line in lines]
 
 
+def exidx_seeds() -> list[bytes]:
+    """An inline program, a compact one in the table, one with an LSDA, and none."""
+    index = (0x100, 0x80a8b0b0, 0x200, 20, 0x300, 24, 0x400, 1)
+    table = (0x8101b101, 0x84009001, 0, 0x7000, 0x0197c980, 0xb28101b0)
+    lsda = bytes.fromhex("ff900d0104 00100801 0100 0000 10000000 20000000 00000000")
+    return [bytes([order == ">", 32]) + struct.pack(f"{order}14I", *index, *table) + lsda for order in "<>"]
+
+
+def snapshot_seeds() -> list[bytes]:
+    """Each function in turn is interrupted, under a stack of return addresses and EXC_RETURN values."""
+    path = fixture("inputs/firmware") / "firmware"
+    starts = [int(line.split()[0], 16) for line in run("nm", path).stdout.splitlines() if " T " in line]
+    stack = b"".join(struct.pack("<3I", start + 9, 0xfffffff1, 0xffffffed) for start in starts) * 4
+    return [pair(path.read_bytes(), f"r7 0x20000010 536870928\nsp 0x20000000\nlr 0xfffffff9\npc {start + 4:#x}\n"
+                 "d8 1.5 (raw 0x3ff8000000000000)\npsp 0x20000020\n\0".encode() + stack) for start in starts]
+
+
 def contents(target: str) -> list[bytes]:
     cores = fixture("inputs/cores")
     if target == "companions":
@@ -113,6 +130,10 @@ def contents(target: str) -> list[bytes]:
         return [pair((cores / name).read_bytes(), small_core(cores / f"{name}.core")) for name in CRASHED]
     if target == "values":
         return [(fixture("inputs/values") / name).read_bytes() for name in LANGUAGES]
+    if target == "exidx":
+        return exidx_seeds()
+    if target == "snapshot":
+        return snapshot_seeds()
     if target == "assembly":
         return assembly_seeds()
     if target in BYTE_SEEDS:

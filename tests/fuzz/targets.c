@@ -27,6 +27,8 @@ static const fuzz_target targets[] = {
     {"unwind", INPUT_DWARF, NULL, exercise_unwind},
     {"values", INPUT_DWARF, NULL, exercise_values},
     {"companions", INPUT_PAIR, exercise_companions, NULL},
+    {"exidx", INPUT_BYTES, exercise_exidx, NULL},
+    {"snapshot", INPUT_PAIR, exercise_snapshot, NULL},
     {"process", INPUT_PAIR, exercise_process, NULL},
 };
 

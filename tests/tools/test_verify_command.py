@@ -60,10 +60,10 @@ class Text(unittest.TestCase):
         self.assertIn("nothing to check", verify(new_folder("empty")).stdout)
 
     def test_unwind_formats_that_are_not_read_are_named(self):
-        unlinked = scratch("arm")
-        run("clang-22", "--target=armv7-linux-gnueabi", "-funwind-tables", "-xc", "-c", "-o",
+        unlinked = scratch("windows")
+        run("clang-22", "--target=aarch64-w64-mingw32", "-funwind-tables", "-xc", "-c", "-o",
             unlinked, "-", input="void f(void) {}")
-        self.assertIn("not checked: .ARM.exidx", verify(unlinked).stdout)
+        self.assertIn("not checked: .pdata", verify(unlinked).stdout)
 
     def test_code_gives_the_share_of_instructions(self):
         code = assemble(".cfi_startproc; xor %eax, %eax; ret; .cfi_endproc", link=True)

@@ -148,7 +148,7 @@ START_TEST(other_machines_are_unsupported)
 {
     start(true);
     add_thread(70, 16, 0);
-    PUT_HEADER(e_machine, EM_S390);
+    PUT_HEADER(e_machine, EM_68K);
     assert_status(open_core(), DWK_E_UNSUPPORTED);
 }
 END_TEST

@@ -80,7 +80,8 @@ START_TEST(every_section_has_a_printer)
     assert_ok(
         dwk_context_open_sections(NULL, 0, &(dwk_target){.address_size = 8}, NULL, &context, NULL));
     for (dwk_section_id id = DWK_SECTION_INFO; dwk_section_name(id); id++)
-        if (id != DWK_SECTION_GCC_EXCEPT_TABLE && id != DWK_SECTION_EH_FRAME_HDR)
+        if (id != DWK_SECTION_GCC_EXCEPT_TABLE && id != DWK_SECTION_EH_FRAME_HDR &&
+            id != DWK_SECTION_ARM_EXTAB)
             assert_status(dwk_dump_section(context, id, NULL, capture(&output), NULL),
                           DWK_NOT_FOUND);
     ck_assert_uint_eq(output.size, 0);

@@ -347,7 +347,7 @@ START_TEST(registers_convert_between_bytes_and_numbers)
     ck_assert(dwk_registers_get(&registers, 0x1c22, &value) && value == 16);
 
     dwk_unwinder *refused;
-    assert_status(dwk_unwinder_open(&(dwk_target){.arch = DWK_ARCH_PPC64}, NULL, 0,
+    assert_status(dwk_unwinder_open(&(dwk_target){.arch = DWK_ARCH_AVR}, NULL, 0,
                                     (dwk_memory){read_stack, NULL}, NULL, &refused, NULL),
                   DWK_E_UNSUPPORTED);
 }

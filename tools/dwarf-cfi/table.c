@@ -1,7 +1,7 @@
 /* dwarf-cfi table: a file's unwind rows as formulas. */
 #include <dwarf/highlevel/formula.h>
-#include <dwarf/highlevel/frames.h>
 #include <dwarf/highlevel/open.h>
+#include <dwarf/highlevel/unwind_table.h>
 
 #include <ctype.h>
 #include <errno.h>
@@ -28,10 +28,10 @@ static int fail(const table *t, const char *what, const char *detail)
     return TOOL_BAD_INPUT;
 }
 
-/* Prints the FDE's heading, and returns the address that its rows are shown from. */
-static uint64_t print_heading(const table *t, const dwk_frame_record *record)
+/* Prints the entry's heading, and returns the address that its rows are shown from. */
+static uint64_t print_heading(const table *t, const dwk_unwind_entry *entry)
 {
-    dwk_range range = record->fde.range;
+    dwk_range range = entry->range;
     dwk_symbol_match symbol;
     if (dwk_context_symbol_at(t->context, range.begin, &symbol, NULL) == DWK_OK) {
         dwk_text_print(symbol.name, tool_sink(stdout));
@@ -46,64 +46,68 @@ static uint64_t print_heading(const table *t, const dwk_frame_record *record)
         fputs(" in ", stdout);
         dwk_text_print(section->name, tool_sink(stdout));
     }
-    puts(record->cie->flags & DWK_CIE_SIGNAL_FRAME ? ", a signal frame" : "");
+    fputs(entry->flags & DWK_ENTRY_SIGNAL_FRAME ? ", a signal frame" : "", stdout);
+    puts(entry->flags & DWK_ENTRY_CANNOT_UNWIND   ? ", which cannot be unwound"
+         : entry->flags & DWK_ENTRY_AT_CALLS_ONLY ? ", at calls only"
+                                                  : "");
     return base;
 }
 
-static void print_row(const table *t, const dwk_cfi_row *row, const dwk_cie *cie, uint64_t base)
+static void print_row(const table *t, const dwk_cfi_row *row, const dwk_cfi_params *params,
+                      uint64_t base)
 {
     bool marked = t->marks_address && t->address >= row->range.begin && t->address < row->range.end;
     printf("%c 0x%" PRIx64 "  ", marked ? '>' : ' ', row->range.begin - base);
-    (void)dwk_formula_print_row(row, &cie->params, tool_sink(stdout), NULL);
+    (void)dwk_formula_print_row(row, params, tool_sink(stdout), NULL);
     if (row->args_size != 0)
         printf("  # %" PRIu64 " bytes of arguments", row->args_size);
     putchar('\n');
 }
 
-static int print_function(const table *t, const dwk_frame_record *record)
+static int print_function(const table *t, const dwk_unwind_entry *entry)
 {
     static dwk_cfi_rule storage[16 * DWK_CFI_RULES_ADVISED];
-    uint64_t base = print_heading(t, record);
-    dwk_cfi_rows rows;
+    uint64_t base = print_heading(t, entry);
+    const dwk_target *target = dwk_context_target(t->context);
+    dwk_cfi_params params = {.arch = target->arch,
+                             .address_size = target->address_size,
+                             .big_endian = target->big_endian};
+    if (entry->record.cie)
+        params = entry->record.cie->params;
+    dwk_unwind_rows rows;
     const dwk_cfi_row *row;
     dwk_error error;
-    dwk_status status = dwk_cfi_rows_begin(&rows, record->cie, &record->fde, storage,
-                                           sizeof storage / sizeof storage[0], &error);
-    while (status == DWK_OK && (status = dwk_cfi_rows_next(&rows, &row, &error)) == DWK_OK) {
-        if (row->range.begin < row->range.end)
-            print_row(t, row, record->cie, base);
-    }
+    dwk_status status =
+        dwk_unwind_rows_begin(&rows, entry, storage, sizeof storage / sizeof storage[0], &error);
+    while (status == DWK_OK && (status = dwk_unwind_rows_next(&rows, &row, &error)) == DWK_OK)
+        print_row(t, row, &params, base);
     if (status == DWK_END)
         return TOOL_SUCCESS;
-    error.file = dwk_context_name(t->context);
-    error.section = record->section->name;
     tool_report("error", &error);
     return TOOL_BAD_INPUT;
 }
 
 static int print_all(const table *t)
 {
-    static const dwk_section_id sections[] = {DWK_SECTION_EH_FRAME, DWK_SECTION_FRAME};
     int code = TOOL_SUCCESS;
     size_t count = 0;
-    for (size_t i = 0; i < sizeof sections / sizeof sections[0]; i++) {
-        dwk_frames_iter iter = dwk_frames_begin(t->context, sections[i]);
-        dwk_frame_record record;
-        dwk_error error;
-        dwk_status status;
-        while (!ferror(stdout) && (status = dwk_frames_next(&iter, &record, &error)) != DWK_END) {
-            if (status != DWK_OK) {
-                tool_report("error", &error);
-                code = TOOL_BAD_INPUT;
-            } else if (record.entry.kind == DWK_FRAME_FDE &&
-                       dwk_frames_is_live(t->context, &record)) {
-                fputs(count++ > 0 ? "\n" : "", stdout);
-                code = tool_worse(code, print_function(t, &record));
-            }
+    dwk_unwind_entry_iter iter = dwk_unwind_entries_begin(t->context);
+    dwk_unwind_entry entry;
+    dwk_error error;
+    dwk_status status;
+    while (!ferror(stdout) && (status = dwk_unwind_entry_next(&iter, &entry, &error)) != DWK_END) {
+        if (status != DWK_OK) {
+            tool_report("error", &error);
+            code = TOOL_BAD_INPUT;
+        } else {
+            fputs(count++ > 0 ? "\n" : "", stdout);
+            code = tool_worse(code, print_function(t, &entry));
         }
     }
     if (count == 0 && code == TOOL_SUCCESS)
-        return fail(t, "no function has call frame information in .eh_frame or .debug_frame", NULL);
+        return fail(
+            t, "no function has call frame information in .eh_frame, .debug_frame or .ARM.exidx",
+            NULL);
     return code;
 }
 
@@ -133,11 +137,11 @@ static int print_one(table *t, const char *name)
 {
     if (!find_symbol(t, name) && !parse_address(t, name))
         return fail(t, "no such symbol", name);
-    dwk_frame_record record;
+    dwk_unwind_entry entry;
     dwk_error error;
-    dwk_status status = dwk_frames_find(t->context, t->address, &record, &error);
+    dwk_status status = dwk_unwind_entry_at(t->context, t->address, &entry, &error);
     if (status == DWK_OK)
-        return print_function(t, &record);
+        return print_function(t, &entry);
     if (status == DWK_NOT_FOUND)
         return fail(t, "no call frame information covers it", name);
     tool_report("error", &error);

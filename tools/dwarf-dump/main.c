@@ -80,14 +80,24 @@ static void note_debug_file(const dwk_context *context, const dwk_object *object
     }
 }
 
-static void note_unread_unwind(const dwk_object_info *info)
+static void note_unread_unwind(const dwk_object_info *info, const char *consequence)
 {
     for (uint32_t bit = 1; dwk_unread_unwind_name(bit); bit <<= 1) {
         if (info->unread_unwind & bit) {
             start_note(info);
-            fprintf(stderr, ": %s is not DWARF, and is not read\n", dwk_unread_unwind_name(bit));
+            fprintf(stderr, ": %s is not DWARF, and is not read%s\n", dwk_unread_unwind_name(bit),
+                    consequence);
         }
     }
+}
+
+static void note_arm_tables(const dwk_context *context, const dwk_object_info *info)
+{
+    const dwk_section *index;
+    if (dwk_context_section(context, DWK_SECTION_ARM_EXIDX, 0, &index, NULL) != DWK_OK)
+        return;
+    start_note(info);
+    fputs(": .ARM.exidx is not DWARF; --arm-exidx shows it\n", stderr);
 }
 
 static bool is_split_file(const char *name)
@@ -165,8 +175,8 @@ static void dump_sections(dump_request *request, const dwk_context *context,
     for (size_t i = 0; section_options[i].name; i++) {
         const section_choice *choice = &request->sections[i];
         const dwk_section_id *ids = section_options[i].ids;
-        if (!choice->is_chosen &&
-            (!request->all_sections || ids[0] == DWK_SECTION_GCC_EXCEPT_TABLE))
+        bool is_dwarf = ids[0] != DWK_SECTION_GCC_EXCEPT_TABLE && ids[0] != DWK_SECTION_ARM_EXIDX;
+        if (!choice->is_chosen && !(request->all_sections && is_dwarf))
             continue;
         for (size_t j = 0; j < 4 && ids[j] != DWK_SECTION_NONE; j++) {
             dwk_dump_options options = request->dump;
@@ -178,8 +188,11 @@ static void dump_sections(dump_request *request, const dwk_context *context,
             else
                 dwk_dump_section(context, ids[j], &options, sink, NULL);
         }
+        if (ids[0] == DWK_SECTION_FRAME || ids[0] == DWK_SECTION_GCC_EXCEPT_TABLE)
+            note_unread_unwind(info,
+                               is_dwarf ? "" : ", nor are the exception tables that it leads to");
         if (ids[0] == DWK_SECTION_FRAME)
-            note_unread_unwind(info);
+            note_arm_tables(context, info);
     }
     check_offsets(request, context);
 }

@@ -46,6 +46,7 @@ const section_option section_options[MAX_SECTION_OPTIONS + 1] = {
     {"apple-objc", false, {DWK_SECTION_APPLE_OBJC}},
     {"debug-names", false, {DWK_SECTION_NAMES}},
     {"debug-sup", false, {DWK_SECTION_SUP}},
+    {"arm-exidx", false, {DWK_SECTION_ARM_EXIDX}},
     {"lsda", false, {DWK_SECTION_GCC_EXCEPT_TABLE}},
 };
 

@@ -23,7 +23,7 @@ typedef struct section_option {
 } section_option;
 
 enum {
-    MAX_SECTION_OPTIONS = 32
+    MAX_SECTION_OPTIONS = 33
 };
 
 /* In the order that they are dumped, up to one with a NULL name. */

@@ -47,6 +47,10 @@ typedef struct stack_format {
 
 extern const stack_format stack_as_text, stack_as_json;
 
+/* Those of the process's core. For a snapshot, which has none, they are all zeros. */
+const dwk_core_info *info_of_process(const dwk_process *process);
+const dwk_core_thread *thread_of_process(const dwk_process *process, size_t index);
+
 /* Each flag of a frame, as the two formats call it. */
 typedef struct frame_mark {
     const char *text;

@@ -16,6 +16,20 @@ typedef struct stack_printer {
     tool_warnings doubts; /* these leave the exit code alone */
 } stack_printer;
 
+const dwk_core_info *info_of_process(const dwk_process *process)
+{
+    static const dwk_core_info none = {0};
+    const dwk_core *core = dwk_process_core(process);
+    return core ? dwk_core_get_info(core) : &none;
+}
+
+const dwk_core_thread *thread_of_process(const dwk_process *process, size_t index)
+{
+    static const dwk_core_thread none = {0};
+    const dwk_core *core = dwk_process_core(process);
+    return core ? dwk_core_thread_by_index(core, index) : &none;
+}
+
 bool frame_mark_by_index(const dwk_stack_frame *frame, size_t index, frame_mark *mark)
 {
     uint32_t machine = frame->machine.flags;
@@ -24,6 +38,7 @@ bool frame_mark_by_index(const dwk_stack_frame *frame, size_t index, frame_mark 
         {"tail call", "tail_call", frame->flags & DWK_STACK_TAIL_CALL},
         {"signal handler called", "signal_frame", machine & DWK_UNWIND_SIGNAL_FRAME},
         {"guessed", "guessed", machine & DWK_UNWIND_GUESSED},
+        {"caller uncertain", "caller_uncertain", machine & DWK_UNWIND_CALLER_UNCERTAIN},
     };
     if (index >= sizeof marks / sizeof *marks)
         return false;
@@ -87,7 +102,7 @@ static void check_file(stack_printer *out, shown_frame *shown)
         error.what = "it was not found, and its debug file has neither code nor .eh_frame";
         warn(&out->warnings, shown, error);
     } else if (file->match == DWK_MATCH_UNCHECKED) {
-        error.what = "it could not be checked, as the core holds neither its headers nor its code: "
+        error.what = "it could not be checked, as neither its headers nor its code were saved: "
                      "if it was rebuilt, its frames are false";
         warn(&out->doubts, shown, error);
     } else if (file->match == DWK_MATCH_CODE_DIFFERS) {
@@ -127,7 +142,7 @@ int print_stacks(dwk_process *process, const stack_request *request)
 {
     stack_printer out = {.process = process, .request = request};
     const stack_format *format = request->format;
-    if (dwk_core_get_info(dwk_process_core(process))->truncated)
+    if (info_of_process(process)->truncated)
         tool_warn_once(&out.warnings,
                        &(dwk_error){.status = DWK_E_TRUNCATED, .what = "the core is cut short"});
     if (format->begin)

@@ -82,7 +82,7 @@ static json_t *modules(const dwk_process *process)
 
 static void begin(dwk_process *process)
 {
-    const dwk_core_info *info = dwk_core_get_info(dwk_process_core(process));
+    const dwk_core_info *info = info_of_process(process);
     const dwk_target *target = dwk_unwinder_target(dwk_process_unwinder(process));
     open_object(json_pack("{so so ss so so sb so}", "pid", number_or_null(info->process_id),
                           "command", tool_json_text(info->command), "arch",
@@ -95,7 +95,7 @@ static void begin(dwk_process *process)
 
 static void begin_thread(const dwk_process *process, size_t index)
 {
-    const dwk_core_thread *thread = dwk_core_thread_by_index(dwk_process_core(process), index);
+    const dwk_core_thread *thread = thread_of_process(process, index);
     fputs(index > 0 ? "," : "", stdout);
     open_object(json_pack("{so so}", "id", number_or_null(thread->id), "signal",
                           number_or_null(thread->signal)),

@@ -1,7 +1,8 @@
-/* dwarf-stack: the stack of each thread in a core file or a running process. */
+/* dwarf-stack: the stack of each thread in a core file, a running process or firmware. */
 #include "common/inputs.h"
 #include "common/text.h"
 #include "running.h"
+#include "snapshot.h"
 
 #include <argp.h>
 #include <limits.h>
@@ -13,6 +14,7 @@ typedef struct settings {
     const char *executable;
     const char *sysroot;
     uint32_t process_id;
+    snapshot_files snapshot;
     stack_request request;
 } settings;
 
@@ -20,6 +22,8 @@ enum {
     OPTION_SYSROOT = 256,
     OPTION_FORMAT,
     OPTION_PRINT,
+    OPTION_REGISTERS,
+    OPTION_RAM,
 };
 
 static const struct argp_option options[] = {
@@ -27,6 +31,10 @@ static const struct argp_option options[] = {
     {"print", OPTION_PRINT, "NAME", 0,
      "Print a global variable; may be repeated. Stacks then need -v", 0},
     {"pid", 'p', "PID", 0, "Print a running process, and leave it running", 0},
+    {"registers", OPTION_REGISTERS, "FILE", 0,
+     "Print firmware, from what gdb's `info registers` said of it", 0},
+    {"ram", OPTION_RAM, "FILE@ADDRESS", 0, "A raw dump of the firmware's memory; may be repeated",
+     0},
     {"format", OPTION_FORMAT, "FORMAT", 0, "text (the default) or json", 0},
     {"sysroot", OPTION_SYSROOT, "DIR", 0, "Find libraries and their debug files under DIR", 0},
     {0},
@@ -50,6 +58,22 @@ static const stack_format *parse_format(struct argp_state *state, const char *na
     return &stack_as_text;
 }
 
+/* Firmware's program is the only file named. */
+static void check_arguments(struct argp_state *state, settings *chosen)
+{
+    const snapshot_files *snapshot = &chosen->snapshot;
+    if (!snapshot->registers && snapshot->dump_count == 0) {
+        if (!chosen->core == !chosen->process_id)
+            argp_error(state, "give either a core file or -p PID");
+        return;
+    }
+    if (!snapshot->registers || snapshot->dump_count == 0 || !chosen->core || chosen->executable ||
+        chosen->process_id)
+        argp_error(state, "a snapshot takes --registers, --ram and the firmware's ELF file");
+    chosen->executable = chosen->core;
+    chosen->core = NULL;
+}
+
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     settings *chosen = state->input;
@@ -58,16 +82,18 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case 'p': chosen->process_id = parse_process_id(state, argument); break;
     case OPTION_FORMAT: chosen->request.format = parse_format(state, argument); break;
     case OPTION_PRINT: chosen->request.globals[chosen->request.global_count++] = argument; break;
+    case OPTION_REGISTERS: chosen->snapshot.registers = argument; break;
+    case OPTION_RAM:
+        if (!snapshot_add_dump(&chosen->snapshot, argument))
+            exit(TOOL_CANNOT_RUN);
+        break;
     case OPTION_SYSROOT: chosen->sysroot = argument; break;
     case ARGP_KEY_ARG:
         if (state->arg_num >= 2)
             return ARGP_ERR_UNKNOWN;
         *(state->arg_num == 0 ? &chosen->core : &chosen->executable) = argument;
         break;
-    case ARGP_KEY_END:
-        if (!chosen->core == !chosen->process_id)
-            argp_error(state, "give either a core file or -p PID");
-        break;
+    case ARGP_KEY_END: check_arguments(state, chosen); break;
     default: return ARGP_ERR_UNKNOWN;
     }
     return 0;
@@ -77,8 +103,9 @@ static const struct argp parser = {
     .options = options,
     .parser = parse_option,
     .children = tool_input_parsers,
-    .args_doc = "CORE [EXECUTABLE]\n-p PID",
-    .doc = "Print the stack of each thread in an ELF core file or a running process, with "
+    .args_doc = "CORE [EXECUTABLE]\n-p PID\n--registers=FILE --ram=FILE@ADDRESS FIRMWARE",
+    .doc = "Print the stack of each thread in an ELF core file, a running process or a snapshot of "
+           "firmware, with "
            "inlined and tail calls.",
 };
 
@@ -90,10 +117,13 @@ static int run(const settings *chosen)
         return print_running_stacks(chosen->process_id, &open_options, &chosen->request);
     dwk_process *process;
     dwk_error error;
-    if (dwk_process_open(chosen->core, chosen->executable, &open_options, &process, &error) < 0) {
+    if (!chosen->core)
+        process = snapshot_open(&chosen->snapshot, chosen->executable, &open_options);
+    else if (dwk_process_open(chosen->core, chosen->executable, &open_options, &process, &error) <
+             0)
         tool_report("error", &error);
+    if (!process)
         return TOOL_CANNOT_RUN;
-    }
     int code = print_stacks(process, &chosen->request);
     dwk_process_close(process);
     return code;
@@ -117,5 +147,6 @@ int main(int argc, char **argv)
     argp_parse(&parser, argc, argv, 0, NULL, &chosen);
     int code = chosen.sysroot ? run_in_sysroot(&chosen) : run(&chosen);
     free((void *)chosen.request.globals);
+    snapshot_release(&chosen.snapshot);
     return tool_finish(stdout, code);
 }

@@ -6,10 +6,12 @@
 
 static void begin_thread(const dwk_process *process, size_t index)
 {
-    const dwk_core *core = dwk_process_core(process);
-    const dwk_core_info *info = dwk_core_get_info(core);
-    const dwk_core_thread *thread = dwk_core_thread_by_index(core, index);
-    printf("%sThread %" PRIu32, index > 0 ? "\n" : "", thread->id);
+    const dwk_core_info *info = info_of_process(process);
+    const dwk_core_thread *thread = thread_of_process(process, index);
+    if (dwk_process_core(process))
+        printf("%sThread %" PRIu32, index > 0 ? "\n" : "", thread->id);
+    else
+        fputs("Snapshot", stdout);
     if (thread->signal != 0)
         printf(", signal %" PRIu32, thread->signal);
     if (thread->signal != 0 && info->has_fault_address)

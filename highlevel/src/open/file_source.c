@@ -15,7 +15,8 @@ static dwk_status section_holder(dwki_file_source *file, dwk_section_id id,
 {
     *holder = file->object;
     bool is_loaded = id == DWK_SECTION_EH_FRAME || id == DWK_SECTION_EH_FRAME_HDR ||
-                     id == DWK_SECTION_GCC_EXCEPT_TABLE;
+                     id == DWK_SECTION_GCC_EXCEPT_TABLE || id == DWK_SECTION_ARM_EXIDX ||
+                     id == DWK_SECTION_ARM_EXTAB;
     if (is_loaded || file->flags & DWK_CONTEXT_OWN_SECTIONS ||
         (id == DWK_SECTION_FRAME && find_with_bits(file->object, id, 0)))
         return DWK_OK;

@@ -34,7 +34,9 @@ typedef struct dwki_core_arch {
     const dwki_register_run *runs;
     size_t run_count;
     dwki_register_run pc;
+    uint64_t pc_flags;                /* bits that are no part of the address */
     dwki_register_run thread_pointer; /* of size 0 if there is none */
+    uint8_t bus_signal;               /* SIGBUS, if it is not the usual 7 */
     /* Sees each note of a thread, and may replace its contents with registers worked out from
      * them. May be NULL. */
     dwk_status (*prepare_note)(dwk_core *core, uint32_t type, dwk_bytes *contents,

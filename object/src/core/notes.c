@@ -120,7 +120,8 @@ static void read_fault_address(dwk_core *core)
     uint32_t code = dwk_read_u32(&r);
     dwk_reader_skip(&r, word - 4);
     uint64_t address = dwk_read_unsigned(&r, word);
-    bool is_fault = signal == SIGNAL_ILLEGAL || signal == SIGNAL_TRAP || signal == SIGNAL_BUS ||
+    uint32_t bus = core->arch->bus_signal ? core->arch->bus_signal : SIGNAL_BUS;
+    bool is_fault = signal == SIGNAL_ILLEGAL || signal == SIGNAL_TRAP || signal == bus ||
                     signal == SIGNAL_ARITHMETIC || signal == SIGNAL_SEGMENTATION;
     core->info.has_fault_address = dwk_reader_ok(&r) && is_fault && signal == core->info.signal &&
                                    code > 0 && code < CODE_FROM_KERNEL;
@@ -146,7 +147,7 @@ static void summarize(dwk_core *core)
         core->mappings.items[i].flags = flags_at(object, core->mappings.items[i].range.begin);
     for (size_t i = 0; i < core->threads.count; i++) {
         dwki_core_thread *thread = &core->threads.items[i];
-        thread->public.pc = register_value(core, thread, &core->arch->pc);
+        thread->public.pc = register_value(core, thread, &core->arch->pc) & ~core->arch->pc_flags;
         thread->public.thread_pointer = register_value(core, thread, &core->arch->thread_pointer);
     }
     for (size_t i = 0; i < object->segments.count; i++) {
@@ -181,8 +182,7 @@ static dwk_status open_core(const dwk_object *object, dwk_core **core, dwk_error
         return dwki_fail(error, DWK_E_NOT_OBJECT, "not an ELF core file");
     const dwki_core_arch *arch = dwki_core_arch_of(&object->info);
     if (!arch)
-        return dwki_fail(error, DWK_E_UNSUPPORTED,
-                         "core files are read for x86-64, x86, AArch64 and RISC-V alone");
+        return dwki_fail(error, DWK_E_UNSUPPORTED, "core files of this architecture are not read");
     *core = dwki_allocate(object->memory, 1, sizeof **core, error);
     if (!*core)
         return DWK_E_NO_MEMORY;

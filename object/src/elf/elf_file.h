@@ -28,7 +28,7 @@ dwk_status dwki_elf_table(const dwk_object *object, size_t index, dwk_bytes *dat
 
 /* Adds `.eh_frame_hdr` and `.eh_frame` to a file whose section headers are gone. */
 dwk_status dwki_elf_add_frame_sections(dwk_object *object, const dwk_segment *header,
-                                       dwk_error *error);
+                                       const dwk_segment *arm_index, dwk_error *error);
 
 typedef struct dwki_elf_symbol_table {
     size_t count;

@@ -37,9 +37,14 @@ static uint64_t frame_size(const dwk_eh_frame_hdr *hdr, dwk_reader records)
 }
 
 dwk_status dwki_elf_add_frame_sections(dwk_object *object, const dwk_segment *header,
-                                       dwk_error *error)
+                                       const dwk_segment *arm_index, dwk_error *error)
 {
     const dwk_object_info *info = &object->info;
+    if (arm_index->file_size > 0)
+        DWKI_TRY(add_synthetic(object, ".ARM.exidx", arm_index->address, arm_index->file_offset,
+                               arm_index->file_size, error));
+    if (header->file_size == 0)
+        return DWK_OK;
     DWKI_TRY(add_synthetic(object, ".eh_frame_hdr", header->address, header->file_offset,
                            header->file_size, error));
     dwk_eh_frame_hdr hdr;

@@ -190,7 +190,7 @@ static dwk_status read_segments(dwk_object *object, Elf *elf, dwk_error *error)
     size_t count = 0;
     if (elf_getphdrnum(elf, &count) != 0)
         return fail_libelf(error, "cannot count the program headers");
-    dwk_segment frame_header = {0};
+    dwk_segment frame_header = {0}, arm_index = {0};
     for (size_t i = 0; i < count; i++) {
         GElf_Phdr header;
         if (!gelf_getphdr(elf, (int)i, &header))
@@ -203,10 +203,12 @@ static dwk_status read_segments(dwk_object *object, Elf *elf, dwk_error *error)
             DWKI_TRY(add_notes(object, &header, error));
         else if (header.p_type == PT_GNU_EH_FRAME)
             frame_header = segment;
+        else if (header.p_type == PT_ARM_EXIDX && object->info.machine == EM_ARM)
+            arm_index = segment;
     }
-    if (object->sections.count <= 1 && frame_header.file_size > 0)
-        return dwki_elf_add_frame_sections(object, &frame_header, error);
-    return DWK_OK;
+    return object->sections.count <= 1
+               ? dwki_elf_add_frame_sections(object, &frame_header, &arm_index, error)
+               : DWK_OK;
 }
 
 static dwk_status read_with_libelf(dwk_object *object, Elf *elf, dwk_error *error)

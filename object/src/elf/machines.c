@@ -30,15 +30,16 @@ static const dwki_rule x86_rules[] = {
 };
 
 static const dwki_rule arm_rules[] = {
-    DWKI_RULE_SET(2, 4),          /* R_ARM_ABS32 */
-    DWKI_RULE_RELATIVE(3, 4, 0),  /* R_ARM_REL32 */
-    DWKI_RULE_SET(5, 2),          /* R_ARM_ABS16 */
-    DWKI_RULE_SET(8, 1),          /* R_ARM_ABS8 */
-    DWKI_RULE_OFFSET(9, 4, 0),    /* R_ARM_SBREL32 */
-    DWKI_RULE_OFFSET(18, 4, 0),   /* R_ARM_TLS_DTPOFF32 */
-    DWKI_RULE_SET(38, 4),         /* R_ARM_TARGET1 */
-    DWKI_RULE_RELATIVE(41, 4, 0), /* R_ARM_TARGET2 */
-    DWKI_RULE_OFFSET(106, 4, 0),  /* R_ARM_TLS_LDO32 */
+    DWKI_RULE_SET(2, 4),                         /* R_ARM_ABS32 */
+    DWKI_RULE_RELATIVE(3, 4, 0),                 /* R_ARM_REL32 */
+    DWKI_RULE_SET(5, 2),                         /* R_ARM_ABS16 */
+    DWKI_RULE_SET(8, 1),                         /* R_ARM_ABS8 */
+    DWKI_RULE_OFFSET(9, 4, 0),                   /* R_ARM_SBREL32 */
+    DWKI_RULE_OFFSET(18, 4, 0),                  /* R_ARM_TLS_DTPOFF32 */
+    DWKI_RULE_SET(38, 4),                        /* R_ARM_TARGET1 */
+    DWKI_RULE_RELATIVE(41, 4, 0),                /* R_ARM_TARGET2 */
+    DWKI_RULE_RELATIVE(42, DWKI_LOW_31_BITS, 0), /* R_ARM_PREL31 */
+    DWKI_RULE_OFFSET(106, 4, 0),                 /* R_ARM_TLS_LDO32 */
 };
 
 static const dwki_rule aarch64_rules[] = {

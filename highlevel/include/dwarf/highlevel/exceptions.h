@@ -3,7 +3,7 @@
 #ifndef DWK_HIGHLEVEL_EXCEPTIONS_H
 #define DWK_HIGHLEVEL_EXCEPTIONS_H
 
-#include <dwarf/highlevel/frames.h>
+#include <dwarf/highlevel/unwind_table.h>
 #include <dwarf/lowlevel/lsda.h>
 
 DWK_BEGIN_DECLS
@@ -43,6 +43,10 @@ typedef struct dwk_exception_table {
 DWK_API dwk_status dwk_exception_table_read(const dwk_context *context,
                                             const dwk_frame_record *record,
                                             dwk_exception_table *table, dwk_error *error);
+
+/* The same for an entry of any unwind table, ARM's included. */
+DWK_API dwk_status dwk_exception_table_of_entry(const dwk_unwind_entry *entry,
+                                                dwk_exception_table *table, dwk_error *error);
 
 /* The type at `index`, as a positive filter or an exception specification gives it. */
 DWK_API dwk_status dwk_exception_type_by_index(const dwk_exception_table *table, uint64_t index,

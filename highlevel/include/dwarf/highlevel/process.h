@@ -1,6 +1,6 @@
-/* A process that stands still, as its core file left it or stopped while it runs: its threads, with
- * its program and libraries at their load addresses. It holds an unwinder, so it belongs to one
- * thread at a time. */
+/* A process that stands still, as a core file or a snapshot left it or stopped while it runs: its
+ * threads, with its program and libraries at their load addresses. It holds an unwinder, so it
+ * belongs to one thread at a time. */
 #ifndef DWK_HIGHLEVEL_PROCESS_H
 #define DWK_HIGHLEVEL_PROCESS_H
 
@@ -37,11 +37,40 @@ DWK_API dwk_status dwk_process_open(const char *core_path, const char *executabl
 DWK_API dwk_status dwk_process_attach(uint32_t process_id, const dwk_process_options *options,
                                       dwk_process **process, dwk_error *error);
 
+/* Bytes of the target's memory, such as all of its RAM. */
+typedef struct dwk_memory_dump {
+    uint64_t address;
+    dwk_bytes bytes;
+} dwk_memory_dump;
+
+/* The state of firmware that has stopped, as a debug probe or a fault handler saved it. */
+typedef struct dwk_snapshot {
+    dwk_unwind_frame innermost; /* its `pc` and registers */
+    const dwk_memory_dump *dumps;
+    size_t dump_count;
+    uint64_t reserved_[4];
+} dwk_snapshot;
+
+/* Reads registers as gdb's `info registers` prints them: on each line a name, and a number that
+ * starts with `0x`. Cortex-M's `psp` is taken too, and lines with no register's name are passed
+ * over. A failure has the offset of its line, unless it is that pc or sp is not given. */
+DWK_API dwk_status dwk_snapshot_registers_parse(const dwk_target *target, const char *text,
+                                                size_t size, dwk_unwind_frame *innermost,
+                                                dwk_error *error);
+
+/* A process of one thread, whose program is at the addresses that it was linked for. The dumps'
+ * bytes are borrowed until it is closed. Where they hold the program's code or constants, it is
+ * checked against them. */
+DWK_API dwk_status dwk_process_open_snapshot(const dwk_snapshot *snapshot,
+                                             const char *executable_path,
+                                             const dwk_process_options *options,
+                                             dwk_process **process, dwk_error *error);
+
 /* Ends the life of everything that came from the process. Accepts NULL. */
 DWK_API void dwk_process_close(dwk_process *process);
 
 /* The core, for its threads and its signal. The process owns it. That of a running process
- * has its threads and mappings, but little of its memory. */
+ * has its threads and mappings, but little of its memory. NULL for a snapshot. */
 DWK_API const dwk_core *dwk_process_core(const dwk_process *process);
 
 /* Its memory is the core's, and the files' where the core has none. */
@@ -73,7 +102,7 @@ DWK_API const dwk_process_file *dwk_process_file_by_index(const dwk_process *pro
 /* The program or library that was loaded at `address`, or NULL. */
 DWK_API const dwk_process_file *dwk_process_file_at(const dwk_process *process, uint64_t address);
 
-/* The innermost frame of the core's thread at `index`, or DWK_END past the last. Thread-local
+/* The innermost frame of the thread at `index`, or DWK_END past the last. Thread-local
  * variables can be read in it: the program's always, and those of libraries under glibc. */
 DWK_API dwk_status dwk_process_stack(dwk_process *process, size_t index, dwk_stack_frame *frame,
                                      dwk_error *error);

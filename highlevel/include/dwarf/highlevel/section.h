@@ -53,6 +53,8 @@ enum {
     DWK_SECTION_LOCLISTS_DWO,
     DWK_SECTION_MACRO_DWO,
     DWK_SECTION_MACINFO_DWO,
+    DWK_SECTION_ARM_EXIDX,
+    DWK_SECTION_ARM_EXTAB,
 };
 
 /* A section's bytes, decompressed and relocated. The context owns it. */

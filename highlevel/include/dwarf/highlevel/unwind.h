@@ -1,4 +1,5 @@
-/* Unwinding another program's stack, on any host: x86-64, x86, AArch64 and RISC-V.
+/* Unwinding another program's stack, on any host: x86-64, x86, AArch64, ARM with Cortex-M,
+ * RISC-V, PowerPC, s390 and SPARC.
  *
  * Fill in the innermost frame's registers, then call dwk_unwind_step until it gives DWK_END. For
  * the running program's own stack, see <dwarf/highlevel/backtrace.h>. */
@@ -32,11 +33,17 @@ typedef struct dwk_module {
 typedef struct dwk_registers {
     uint64_t values_[136][2];
     uint8_t sizes_[136];
-    uint64_t reserved_[4];
+    uint32_t doubles_;
+    uint32_t reserved_[7];
 } dwk_registers;
 
+/* Cortex-M's process stack pointer, which DWARF gives no number. Set it in the innermost frame, to
+ * get from an exception's handler into a task. */
+#define DWK_REGISTER_ARM_PSP 8192
+
 /* Sets a register from a number. False if the register is not one that is kept: those kept
- * include the general, floating-point and 128-bit vector registers, VG and vlenb. */
+ * include the general, floating-point and 128-bit vector registers, ARM's d0 to d31, VG and
+ * vlenb. */
 DWK_API bool dwk_registers_set(dwk_registers *registers, uint32_t number, uint64_t value);
 
 /* The same from bytes, of which the 16 least significant are kept. No bytes make it unknown. */
@@ -57,10 +64,14 @@ enum {
     DWK_UNWIND_AFTER_CALL = 1,
     /* Found without call frame information, as through a frame pointer. It may be wrong. */
     DWK_UNWIND_GUESSED = 2,
-    /* The return trampoline of a signal handler. Set by the step that leaves this frame. */
+    /* The return trampoline of a signal handler, or Cortex-M's EXC_RETURN. Set by the step that
+     * leaves this frame. */
     DWK_UNWIND_SIGNAL_FRAME = 4,
     /* `cfa` is known. Set by the step that leaves this frame. */
     DWK_UNWIND_HAS_CFA = 8,
+    /* It was interrupted, and its rules hold only at calls: if it is in a prologue or an epilogue,
+     * its caller is wrong. Set by the step that leaves this frame. */
+    DWK_UNWIND_CALLER_UNCERTAIN = 16,
 };
 
 /* One machine frame. To make the innermost one, zero it and set `pc` and `registers`. */
@@ -83,7 +94,7 @@ DWK_API uint64_t dwk_unwind_frame_address(const dwk_unwind_frame *frame);
 typedef struct dwk_unwinder dwk_unwinder;
 
 enum {
-    /* Where there is no call frame information, fail and do not try the frame pointer. */
+    /* Where there is no call frame information, fail and do not guess. */
     DWK_UNWINDER_NO_GUESSES = 1,
 };
 

@@ -1,6 +1,7 @@
 /* Exception tables, by function: each call site, its landing pad, and what that catches. */
 #include "dump/dumper.h"
 #include "open/exceptions/tables.h"
+#include "query/unwind/sources/source.h"
 
 #include <dwarf/highlevel/exceptions.h>
 
@@ -223,9 +224,9 @@ static void print_function(table_printer *p)
     dwki_put_char(p->text, '\n');
 }
 
-static dwk_status print_table(table_printer *p, const dwk_frame_record *record, dwk_error *error)
+static dwk_status print_table(table_printer *p, const dwk_unwind_entry *entry, dwk_error *error)
 {
-    dwk_status status = dwk_exception_table_read(p->dumper->context, record, &p->table, error);
+    dwk_status status = dwk_exception_table_of_entry(entry, &p->table, error);
     if (status == DWK_NOT_FOUND)
         return status;
     print_function(p);
@@ -251,13 +252,13 @@ dwk_status dwki_dump_lsda(dwki_dumper *dumper, const dwk_section *section, dwk_e
     const dwk_context *context = dumper->context;
     table_printer p = {
         .dumper = dumper, .text = &dumper->text, .budget = dwki_exception_budget(context)};
-    dwk_frames_iter iter = dwk_frames_begin(context, DWK_SECTION_EH_FRAME);
-    dwk_frame_record record;
+    dwk_unwind_entry_iter iter = dwki_loaded_entries_begin(context);
+    dwk_unwind_entry entry;
     dwk_status status;
-    while ((status = dwk_frames_next(&iter, &record, error)) != DWK_END && !dumper->text.failed) {
-        if (status == DWK_OK && record.entry.kind == DWK_FRAME_FDE &&
-            dwk_frames_is_live(context, &record))
-            status = print_table(&p, &record, error);
+    while ((status = dwk_unwind_entry_next(&iter, &entry, error)) != DWK_END &&
+           !dumper->text.failed) {
+        if (status == DWK_OK)
+            status = print_table(&p, &entry, error);
         if (status == DWK_E_LIMIT || status == DWK_E_NO_MEMORY)
             return status;
         dwki_dump_check(dumper, status, error);

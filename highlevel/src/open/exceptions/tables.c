@@ -1,8 +1,8 @@
 /* From an FDE to its personality routine and its LSDA. */
 #include "open/exceptions/tables.h"
 
+#include "open/exceptions/arm.h"
 #include "open/exceptions/targets.h"
-#include "sections/context/services.h"
 
 #include <dwarf/highlevel/open.h>
 
@@ -174,7 +174,7 @@ static dwk_status end_sites_at_next_part(dwk_exception_table *table, dwk_error *
     return DWK_OK;
 }
 
-static dwk_status read_lsda(dwk_exception_table *table, dwk_error *error)
+static dwk_status read_lsda(dwk_exception_table *table, bool is_arm, dwk_error *error)
 {
     const dwk_section *section = &table->section;
     dwk_pointer_bases bases = {.section = section->address,
@@ -183,6 +183,7 @@ static dwk_status read_lsda(dwk_exception_table *table, dwk_error *error)
                                .address_size = dwk_context_target(table->context)->address_size};
     DWKI_TRY(dwk_lsda_read(section->bytes, table->address - section->address, &bases,
                            section->big_endian, &table->lsda, error));
+    table->lsda.is_arm_ehabi = is_arm;
     if (table->lsda.landing_pad_encoding == DWK_EH_PE_omit)
         return DWK_OK;
     return end_sites_at_next_part(table, error);
@@ -202,9 +203,9 @@ static dwk_status try_actions(const dwk_lsda *lsda, const dwk_lsda_site *site, d
 }
 
 /* A failure says why the data does not fit the layout. */
-static dwk_status try_layout(dwk_exception_table *table, dwk_error *error)
+static dwk_status try_layout(dwk_exception_table *table, bool is_arm, dwk_error *error)
 {
-    DWKI_TRY(read_lsda(table, error));
+    DWKI_TRY(read_lsda(table, is_arm, error));
     /* Zeros would read as an empty table with an absolute base. */
     const dwk_lsda *lsda = &table->lsda;
     if (lsda->landing_pad_encoding != DWK_EH_PE_omit &&
@@ -226,6 +227,27 @@ static dwk_status try_layout(dwk_exception_table *table, dwk_error *error)
     return DWK_OK;
 }
 
+/* Goes on from a table whose routine and data have been found. */
+static dwk_status read_data(dwk_exception_table *table, bool is_arm, dwk_error *error)
+{
+    const char *routine = table->personality.symbol;
+    if (is_one_of(routine, usual_routines, DWKI_COUNT(usual_routines))) {
+        table->layout = DWK_LAYOUT_KNOWN;
+        return dwki_in_section(&table->section, read_lsda(table, is_arm, error), error);
+    }
+    dwk_status status =
+        dwki_exception_has_own_layout(table)
+            ? dwki_fail_at(&table->misfit, DWK_E_UNSUPPORTED, "this routine has tables of its own",
+                           table->address - table->section.address)
+            : try_layout(table, is_arm, &table->misfit);
+    if (status == DWK_E_NO_MEMORY)
+        return dwki_fail_again(error, &table->misfit);
+    table->layout = status < 0 ? DWK_LAYOUT_OTHER : DWK_LAYOUT_ASSUMED;
+    if (dwki_in_section(&table->section, status, &table->misfit) < 0)
+        table->lsda = (dwk_lsda){0};
+    return DWK_OK;
+}
+
 dwk_status dwk_exception_table_read(const dwk_context *context, const dwk_frame_record *record,
                                     dwk_exception_table *table, dwk_error *error)
 {
@@ -234,23 +256,24 @@ dwk_status dwk_exception_table_read(const dwk_context *context, const dwk_frame_
     *table = (dwk_exception_table){.context = context, .function = record->fde.range};
     DWKI_TRY(find_personality(record, table, error));
     DWKI_TRY(find_data(record, table, error));
+    return read_data(table, false, error);
+}
 
-    const char *routine = table->personality.symbol;
-    if (is_one_of(routine, usual_routines, DWKI_COUNT(usual_routines))) {
-        table->layout = DWK_LAYOUT_KNOWN;
-        return dwki_in_section(&table->section, read_lsda(table, error), error);
-    }
-    dwk_status status =
-        dwki_exception_has_own_layout(table)
-            ? dwki_fail_at(&table->misfit, DWK_E_UNSUPPORTED, "this routine has tables of its own",
-                           table->address - table->section.address)
-            : try_layout(table, &table->misfit);
-    if (status == DWK_E_NO_MEMORY)
-        return dwki_fail_again(error, &table->misfit);
-    table->layout = status < 0 ? DWK_LAYOUT_OTHER : DWK_LAYOUT_ASSUMED;
-    if (dwki_in_section(&table->section, status, &table->misfit) < 0)
-        table->lsda = (dwk_lsda){0};
-    return DWK_OK;
+dwk_status dwk_exception_table_of_entry(const dwk_unwind_entry *entry, dwk_exception_table *table,
+                                        dwk_error *error)
+{
+    const dwk_context *context = entry->context_;
+    if (entry->record.cie)
+        return dwk_exception_table_read(context, &entry->record, table, error);
+    *table = (dwk_exception_table){.context = context, .function = entry->range};
+    dwki_exidx_record record;
+    DWKI_TRY(dwki_exidx_read(context, entry->section, entry->offset, &record, error));
+    if (record.entry.kind != DWK_EXIDX_IN_TABLE || record.program.is_compact)
+        return DWK_NOT_FOUND;
+    table->section = record.holder;
+    table->address = record.holder.address + record.program.data_offset;
+    DWKI_TRY(dwki_exidx_personality(context, &record, &table->personality, error));
+    return read_data(table, true, error);
 }
 
 /* In a stripped static program the routine has no name, and its types are tried as C++'s. */
@@ -266,6 +289,8 @@ dwk_status dwk_exception_type_by_index(const dwk_exception_table *table, uint64_
     dwk_lsda_type entry;
     DWKI_TRY(dwki_in_section(&table->section,
                              dwk_lsda_type_by_index(&table->lsda, index, &entry, error), error));
+    if (table->lsda.is_arm_ehabi)
+        entry.pointer.indirect = dwki_exidx_type_is_indirect(table->context, entry.pointer);
     uint64_t field = table->section.address + entry.offset;
     DWKI_TRY(dwki_exception_follow(table->context, entry.pointer, (dwk_range){field, field + 1},
                                    type, error));

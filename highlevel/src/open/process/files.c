@@ -23,7 +23,7 @@ static dwki_elf_headers own_headers(const dwk_process *process, const dwk_object
 
 /* Compares the file's open object with the process, once it has worked out the bias. */
 static bool fits(const dwk_process *process, const dwk_core_mapping *mapping,
-                 dwki_loaded_file *file)
+                 dwki_process_file *file)
 {
     dwki_elf_headers headers = own_headers(process, file->object);
     if (mapping)
@@ -35,10 +35,10 @@ static bool fits(const dwk_process *process, const dwk_core_mapping *mapping,
 
 /* Makes `object` the file's if it fits, or else closes it. The first reason to refuse is kept. */
 static dwk_status try_object(const dwki_file_loader *loader, dwk_object *object,
-                             const dwk_core_mapping *mapping, dwki_loaded_file *file,
+                             const dwk_core_mapping *mapping, dwki_process_file *file,
                              dwk_error *error)
 {
-    dwki_loaded_file tried = *file;
+    dwki_process_file tried = *file;
     tried.object = object;
     tried.public.error = (dwk_error){0};
     const char *path = dwk_object_get_info(object)->name;
@@ -55,7 +55,7 @@ static dwk_status try_object(const dwki_file_loader *loader, dwk_object *object,
 
 /* The path comes from the core, and opening a device or a pipe could block. */
 static dwk_status try_path(const dwki_file_loader *loader, const char *const *parts,
-                           const dwk_core_mapping *mapping, dwki_loaded_file *file,
+                           const dwk_core_mapping *mapping, dwki_process_file *file,
                            dwk_error *error)
 {
     char path[PATH_MAX];
@@ -72,7 +72,7 @@ static dwk_status try_path(const dwki_file_loader *loader, const char *const *pa
     return DWK_OK;
 }
 
-static bool holds_entry(const dwk_process *process, const dwki_loaded_file *file)
+static bool holds_entry(const dwk_process *process, const dwki_process_file *file)
 {
     uint64_t entry = dwki_process_auxv(process, AT_ENTRY);
     return entry >= file->public.range.begin && entry < file->public.range.end;
@@ -80,7 +80,7 @@ static bool holds_entry(const dwk_process *process, const dwki_loaded_file *file
 
 /* A running process may see another root, and keeps hold of a file that has been replaced. */
 static dwk_status try_through_proc(const dwki_file_loader *loader, const char *name,
-                                   const dwk_core_mapping *mapping, dwki_loaded_file *file,
+                                   const dwk_core_mapping *mapping, dwki_process_file *file,
                                    dwk_error *error)
 {
     const char *folder = loader->process->tracee->folder;
@@ -95,7 +95,7 @@ static dwk_status try_through_proc(const dwki_file_loader *loader, const char *n
 }
 
 static dwk_status try_build_id(const dwki_file_loader *loader, const char *name,
-                               const dwk_core_mapping *mapping, dwki_loaded_file *file,
+                               const dwk_core_mapping *mapping, dwki_process_file *file,
                                dwk_error *error)
 {
     const dwk_context_options *options = loader->options->context;
@@ -122,11 +122,11 @@ static dwk_status try_build_id(const dwki_file_loader *loader, const char *name,
 
 /* The caller's executable may be any file of a process that was started as `ld.so PROGRAM`. */
 static bool take_executable(dwki_file_loader *loader, const char *name,
-                            const dwk_core_mapping *mapping, dwki_loaded_file *file)
+                            const dwk_core_mapping *mapping, dwki_process_file *file)
 {
     if (!loader->executable.object)
         return false;
-    dwki_loaded_file tried = *file;
+    dwki_process_file tried = *file;
     tried.object = loader->executable.object;
     tried.public.path = loader->executable.public.path;
     bool has_its_name = strcmp(dwki_base_name(name), dwki_base_name(tried.public.path)) == 0;
@@ -134,12 +134,12 @@ static bool take_executable(dwki_file_loader *loader, const char *name,
         (tried.public.match == DWK_MATCH_UNCHECKED && !has_its_name))
         return false;
     *file = tried;
-    loader->executable = (dwki_loaded_file){0};
+    loader->executable = (dwki_process_file){0};
     return true;
 }
 
 dwk_status dwki_loader_find(dwki_file_loader *loader, const char *name,
-                            const dwk_core_mapping *mapping, dwki_loaded_file *file,
+                            const dwk_core_mapping *mapping, dwki_process_file *file,
                             dwk_error *error)
 {
     static const char deleted[] = " (deleted)"; /* proc(5) */
@@ -172,7 +172,7 @@ dwk_status dwki_loader_find(dwki_file_loader *loader, const char *name,
     return DWK_OK;
 }
 
-dwk_status dwki_loader_add(dwki_file_loader *loader, dwki_loaded_file *file, dwk_error *error)
+dwk_status dwki_loader_add(dwki_file_loader *loader, dwki_process_file *file, dwk_error *error)
 {
     dwk_process *process = loader->process;
     if (file->object) {
@@ -199,7 +199,7 @@ dwk_status dwki_loader_add(dwki_file_loader *loader, dwki_loaded_file *file, dwk
 static dwk_status add_executable(dwki_file_loader *loader, const char *path, dwk_error *error)
 {
     dwk_process *process = loader->process;
-    dwki_loaded_file *file = &loader->executable;
+    dwki_process_file *file = &loader->executable;
     file->public.path = dwki_arena_join(&process->arena, DWKI_PARTS(path), error);
     if (!file->public.path)
         return DWK_E_NO_MEMORY;
@@ -207,8 +207,8 @@ static dwk_status add_executable(dwki_file_loader *loader, const char *path, dwk
     file->is_started = true;
     if (!fits(process, NULL, file))
         return DWK_OK;
-    dwki_loaded_file placed = *file;
-    *file = (dwki_loaded_file){0};
+    dwki_process_file placed = *file;
+    *file = (dwki_process_file){0};
     DWKI_TRY(dwki_loader_add(loader, &placed, error));
     file->public.error = placed.public.error; /* of its context */
     return DWK_OK;
@@ -216,7 +216,7 @@ static dwk_status add_executable(dwki_file_loader *loader, const char *path, dwk
 
 static dwk_status add_vdso(dwki_file_loader *loader, dwk_error *error)
 {
-    dwki_loaded_file file = {.public = {.path = "[vdso]", .match = DWK_MATCH_CONTENTS}};
+    dwki_process_file file = {.public = {.path = "[vdso]", .match = DWK_MATCH_CONTENTS}};
     uint64_t address;
     dwk_bytes image;
     if (dwk_core_vdso(loader->process->core, &address, &image) != DWK_OK)
@@ -254,8 +254,8 @@ static dwk_status add_files(dwki_file_loader *loader, const char *executable_pat
 
 static int compare_files(const void *left, const void *right)
 {
-    return dwki_compare_u64(((const dwki_loaded_file *)left)->public.range.begin,
-                            ((const dwki_loaded_file *)right)->public.range.begin);
+    return dwki_compare_u64(((const dwki_process_file *)left)->public.range.begin,
+                            ((const dwki_process_file *)right)->public.range.begin);
 }
 
 dwk_status dwki_process_load(dwk_process *process, const char *executable_path,

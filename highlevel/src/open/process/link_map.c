@@ -54,7 +54,7 @@ static bool link_cursor_next(link_cursor *c)
 }
 
 /* Only a program has DT_DEBUG, which the loader points to its `struct r_debug`. */
-static bool read_debug_entry(dwk_process *process, const dwki_loaded_file *file, uint64_t *debug)
+static bool read_debug_entry(dwk_process *process, const dwki_process_file *file, uint64_t *debug)
 {
     dwki_program_header dynamic = dwki_program_header_first(&file->headers, PT_DYNAMIC);
     uint64_t address = dynamic.address + file->public.bias, tag;
@@ -82,7 +82,7 @@ static dwk_status add_started_file(dwki_file_loader *loader, dwk_error *error)
     dwk_process *process = loader->process;
     char path[MAX_PATH_SIZE];
     read_path(process, dwki_process_auxv(process, AT_EXECFN), path);
-    dwki_loaded_file file = {.is_started = true};
+    dwki_process_file file = {.is_started = true};
     DWKI_TRY(dwki_loader_find(loader, path, NULL, &file, error));
     return file.object ? dwki_loader_add(loader, &file, error) : DWK_OK;
 }
@@ -116,8 +116,8 @@ dwk_status dwki_loader_add_linked_files(dwki_file_loader *loader, dwk_error *err
             is_added(process, entry.dynamic))
             continue;
         /* A library's code lies before its dynamic section, which bounds one that is missing. */
-        dwki_loaded_file file = {.public.range = {entry.bias, entry.dynamic + 1},
-                                 .public.bias = entry.bias};
+        dwki_process_file file = {.public.range = {entry.bias, entry.dynamic + 1},
+                                  .public.bias = entry.bias};
         DWKI_TRY(dwki_loader_find(loader, path, NULL, &file, error));
         DWKI_TRY(dwki_loader_add(loader, &file, error));
     }
@@ -125,9 +125,10 @@ dwk_status dwki_loader_add_linked_files(dwki_file_loader *loader, dwk_error *err
 }
 
 /* The file that the kernel started, unless that was a loader. */
-static dwki_loaded_file *find_program(dwk_process *process, uint64_t *debug)
+static dwki_process_file *find_program(dwk_process *process, uint64_t *debug)
 {
-    dwki_loaded_file *started = dwki_process_file_at(process, dwki_process_auxv(process, AT_ENTRY));
+    dwki_process_file *started =
+        dwki_process_file_at(process, dwki_process_auxv(process, AT_ENTRY));
     if ((started && read_debug_entry(process, started, debug)) ||
         dwki_process_auxv(process, AT_BASE) != 0)
         return started;
@@ -140,13 +141,13 @@ static dwki_loaded_file *find_program(dwk_process *process, uint64_t *debug)
 void dwki_process_order_files(dwk_process *process)
 {
     uint64_t debug = 0;
-    dwki_loaded_file *program = find_program(process, &debug);
+    dwki_process_file *program = find_program(process, &debug);
     if (!program)
         return;
     program->is_program = true;
     program->load_order = 1;
     for (link_cursor entry = link_cursor_begin(process, debug); link_cursor_next(&entry);) {
-        dwki_loaded_file *file = dwki_process_file_at(process, entry.dynamic);
+        dwki_process_file *file = dwki_process_file_at(process, entry.dynamic);
         if (file && file->link_entry == 0) {
             file->link_entry = entry.address;
             file->load_order = entry.count;

@@ -79,9 +79,9 @@ static dwk_status add_mapped_file(dwki_file_loader *loader, mapping_list list, s
     const dwk_process *process = loader->process;
     const dwk_core_mapping *mapping = dwk_core_mapping_by_index(list.core, index);
     uint64_t start = mapping->range.begin;
-    dwki_loaded_file file = {.public.range = {start, end_of_run(list.core, index)},
-                             .public.bias = start,
-                             .headers = dwki_process_headers_at(process, start)};
+    dwki_process_file file = {.public.range = {start, end_of_run(list.core, index)},
+                              .public.bias = start,
+                              .headers = dwki_process_headers_at(process, start)};
     if (file.headers.count > 0) {
         if (!is_loaded(list, mapping, &file.headers))
             return DWK_OK;

@@ -9,7 +9,7 @@ enum {
     PAGE = 4096, /* the least that any target maps, or a core leaves out */
 };
 
-static dwk_status refuse(dwki_loaded_file *file, const char *what)
+static dwk_status refuse(dwki_process_file *file, const char *what)
 {
     return dwki_fail(&file->public.error, DWK_E_MISSING, what);
 }
@@ -28,7 +28,7 @@ static bool same_entry_and_segments(const dwki_elf_headers *held, const dwki_elf
 }
 
 /* The loader adds the bias to some addresses in the dynamic section, and fills in DT_DEBUG. */
-static bool same_dynamic_section(const dwk_process *process, const dwki_loaded_file *file,
+static bool same_dynamic_section(const dwk_process *process, const dwki_process_file *file,
                                  const dwki_elf_headers *own, bool *relocates_text)
 {
     unsigned word = own->word;
@@ -72,7 +72,7 @@ static bool same_where_held(const dwk_process *process, uint64_t address, dwk_by
     return true;
 }
 
-static dwk_status compare_sections(const dwk_process *process, dwki_loaded_file *file)
+dwk_status dwki_file_compare_sections(const dwk_process *process, dwki_process_file *file)
 {
     const uint32_t wanted = DWK_OBJECT_SECTION_ALLOCATED;
     const uint32_t unwanted = DWK_OBJECT_SECTION_WRITABLE | DWK_OBJECT_SECTION_NO_BITS;
@@ -99,7 +99,7 @@ static dwk_status compare_sections(const dwk_process *process, dwki_loaded_file 
     return DWK_OK;
 }
 
-dwk_status dwki_file_compare(const dwk_process *process, dwki_loaded_file *file)
+dwk_status dwki_file_compare(const dwk_process *process, dwki_process_file *file)
 {
     const dwk_object_info *info = dwk_object_get_info(file->object);
     dwki_elf_headers own = dwki_elf_headers_read(info->bytes, &process->target);
@@ -131,5 +131,5 @@ dwk_status dwki_file_compare(const dwk_process *process, dwki_loaded_file *file)
     bool relocates_text = false;
     if (!same_dynamic_section(process, file, &own, &relocates_text))
         return refuse(file, "its dynamic section is not the one in the core");
-    return relocates_text ? DWK_OK : compare_sections(process, file);
+    return relocates_text ? DWK_OK : dwki_file_compare_sections(process, file);
 }

@@ -7,17 +7,17 @@
 #include <dwarf/lowlevel/reader.h>
 #include <dwki/mem.h>
 
-dwki_loaded_file *dwki_process_file_at(const dwk_process *process, uint64_t address)
+dwki_process_file *dwki_process_file_at(const dwk_process *process, uint64_t address)
 {
-    dwki_loaded_file *files = process->files.items;
+    dwki_process_file *files = process->files.items;
     size_t before = dwki_count_up_to(files, process->sorted_files, sizeof *files,
-                                     offsetof(dwki_loaded_file, public.range.begin), address);
+                                     offsetof(dwki_process_file, public.range.begin), address);
     return before > 0 && address < files[before - 1].public.range.end ? &files[before - 1] : NULL;
 }
 
 const dwk_process_file *dwk_process_file_at(const dwk_process *process, uint64_t address)
 {
-    const dwki_loaded_file *file = dwki_process_file_at(process, address);
+    const dwki_process_file *file = dwki_process_file_at(process, address);
     return file ? &file->public : NULL;
 }
 
@@ -26,8 +26,12 @@ const dwk_process_file *dwk_process_file_by_index(const dwk_process *process, si
     return index < process->files.count ? &process->files.items[index].public : NULL;
 }
 
+/* Firmware may have code and variables in one segment. */
 static bool is_writable(const dwk_object *object, uint64_t address)
 {
+    const dwk_object_section *section = dwk_object_section_at(object, address);
+    if (section && address - section->address < section->size)
+        return section->flags & DWK_OBJECT_SECTION_WRITABLE;
     const dwk_segment *segment;
     for (size_t i = 0; (segment = dwk_object_segment_by_index(object, i)) != NULL; i++)
         if (address - segment->address < segment->size)
@@ -35,13 +39,17 @@ static bool is_writable(const dwk_object *object, uint64_t address)
     return false;
 }
 
+static bool saved_at(const dwk_process *process, uint64_t address, dwk_bytes *bytes)
+{
+    return process->snapshot ? dwki_snapshot_memory_at(process->snapshot, address, bytes)
+                             : dwk_core_memory_at(process->core, address, bytes) == DWK_OK;
+}
+
 /* A core leaves out code and constants. Variables that it lacks are lost: the file holds only the
  * values that they started with. */
-static bool memory_at(const dwk_process *process, uint64_t address, dwk_bytes *bytes)
+static bool constants_at(const dwk_process *process, uint64_t address, dwk_bytes *bytes)
 {
-    if (dwk_core_memory_at(process->core, address, bytes) == DWK_OK)
-        return true;
-    const dwki_loaded_file *file = dwki_process_file_at(process, address);
+    const dwki_process_file *file = dwki_process_file_at(process, address);
     if (!file || !file->context)
         return false;
     address -= file->public.bias;
@@ -49,26 +57,32 @@ static bool memory_at(const dwk_process *process, uint64_t address, dwk_bytes *b
            dwk_object_bytes_at(file->object, address, bytes, NULL) == DWK_OK;
 }
 
-bool dwki_process_read_held(const dwk_process *process, uint64_t address, void *buffer, size_t size)
+static bool read_memory(const dwk_process *process, bool with_files, uint64_t address, void *buffer,
+                        size_t size)
 {
-    return process->tracee ? dwki_tracee_read(process->tracee, address, buffer, size)
-                           : dwk_core_read(process->core, address, buffer, size, NULL) == DWK_OK;
-}
-
-bool dwki_process_read(void *user, uint64_t address, void *buffer, size_t size)
-{
-    const dwk_process *process = user;
     if (process->tracee)
         return dwki_tracee_read(process->tracee, address, buffer, size);
     for (size_t done = 0; done < size;) {
         dwk_bytes bytes;
-        if (!memory_at(process, address + done, &bytes) || bytes.size == 0)
+        if (!(saved_at(process, address + done, &bytes) ||
+              (with_files && constants_at(process, address + done, &bytes))) ||
+            bytes.size == 0)
             return false;
         size_t part = bytes.size < size - done ? bytes.size : size - done;
         memcpy((uint8_t *)buffer + done, bytes.data, part);
         done += part;
     }
     return true;
+}
+
+bool dwki_process_read_held(const dwk_process *process, uint64_t address, void *buffer, size_t size)
+{
+    return read_memory(process, false, address, buffer, size);
+}
+
+bool dwki_process_read(void *process, uint64_t address, void *buffer, size_t size)
+{
+    return read_memory(process, true, address, buffer, size);
 }
 
 bool dwki_process_read_number(dwk_process *process, uint64_t address, unsigned size,
@@ -91,11 +105,11 @@ bool dwki_process_read_word(dwk_process *process, uint64_t address, int64_t inde
 uint64_t dwki_process_auxv(const dwk_process *process, uint64_t type)
 {
     uint64_t value;
-    return dwk_core_auxv(process->core, type, &value) == DWK_OK ? value : 0;
+    return process->core && dwk_core_auxv(process->core, type, &value) == DWK_OK ? value : 0;
 }
 
 /* Where a process starts to run: in its program, and before that in its loader. */
-static uint64_t entry_of(const dwk_process *process, const dwki_loaded_file *file)
+static uint64_t entry_of(const dwk_process *process, const dwki_process_file *file)
 {
     uint64_t entry = file->headers.entry + file->public.bias;
     bool is_loader = file->public.range.begin == dwki_process_auxv(process, AT_BASE) ||
@@ -110,17 +124,17 @@ static dwk_status open_unwinder(dwk_process *process, dwk_error *error)
     if (!modules)
         return DWK_E_NO_MEMORY;
     for (size_t i = 0; i < count; i++) {
-        const dwki_loaded_file *file = &process->files.items[i];
+        const dwki_process_file *file = &process->files.items[i];
         modules[i] = (dwk_module){.context = file->context,
                                   .range = file->public.range,
                                   .bias = file->public.bias,
                                   .entry = entry_of(process, file),
                                   .load_order = file->load_order};
     }
-    dwk_unwinder_options options = {.struct_size = sizeof options,
-                                    .signature_mask =
-                                        dwk_core_get_info(process->core)->signature_mask,
-                                    .allocator = &process->memory.allocator};
+    dwk_unwinder_options options = {
+        .struct_size = sizeof options,
+        .signature_mask = process->core ? dwk_core_get_info(process->core)->signature_mask : 0,
+        .allocator = &process->memory.allocator};
     return dwk_unwinder_open(&process->target, modules, count,
                              (dwk_memory){dwki_process_read, process}, &options, &process->unwinder,
                              error);
@@ -220,6 +234,19 @@ dwk_status dwk_process_attach(uint32_t process_id, const dwk_process_options *op
     return end_process(attach(*process, process_id, &known.process, error), process);
 }
 
+dwk_status dwk_process_open_snapshot(const dwk_snapshot *snapshot, const char *executable_path,
+                                     const dwk_process_options *options, dwk_process **process,
+                                     dwk_error *error)
+{
+    full_process_options known;
+    DWKI_TRY(begin_process(options, &known, process, error));
+    dwk_status status =
+        dwki_snapshot_load(*process, snapshot, executable_path, &known.context, error);
+    if (status == DWK_OK)
+        status = open_unwinder(*process, error);
+    return end_process(status, process);
+}
+
 void dwk_process_close(dwk_process *process)
 {
     if (!process)
@@ -250,15 +277,20 @@ dwk_unwinder *dwk_process_unwinder(dwk_process *process)
 dwk_status dwk_process_stack(dwk_process *process, size_t index, dwk_stack_frame *frame,
                              dwk_error *error)
 {
-    const dwk_core_thread *thread = dwk_core_thread_by_index(process->core, index);
+    if (process->snapshot && index == 0) {
+        dwk_stack_begin(process->unwinder, &process->snapshot->innermost, NULL, frame);
+        return DWK_OK;
+    }
+    const dwk_core_thread *thread =
+        process->core ? dwk_core_thread_by_index(process->core, index) : NULL;
     if (!thread)
         return DWK_END;
     if (process->tracee && !process->tracee->threads.items[index].is_stopped)
         return dwki_fail(error, DWK_E_UNAVAILABLE,
                          "the thread waits in the kernel, and cannot be stopped");
     dwk_unwind_frame innermost = {.pc = thread->pc};
-    for (size_t slot = 0; slot < DWKI_REGISTER_SLOTS; slot++) {
-        uint32_t number = dwki_register_in_slot(slot);
+    for (size_t i = 0; i < DWKI_KEPT_REGISTERS; i++) {
+        uint32_t number = dwki_kept_register(i);
         dwk_bytes value;
         if (dwk_core_register(process->core, index, number, &value) == DWK_OK)
             dwk_registers_set_bytes(&innermost.registers, number, value,

@@ -8,7 +8,7 @@
 #include <dwarf/highlevel/process.h>
 #include <dwki/memory.h>
 
-typedef struct dwki_loaded_file {
+typedef struct dwki_process_file {
     dwk_process_file public;
     dwk_object *object;       /* or NULL */
     dwk_context *context;     /* NULL if the file is not used */
@@ -17,7 +17,7 @@ typedef struct dwki_loaded_file {
     uint32_t load_order;
     bool is_started; /* the kernel started it, so its entry point tells its bias */
     bool is_program;
-} dwki_loaded_file;
+} dwki_process_file;
 
 typedef struct dwki_process_thread {
     dwk_process *process;
@@ -27,11 +27,12 @@ typedef struct dwki_process_thread {
 struct dwk_process {
     dwki_memory memory;
     dwki_arena arena;
-    struct dwki_tracee *tracee; /* if it is running */
+    struct dwki_tracee *tracee;   /* if it is running */
+    const dwk_snapshot *snapshot; /* if it has no core */
     dwk_object *core_object;
     dwk_core *core;
     dwk_target target;
-    DWKI_ARRAY(dwki_loaded_file) files;
+    DWKI_ARRAY(dwki_process_file) files;
     size_t sorted_files; /* none while they are being found */
     dwki_process_thread *threads;
     dwk_unwinder *unwinder;
@@ -42,12 +43,12 @@ typedef struct dwki_file_loader {
     dwk_process *process;
     const dwk_process_options *options;
     /* The file that the caller named, until it has been placed, and why it has not been. */
-    dwki_loaded_file executable;
+    dwki_process_file executable;
 } dwki_file_loader;
 
 /* process.c */
 
-dwki_loaded_file *dwki_process_file_at(const dwk_process *process, uint64_t address);
+dwki_process_file *dwki_process_file_at(const dwk_process *process, uint64_t address);
 
 /* The process's own memory, with nothing from its files. */
 bool dwki_process_read_held(const dwk_process *process, uint64_t address, void *buffer,
@@ -78,17 +79,28 @@ dwki_elf_headers dwki_process_headers_at(const dwk_process *process, uint64_t st
  * bias if nothing else tells it, and the range to give it should it be missing. A file that is
  * absent or stale is no failure: its own error says so. */
 dwk_status dwki_loader_find(dwki_file_loader *loader, const char *name,
-                            const dwk_core_mapping *mapping, dwki_loaded_file *file,
+                            const dwk_core_mapping *mapping, dwki_process_file *file,
                             dwk_error *error);
 
 /* Makes it one of the process's files, which then owns its object whatever the outcome. */
-dwk_status dwki_loader_add(dwki_file_loader *loader, dwki_loaded_file *file, dwk_error *error);
+dwk_status dwki_loader_add(dwki_file_loader *loader, dwki_process_file *file, dwk_error *error);
 
 /* match.c */
 
 /* Compares a file, whose object is open and whose bias is set, with what the process holds of it.
  * Sets its `match`, or gives DWK_E_MISSING and sets its error. */
-dwk_status dwki_file_compare(const dwk_process *process, dwki_loaded_file *file);
+dwk_status dwki_file_compare(const dwk_process *process, dwki_process_file *file);
+
+/* The part of that which needs none of the file's headers. */
+dwk_status dwki_file_compare_sections(const dwk_process *process, dwki_process_file *file);
+
+/* snapshot.c */
+
+/* Fills in `snapshot`, `target` and `files`. */
+dwk_status dwki_snapshot_load(dwk_process *process, const dwk_snapshot *snapshot, const char *path,
+                              const dwk_context_options *options, dwk_error *error);
+
+bool dwki_snapshot_memory_at(const dwk_snapshot *snapshot, uint64_t address, dwk_bytes *bytes);
 
 /* mappings.c */
 

@@ -14,7 +14,7 @@ enum {
 static uint64_t symbol_address(const dwk_process *process, const char *name)
 {
     for (size_t i = 0; i < process->files.count; i++) {
-        const dwki_loaded_file *file = &process->files.items[i];
+        const dwki_process_file *file = &process->files.items[i];
         const dwk_symbol *symbol;
         if (file->object && dwk_object_symbol_by_name(file->object, name, &symbol, NULL) == DWK_OK)
             return symbol->address + file->public.bias;
@@ -65,19 +65,19 @@ static bool dynamic_block(dwk_process *process, uint64_t vector, uint64_t link_e
            *block != dwki_address_mask(process->target.address_size);
 }
 
-static bool library_block(const dwki_process_thread *thread, const dwki_loaded_file *file,
-                          dwki_thread_storage_shape shape, uint64_t *block)
+static bool library_block(dwk_process *process, uint64_t thread_pointer,
+                          const dwki_process_file *file, dwki_thread_storage_shape shape,
+                          uint64_t *block)
 {
-    dwk_process *process = thread->process;
     uint64_t offset, vector;
     if (!read_field(process, file->link_entry, "_thread_db_link_map_l_tls_offset", &offset))
         return false;
     /* Zero and small negative numbers mean that it has no place beside the program's. */
     if (offset != 0 && offset <= dwki_address_mask(process->target.address_size) / 2) {
-        *block = shape.is_below ? thread->thread_pointer - offset : thread->thread_pointer + offset;
+        *block = shape.is_below ? thread_pointer - offset : thread_pointer + offset;
         return true;
     }
-    return dwki_process_read_word(process, thread->thread_pointer, shape.vector_slot, &vector) &&
+    return dwki_process_read_word(process, thread_pointer, shape.vector_slot, &vector) &&
            dynamic_block(process, vector, file->link_entry, block);
 }
 
@@ -94,14 +94,16 @@ bool dwki_process_thread_local(void *user, const dwk_module *module, uint64_t of
                                uint64_t *address)
 {
     const dwki_process_thread *thread = user;
-    const dwki_loaded_file *file = dwki_process_file_at(thread->process, module->range.begin);
+    const dwki_process_file *file = dwki_process_file_at(thread->process, module->range.begin);
     if (!file || thread->thread_pointer == 0)
         return false;
     dwki_program_header header = dwki_program_header_first(&file->headers, PT_TLS);
     dwki_thread_storage_shape shape =
         dwki_unwind_arch_of(thread->process->target.arch)->thread_storage;
-    uint64_t block = program_block(thread->thread_pointer, header, shape);
-    if (offset >= header.size || (!file->is_program && !library_block(thread, file, shape, &block)))
+    uint64_t pointer = thread->thread_pointer - shape.pointer_bias;
+    uint64_t block = program_block(pointer, header, shape);
+    if (offset >= header.size ||
+        (!file->is_program && !library_block(thread->process, pointer, file, shape, &block)))
         return false;
     *address = block + offset;
     return true;

@@ -8,14 +8,16 @@
 
 enum {
     PAGE = 4096,
-    REGISTER_SET_SIZE = 1024, /* of a longer one, only the start is wanted */
+    REGISTER_SET_SIZE = 1024,  /* of a longer one, only the start is wanted */
+    NOTE_RISCV_VECTOR = 0x901, /* which older C libraries do not name */
     NAME_SIZE = 16,
     COMMAND_SIZE = 80,
 };
 
 /* Each architecture has a few of these. */
 static const uint32_t register_notes[] = {
-    NT_FPREGSET, NT_PRXFPREG, NT_386_TLS, NT_ARM_TLS, NT_ARM_SVE, NT_ARM_PAC_MASK,
+    NT_FPREGSET,     NT_PRXFPREG, NT_386_TLS, NT_ARM_TLS,        NT_ARM_SVE,
+    NT_ARM_PAC_MASK, NT_ARM_VFP,  NT_PPC_VMX, NOTE_RISCV_VECTOR,
 };
 
 /* A line of /proc/PID/maps. */

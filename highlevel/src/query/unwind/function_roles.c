@@ -6,6 +6,7 @@
 
 enum {
     ENTRY_CODE_SIZE = 128, /* glibc's loader has made its last call within this many bytes */
+    CLONE_TAIL_SIZE = 128,
 };
 
 /* Go's own tracebacks treat these likewise. */
@@ -24,15 +25,6 @@ static const struct {
     {"runtime.sigpanic", DWKI_ROLE_FAKED_CALL},
 };
 
-/* The C library's has no rules on some machines. Any program may use the name for its own. */
-static bool is_clone(const dwk_context *context, const char *name)
-{
-    dwk_symbol_match symbol;
-    name += strspn(name, "_");
-    return (strcmp(name, "clone") == 0 || strcmp(name, "clone3") == 0) &&
-           dwk_context_symbol_by_name(context, "__libc_start_main", &symbol, NULL) == DWK_OK;
-}
-
 dwki_function_role dwki_function_role_at(const dwk_context *context, uint64_t address)
 {
     dwk_symbol_match symbol;
@@ -45,7 +37,24 @@ dwki_function_role dwki_function_role_at(const dwk_context *context, uint64_t ad
             (symbol.name[size] == '\0' || strcmp(symbol.name + size, ".abi0") == 0))
             return go_functions[i].role;
     }
-    return is_clone(context, symbol.name) ? DWKI_ROLE_STARTS_STACK : DWKI_ROLE_NONE;
+    return DWKI_ROLE_NONE;
+}
+
+/* Any program may use the name for a function of its own, so the file must hold the C library. The
+ * child's part may follow the function, under a label of its own or none. */
+bool dwki_address_is_in_clone(const dwk_context *context, uint64_t address)
+{
+    dwk_symbol_match clone, symbol;
+    if (dwk_context_symbol_by_name(context, "__libc_start_main", &symbol, NULL) != DWK_OK ||
+        (dwk_context_symbol_by_name(context, "__clone", &clone, NULL) != DWK_OK &&
+         dwk_context_symbol_by_name(context, "clone", &clone, NULL) != DWK_OK))
+        return false;
+    uint64_t offset = address - clone.address;
+    if (offset < clone.size)
+        return true;
+    return offset < clone.size + CLONE_TAIL_SIZE &&
+           (dwk_context_symbol_at(context, address, &symbol, NULL) != DWK_OK || symbol.size == 0 ||
+            strcmp(symbol.name + strspn(symbol.name, "_"), "thread_start") == 0);
 }
 
 bool dwki_frame_is_at_entry(const dwk_module *module, const dwk_unwind_frame *frame)

@@ -15,6 +15,9 @@ typedef enum dwki_function_role {
 /* By the name of the symbol at `address`, which is the file's own. */
 dwki_function_role dwki_function_role_at(const dwk_context *context, uint64_t address);
 
+/* Whether that address is in the C library's `clone`, which has no rules on some machines. */
+bool dwki_address_is_in_clone(const dwk_context *context, uint64_t address);
+
 /* Whether a frame that has no rules is in the module's entry function. */
 bool dwki_frame_is_at_entry(const dwk_module *module, const dwk_unwind_frame *frame);
 

@@ -1,5 +1,6 @@
 #include "query/address/address_index.h"
 #include "query/unwind/call_sites.h"
+#include "query/unwind/unwinder.h"
 
 #include "sections/context/services.h"
 
@@ -75,6 +76,8 @@ void dwk_stack_begin(dwk_unwinder *unwinder, const dwk_unwind_frame *innermost,
                                .unwinder_ = unwinder,
                                .thread_local_address_ = known.thread_local_address,
                                .user_ = known.user};
+    if (unwinder->machine.arch->join_registers)
+        unwinder->machine.arch->join_registers(&frame->machine.registers, NULL);
     enter_machine_frame(frame);
     read_innermost_source(frame);
 }

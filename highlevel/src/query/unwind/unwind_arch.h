@@ -5,14 +5,18 @@
 #ifndef DWKI_QUERY_UNWIND_ARCH_H
 #define DWKI_QUERY_UNWIND_ARCH_H
 
-#include <dwarf/lowlevel/arch.h>
+#include <dwarf/highlevel/unwind.h>
+#include <dwarf/lowlevel/cfi_row.h>
 #include <dwki/fail.h>
 
 enum {
     DWKI_VLENB = 0x1000 + 0xc22, /* RISC-V's vector length */
-    DWKI_TRAMPOLINE_REGISTERS = 33,
+    DWKI_TRAMPOLINE_REGISTERS = 37,
     DWKI_NOT_KEPT = UINT8_MAX, /* in a trampoline's `order`, a word that is passed over */
 };
+
+struct dwki_unwind_machine;
+struct dwki_unwind_rules;
 
 /* Registers with consecutive DWARF numbers. */
 typedef struct dwki_register_span {
@@ -30,15 +34,16 @@ typedef struct dwki_frame_record_shape {
     int8_t cfa_offset;     /* from the frame pointer */
     int8_t frame_pointer;  /* the caller's is saved at this distance from the CFA */
     int8_t return_address; /* likewise */
+    dwk_bytes back_chain;  /* in place of a frame pointer, an expression that gives the CFA */
     bool lies_anywhere;    /* in its frame, so that it does not tell the true CFA */
     bool may_be_signed;    /* the return address, with nothing to say so */
 } dwki_frame_record_shape;
 
-/* The two instructions that return from a Linux signal handler, and the registers restored. */
+/* The instructions that return from a Linux signal handler, and the registers restored. */
 typedef struct dwki_trampoline {
-    uint8_t code[9];
+    uint8_t code[12];
     uint8_t code_size;
-    uint8_t first_size;        /* of the first instruction */
+    uint8_t first_size;        /* of the first instruction, if it leaves the stack pointer alone */
     uint16_t registers_offset; /* from the stack pointer */
     uint8_t pc_column;
     uint8_t count;
@@ -59,6 +64,7 @@ typedef struct dwki_faked_call_shape {
 typedef struct dwki_thread_storage_shape {
     bool is_below;              /* they end at the thread pointer: the ELF TLS ABI's variant II */
     uint8_t control_block_size; /* otherwise they follow this many bytes */
+    uint16_t pointer_bias;      /* the register is this far past the thread pointer as meant here */
     int8_t vector_slot;         /* the word, from the thread pointer, that points to glibc's DTV */
 } dwki_thread_storage_shape;
 
@@ -66,8 +72,14 @@ typedef struct dwki_unwind_arch {
     dwk_arch arch;
     uint32_t pc_register;        /* by which rules read the program counter, or DWK_NO_REGISTER */
     dwki_register_span fixed[3]; /* the thread's or the machine's, and so the same in every frame */
-    dwki_register_span wide;     /* saved in `wide_size` bytes, where others take an address's */
+    struct {
+        const char *name;
+        uint32_t number;
+    } unnumbered;            /* a register that rules need, and DWARF has no number for */
+    dwki_register_span wide; /* saved in `wide_size` bytes, where others take an address's */
     uint8_t wide_size;
+    dwki_register_span floats_as_doubles;   /* these hold a `float` widened */
+    dwki_register_span words_in_upper_half; /* and these hold 4 bytes in their upper half */
     dwki_frame_record_shape frame_record;
     const dwki_trampoline *trampolines;
     size_t trampoline_count;
@@ -77,6 +89,20 @@ typedef struct dwki_unwind_arch {
     uint64_t (*clean_return_address)(uint64_t saved, uint32_t ra_state, uint64_t signature_mask);
     dwki_faked_call_shape faked_call;
     dwki_thread_storage_shape thread_storage;
+
+    /* Makes registers that are parts of one another agree. Those that `row`, which may be NULL,
+     * has rules for come first. */
+    void (*join_registers)(dwk_registers *registers, const dwk_cfi_row *row);
+    /* For a frame that stands for what the processor stacked on an exception; else DWK_NOT_FOUND.
+     */
+    dwk_status (*exception_rules)(const struct dwki_unwind_machine *machine, dwk_memory memory,
+                                  const dwk_unwind_frame *frame, dwk_cfi_rule *storage,
+                                  struct dwki_unwind_rules *rules, dwk_error *error);
+    /* Whether a call, or the processor, could have left that return address. */
+    bool (*can_return_to)(dwk_memory code, uint64_t pc);
+    /* Guesses the rules at `pc` from the last prologue in `before`, whose end it moves there. */
+    bool (*find_prologue)(dwk_memory code, dwk_range *before, uint64_t pc, dwk_cfi_rule *storage,
+                          struct dwki_unwind_rules *rules);
 } dwki_unwind_arch;
 
 #define DWKI_UNWIND_ARCH(name) extern const dwki_unwind_arch dwki_unwind_##name;

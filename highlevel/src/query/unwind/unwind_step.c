@@ -24,6 +24,14 @@ static dwk_status fail_with(dwk_error *error, dwk_status status, const char *wha
     return status;
 }
 
+static dwk_status fail_for_register(const step *s, const char *what, uint64_t reg, dwk_error *error)
+{
+    fail_with(error, DWK_E_UNAVAILABLE, what, reg);
+    if (error)
+        error->detail = dwk_register_name(s->machine->target.arch, reg);
+    return DWK_E_UNAVAILABLE;
+}
+
 static uint64_t wrap(const step *s, uint64_t address)
 {
     return address & dwki_address_mask(s->machine->target.address_size);
@@ -109,8 +117,7 @@ static dwk_status find_cfa(step *s, dwk_error *error)
     if (read_register(s, rule->reg, &base))
         s->cfa = wrap(s, base + (uint64_t)rule->offset);
     else if (!cfa_from_frame_record(s, &s->cfa))
-        return fail_with(error, DWK_E_UNAVAILABLE, "the CFA needs a register that is not known",
-                         rule->reg);
+        return fail_for_register(s, "the CFA needs a register that is not known", rule->reg, error);
     return DWK_OK;
 }
 
@@ -136,8 +143,8 @@ static dwk_status recover_copy(const step *s, uint64_t reg, recovered *value, dw
         value->size = dwk_registers_get_bytes(&s->frame->registers, (uint32_t)reg, value->bytes,
                                               sizeof value->bytes, s->machine->target.big_endian);
     if (value->size == 0)
-        return fail_with(error, DWK_E_UNAVAILABLE,
-                         "the return address is in a register that is not known", reg);
+        return fail_for_register(s, "the return address is in a register that is not known", reg,
+                                 error);
     return DWK_OK;
 }
 
@@ -208,6 +215,9 @@ static void keep_preserved(const step *s, dwk_registers *registers)
         registers->values_[slot][0] = own->values_[slot][0];
         registers->sizes_[slot] = own->sizes_[slot] < 8 ? own->sizes_[slot] : 8;
     }
+    registers->doubles_ = own->doubles_ & machine->preserved_doubles;
+    for (size_t slot = 0; registers->doubles_ != 0 && slot < DWKI_ARM_DOUBLES; slot++)
+        registers->values_[slot][1] = own->values_[slot][1];
 }
 
 static bool cfa_is_exact(const step *s)
@@ -220,8 +230,10 @@ static void recover_registers(const step *s, uint64_t pc, dwk_registers *registe
     const dwk_abi *abi = s->machine->abi;
     const dwki_unwind_rules *rules = s->rules;
     keep_preserved(s, registers);
+    /* On s390, the CFA is some way above the caller's stack pointer. */
+    int64_t above = abi->initial_cfa_offset + abi->return_address_offset;
     if (cfa_is_exact(s))
-        dwk_registers_set(registers, abi->stack_pointer, s->cfa);
+        dwk_registers_set(registers, abi->stack_pointer, s->cfa - (uint64_t)above);
 
     /* A routine that returns through another register leaves the link register alone. */
     uint64_t link;
@@ -238,6 +250,8 @@ static void recover_registers(const step *s, uint64_t pc, dwk_registers *registe
                                 s->machine->target.big_endian);
     }
     dwk_registers_set(registers, s->machine->arch->pc_register, pc);
+    if (s->machine->arch->join_registers)
+        s->machine->arch->join_registers(registers, &rules->row);
 }
 
 /* A stack may switch to another at any address, so only a frame that comes again proves a loop.

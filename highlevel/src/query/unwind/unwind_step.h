@@ -8,16 +8,26 @@
 #include <dwarf/highlevel/unwind.h>
 #include <dwarf/lowlevel/cfi_row.h>
 
-/* A register below 128 is kept in the slot of its number. */
+/* A register below 128 is kept in the slot of its number, and a few others in slots of their own.
+ * ARM's d0 to d31 take the upper halves of the first slots, which no ARM register fills. */
 enum {
     DWKI_VLENB_SLOT = 128,
+    DWKI_ARM_PSP_SLOT,
     DWKI_REGISTER_SLOTS,
     DWKI_REGISTER_BYTES = 16,
+    DWKI_ARM_D0 = 256,
+    DWKI_ARM_DOUBLES = 32,
+    DWKI_KEPT_REGISTERS = DWKI_REGISTER_SLOTS + DWKI_ARM_DOUBLES,
 };
 
-static inline uint32_t dwki_register_in_slot(size_t slot)
+/* The number of each register that is kept. Those with a slot of their own come first. */
+static inline uint32_t dwki_kept_register(size_t index)
 {
-    return slot == DWKI_VLENB_SLOT ? DWKI_VLENB : (uint32_t)slot;
+    if (index >= DWKI_REGISTER_SLOTS)
+        return (uint32_t)(DWKI_ARM_D0 + index - DWKI_REGISTER_SLOTS);
+    return index == DWKI_VLENB_SLOT     ? DWKI_VLENB
+           : index == DWKI_ARM_PSP_SLOT ? DWK_REGISTER_ARM_PSP
+                                        : (uint32_t)index;
 }
 
 /* What a step needs to know of the target. */
@@ -28,6 +38,7 @@ typedef struct dwki_unwind_machine {
     uint64_t signature_mask;
     bool callee_saved[DWKI_REGISTER_SLOTS];
     bool preserved[DWKI_REGISTER_SLOTS]; /* those, and the ones that no function changes */
+    uint32_t preserved_doubles;          /* a bit for each of ARM's */
 } dwki_unwind_machine;
 
 /* False for an architecture that cannot be unwound. A mask of 0 is the default. */
@@ -64,12 +75,22 @@ enum {
     DWKI_STAND_IN_RULES = DWKI_TRAMPOLINE_REGISTERS
 };
 
+/* To make such rules: begin with the CFA, and add each register that is saved at an offset. */
+dwki_unwind_rules dwki_rules_with_cfa(uint32_t base, int64_t offset, uint32_t return_column,
+                                      const dwk_cfi_rule *storage);
+void dwki_rules_add_slot(dwki_unwind_rules *rules, dwk_cfi_rule *storage, uint32_t reg,
+                         int64_t offset);
+
 /* For a function that has only just been called. */
 dwki_unwind_rules dwki_entry_rules(const dwki_unwind_machine *machine, dwk_cfi_rule *storage);
 
 /* For a function that keeps a frame pointer. */
 dwki_unwind_rules dwki_frame_pointer_rules(const dwki_unwind_machine *machine,
                                            dwk_cfi_rule *storage);
+
+/* The trampoline that starts at `pc`, or that `pc` is in if it was interrupted. NULL if none. */
+const dwki_trampoline *dwki_trampoline_at(const dwki_unwind_machine *machine, dwk_memory code,
+                                          uint64_t pc, bool interrupted);
 
 /* For Linux's return from a signal handler. False unless the frame's code is that. */
 bool dwki_trampoline_rules(const dwki_unwind_machine *machine, dwk_memory code,

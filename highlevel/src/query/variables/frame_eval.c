@@ -1,6 +1,7 @@
 #include "query/variables/frame_eval.h"
 
 #include "query/types/types_internal.h"
+#include "query/unwind/unwind_arch.h"
 #include "query/variables/statics.h"
 
 #include <dwki/mem.h>
@@ -9,6 +10,7 @@ enum {
     MAX_DEPENDENCY_DEPTH = 32,
     MAX_DEPENDENCIES = 1000,
     X87_REGISTER_SIZE = 10,
+    BITS_THAT_FLOATS_LACK = (1 << 29) - 1, /* of a double's fraction */
 };
 
 dwk_program dwk_unwinder_program(const dwk_unwinder *unwinder)
@@ -54,8 +56,8 @@ static size_t read_register(dwki_frame_eval *run, uint64_t number, uint8_t bytes
     return size;
 }
 
-/* An x87 register holds a `float` or a `double` widened. The evaluator rounds it, on any host. */
-static size_t narrow_x87(uint8_t bytes[16], uint8_t size)
+/* Some registers hold a `float` or a `double` widened. The evaluator rounds it, on any host. */
+static size_t narrow_float(uint8_t bytes[16], uint8_t wide_size, uint8_t size, bool big_endian)
 {
     enum {
         WIDE = 1,
@@ -68,28 +70,46 @@ static size_t narrow_x87(uint8_t bytes[16], uint8_t size)
     dwk_piece piece;
     dwk_status status;
     dwk_eval_begin(&eval, (dwk_bytes){convert, sizeof convert},
-                   (dwk_encoding){.version = 5, .address_size = 4}, stack, DWKI_COUNT(stack), NULL);
+                   (dwk_encoding){.version = 5, .address_size = 4, .big_endian = big_endian}, stack,
+                   DWKI_COUNT(stack), NULL);
     while ((status = dwk_eval_next(&eval, &piece, NULL)) == DWK_NEED_INPUT) {
         const dwk_eval_request *request = dwk_eval_pending(&eval);
-        dwk_eval_answer answer = {.bytes = {bytes, X87_REGISTER_SIZE}};
+        dwk_eval_answer answer = {.bytes = {bytes, wide_size}};
         answer.type.encoding = DWK_ATE_float;
-        answer.type.size = request->number == NARROW ? size : X87_REGISTER_SIZE;
+        answer.type.size = request->number == NARROW ? size : wide_size;
         dwk_eval_supply(&eval, &answer);
     }
     if (status != DWK_OK)
         return 0;
-    dwk_value_to_bytes(&piece.value, false, bytes);
+    dwk_value_to_bytes(&piece.value, big_endian, bytes);
     return size;
+}
+
+/* Four bytes from a register of eight, where they need not be its low ones. */
+static size_t take_word(const dwk_target *target, uint32_t number, uint8_t bytes[16])
+{
+    const dwki_unwind_arch *arch = dwki_unwind_arch_of(target->arch);
+    if (dwki_span_holds(arch->words_in_upper_half, number))
+        return 4; /* such a target is big-endian */
+    /* An integer may be kept there too, and then has bits that no `float` has. */
+    dwk_reader reader = dwk_reader_begin((dwk_bytes){bytes, 8}, target->big_endian);
+    bool is_float = (dwk_read_u64(&reader) & BITS_THAT_FLOATS_LACK) == 0;
+    return dwki_span_holds(arch->floats_as_doubles, number) && is_float
+               ? narrow_float(bytes, 8, 4, target->big_endian)
+               : 8;
 }
 
 size_t dwki_frame_register(dwki_frame_eval *run, uint64_t number, uint64_t wanted_size,
                            uint8_t bytes[16])
 {
     size_t size = read_register(run, number, bytes);
+    if (size == 8 && wanted_size == 4)
+        return take_word(dwk_unwinder_target(run->scope->frame->unwinder_), (uint32_t)number,
+                         bytes);
     if (size != X87_REGISTER_SIZE)
         return size;
     if (wanted_size == 4 || wanted_size == 8)
-        return narrow_x87(bytes, (uint8_t)wanted_size);
+        return narrow_float(bytes, X87_REGISTER_SIZE, (uint8_t)wanted_size, false);
     memset(bytes + size, 0, 16 - size);
     return 16;
 }

@@ -8,7 +8,7 @@
 
 #include <dwki/host.h>
 
-#define DWKI_SECTION_ID_COUNT (DWK_SECTION_MACINFO_DWO + 1)
+#define DWKI_SECTION_ID_COUNT (DWK_SECTION_ARM_EXTAB + 1)
 
 typedef _Atomic(struct dwki_cache_node *) dwki_cache_list;
 

@@ -46,6 +46,8 @@ static const char *const names[DWKI_SECTION_ID_COUNT] = {
     [DWK_SECTION_LOCLISTS_DWO] = ".debug_loclists.dwo",
     [DWK_SECTION_MACRO_DWO] = ".debug_macro.dwo",
     [DWK_SECTION_MACINFO_DWO] = ".debug_macinfo.dwo",
+    [DWK_SECTION_ARM_EXIDX] = ".ARM.exidx",
+    [DWK_SECTION_ARM_EXTAB] = ".ARM.extab",
 };
 
 const char *dwk_section_name(dwk_section_id id)

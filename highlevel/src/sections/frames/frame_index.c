@@ -207,23 +207,50 @@ static dwk_status find_fde(const dwki_frame_index *index, uint64_t address,
 /* In the order in which they are asked. */
 static const dwki_cache indexes[] = {{build_eh_index}, {build_debug_index}};
 
-/* Also gives the index that holds the FDE. */
+dwk_status dwki_frames_find_in(const dwk_context *context, dwk_section_id id, uint64_t address,
+                               dwk_frame_record *record, dwki_frame_index **holder,
+                               dwk_error *error)
+{
+    void *cached;
+    DWKI_TRY(dwki_context_cached(context, &indexes[id == DWK_SECTION_FRAME], &cached, error));
+    const dwki_frame_index *index = *holder = cached;
+    dwk_status status = find_fde(index, address, record, error);
+    return status == DWK_NOT_FOUND && index->failure.status != DWK_OK
+               ? dwki_fail_again(error, &index->failure)
+               : status;
+}
+
+/* Damage in `.eh_frame` is told only if `.debug_frame` cannot stand in. */
 static dwk_status find_in_indexes(const dwk_context *context, uint64_t address,
                                   dwk_frame_record *record, dwki_frame_index **holder,
                                   dwk_error *error)
 {
-    const dwk_error *failure = NULL;
-    for (size_t i = 0; i < DWKI_COUNT(indexes); i++) {
-        void *cached;
-        DWKI_TRY(dwki_context_cached(context, &indexes[i], &cached, error));
-        dwki_frame_index *index = *holder = cached;
-        dwk_status status = find_fde(index, address, record, error);
-        if (status != DWK_NOT_FOUND)
-            return status;
-        if (!failure && index->failure.status != DWK_OK)
-            failure = &index->failure;
-    }
-    return failure ? dwki_fail_again(error, failure) : DWK_NOT_FOUND;
+    dwk_status first =
+        dwki_frames_find_in(context, DWK_SECTION_EH_FRAME, address, record, holder, error);
+    if (first == DWK_OK || first == DWK_E_NO_MEMORY)
+        return first;
+    dwk_error failure;
+    dwk_status second =
+        dwki_frames_find_in(context, DWK_SECTION_FRAME, address, record, holder, &failure);
+    if (second == DWK_E_NO_MEMORY || (second < 0 && first >= 0))
+        return dwki_fail_again(error, &failure);
+    return second == DWK_OK ? DWK_OK : first;
+}
+
+dwk_status dwki_frames_row_of(const dwk_context *context, dwki_frame_index *holder,
+                              const dwk_frame_record *record, uint64_t address,
+                              dwk_cfi_rule *storage, size_t capacity, dwk_cfi_row *row,
+                              dwk_error *error)
+{
+    if (dwki_row_table_find(holder, address, storage, capacity, row))
+        return DWK_OK;
+    dwki_row_table_note_miss(context, holder);
+    const dwk_error *failure = dwki_cached_cie_of(record->cie)->failure;
+    if (failure)
+        return dwki_fail_again(error, failure);
+    return dwki_in_section(
+        record->section,
+        dwk_cfi_row_at(record->cie, &record->fde, address, storage, capacity, row, error), error);
 }
 
 dwk_status dwk_frames_find(const dwk_context *context, uint64_t address, dwk_frame_record *record,
@@ -247,13 +274,5 @@ dwk_status dwk_frames_row_at(const dwk_context *context, uint64_t address, dwk_c
     if (!record)
         record = &own;
     DWKI_TRY(find_in_indexes(context, address, record, &holder, error));
-    if (dwki_row_table_find(holder, address, storage, capacity, row))
-        return DWK_OK;
-    dwki_row_table_note_miss(context, holder);
-    const dwk_error *failure = dwki_cached_cie_of(record->cie)->failure;
-    if (failure)
-        return dwki_fail_again(error, failure);
-    return dwki_in_section(
-        record->section,
-        dwk_cfi_row_at(record->cie, &record->fde, address, storage, capacity, row, error), error);
+    return dwki_frames_row_of(context, holder, record, address, storage, capacity, row, error);
 }

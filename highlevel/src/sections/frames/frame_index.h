@@ -37,6 +37,17 @@ typedef struct dwki_frame_index {
 dwk_status dwki_frame_index_read(const dwki_frame_index *index, dwki_fde_place place,
                                  dwk_frame_record *record, dwk_error *error);
 
+/* As dwk_frames_find, in one kind of section. It also gives the index that holds the FDE. */
+dwk_status dwki_frames_find_in(const dwk_context *context, dwk_section_id id, uint64_t address,
+                               dwk_frame_record *record, dwki_frame_index **holder,
+                               dwk_error *error);
+
+/* The row at `address` of an FDE that this found. */
+dwk_status dwki_frames_row_of(const dwk_context *context, dwki_frame_index *holder,
+                              const dwk_frame_record *record, uint64_t address,
+                              dwk_cfi_rule *storage, size_t capacity, dwk_cfi_row *row,
+                              dwk_error *error);
+
 /* Gives what dwk_cfi_row_at would, if the index has a table of rows and that holds the address. */
 bool dwki_row_table_find(const dwki_frame_index *index, uint64_t address, dwk_cfi_rule *storage,
                          size_t capacity, dwk_cfi_row *row);

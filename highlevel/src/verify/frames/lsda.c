@@ -1,5 +1,6 @@
-/* Checks each live FDE's exception table. */
+/* Checks the exception table of each live function. */
 #include "open/exceptions/tables.h"
+#include "query/unwind/sources/source.h"
 #include "verify/verifier.h"
 
 #include <dwarf/highlevel/exceptions.h>
@@ -168,17 +169,17 @@ static void check_sites(table_checker *c)
         previous_end = site.range.end;
 }
 
-static void check_personality(table_checker *c, const dwk_frame_record *record)
+static void check_personality(table_checker *c, const dwk_unwind_entry *entry)
 {
     const dwk_exception_target *routine = &c->table.personality;
     if (routine->null)
-        dwki_report(c->v, DWKI_CHECK_LSDA_PERSONALITY, record->section, record->entry.offset,
+        dwki_report(c->v, DWKI_CHECK_LSDA_PERSONALITY, entry->section, entry->offset,
                     "the FDE has an LSDA, but its CIE has no personality routine");
     else if (routine->address != 0 &&
              !dwki_verify_in_code(c->v->context,
                                   (dwk_range){routine->address, routine->address + 1}) &&
              !routine->symbol)
-        dwki_report(c->v, DWKI_CHECK_LSDA_PERSONALITY, record->section, record->entry.offset,
+        dwki_report(c->v, DWKI_CHECK_LSDA_PERSONALITY, entry->section, entry->offset,
                     "the personality routine at " DWKI_ADDRESS " is not in code", routine->address);
 }
 
@@ -194,22 +195,21 @@ static void report_layout(table_checker *c)
                 table->misfit.what);
 }
 
-static void check_table(table_checker *c, const dwk_frame_record *record)
+static void check_table(table_checker *c, const dwk_unwind_entry *entry)
 {
     dwk_error error;
-    dwk_status status = dwk_exception_table_read(c->v->context, record, &c->table, &error);
+    dwk_status status = dwk_exception_table_of_entry(entry, &c->table, &error);
     if (status == DWK_NOT_FOUND)
         return;
-    c->v->address = record->fde.range.begin;
+    c->v->address = entry->range.begin;
     c->v->has_address = true;
     if (c->table.section.id == DWK_SECTION_GCC_EXCEPT_TABLE)
         dwki_verify_section(c->v, DWK_SECTION_GCC_EXCEPT_TABLE, c->table.section.instance);
     if (status < 0) {
-        dwki_report_error(c->v, DWKI_CHECK_LSDA_UNREADABLE, record->section, record->entry.offset,
-                          &error);
+        dwki_report_error(c->v, DWKI_CHECK_LSDA_UNREADABLE, entry->section, entry->offset, &error);
         return;
     }
-    check_personality(c, record);
+    check_personality(c, entry);
     if (c->table.layout == DWK_LAYOUT_OTHER)
         report_layout(c);
     else
@@ -220,15 +220,14 @@ static void check_table(table_checker *c, const dwk_frame_record *record)
 void dwki_verify_lsda(dwki_verifier *v)
 {
     table_checker c = {.v = v, .budget = dwki_exception_budget(v->context)};
-    dwk_frames_iter iter = dwk_frames_begin(v->context, DWK_SECTION_EH_FRAME);
-    dwk_frame_record record;
+    dwk_unwind_entry_iter iter = dwki_loaded_entries_begin(v->context);
+    dwk_unwind_entry entry;
     dwk_status status;
     while (!c.exhausted && !v->stopped &&
-           (status = dwk_frames_next(&iter, &record, NULL)) != DWK_END) {
+           (status = dwk_unwind_entry_next(&iter, &entry, NULL)) != DWK_END) {
         if (status == DWK_E_NO_MEMORY)
             dwki_verify_out_of_memory(v);
-        if (status == DWK_OK && record.entry.kind == DWK_FRAME_FDE &&
-            dwk_frames_is_live(v->context, &record))
-            check_table(&c, &record);
+        if (status == DWK_OK)
+            check_table(&c, &entry);
     }
 }

@@ -28,7 +28,10 @@ typedef struct dwk_lsda {
     bool big_endian_;
     dwk_bytes bytes_;
     dwk_pointer_bases bases_;
-    uint64_t reserved_[3];
+    /* Set this after reading an LSDA of `.ARM.extab`. There each type is a word that counts from
+     * its own address, whatever the encoding says, and a specification lists such words. */
+    bool is_arm_ehabi;
+    uint8_t reserved_[23];
 } dwk_lsda;
 
 /* Reads the header at `offset`. `bases` gives the address of `bytes` as `section`, and the start

@@ -1,5 +1,5 @@
-/* Linux ELF core files for x86-64, x86, AArch64 and RISC-V: threads, memory and mapped files.
- * Every call on a const core is safe from any thread. */
+/* Linux ELF core files for x86-64 and x32, x86, AArch64, ARM, RISC-V, PowerPC, s390 and SPARC:
+ * threads, memory and mapped files. Every call on a const core is safe from any thread. */
 #ifndef DWK_OBJECT_CORE_H
 #define DWK_OBJECT_CORE_H
 

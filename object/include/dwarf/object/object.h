@@ -80,7 +80,7 @@ enum {
 enum {
     DWK_UNREAD_COMPACT_UNWIND = 1,
     DWK_UNREAD_PDATA = 2,
-    DWK_UNREAD_ARM_EXIDX = 4,
+    DWK_UNREAD_ARM_EXIDX = 4, /* never set, since that table is read */
 };
 
 typedef struct dwk_object_info {
@@ -116,7 +116,7 @@ enum {
     DWK_OBJECT_SECTION_RELOCATED = 32, /* the file is unlinked, and has relocations for it */
     DWK_OBJECT_SECTION_TLS = 64,
     DWK_OBJECT_SECTION_GROUPED = 128, /* in a COMDAT group */
-    /* Found through PT_GNU_EH_FRAME in a file with no section headers. */
+    /* Found through PT_GNU_EH_FRAME or PT_ARM_EXIDX in a file with no section headers. */
     DWK_OBJECT_SECTION_SYNTHETIC = 256,
     DWK_OBJECT_SECTION_MADE_UP = 512,  /* its address is */
     DWK_OBJECT_SECTION_OVERLAY = 1024, /* it shares addresses with another section */

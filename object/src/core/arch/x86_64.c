@@ -26,3 +26,13 @@ const dwki_core_arch dwki_core_x86_64 = {
     .pc = DWKI_GENERAL(0, 1, 8, 16),
     .thread_pointer = DWKI_GENERAL(0, 1, 8, 21),
 };
+
+/* The same registers, with 4-byte addresses. */
+const dwki_core_arch dwki_core_x32 = {
+    .arch = DWK_ARCH_X86_64,
+    .address_size = 4,
+    .runs = x86_64_runs,
+    .run_count = DWKI_COUNT(x86_64_runs),
+    .pc = DWKI_GENERAL(0, 1, 8, 16),
+    .thread_pointer = DWKI_GENERAL(0, 1, 8, 21),
+};
