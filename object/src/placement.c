@@ -72,6 +72,18 @@ static uint64_t end_of_loaded_sections(const dwk_object *object, uint64_t code)
     return end;
 }
 
+/* It stays if it would then reach the others. */
+static void move_first_code_to_zero(dwk_object *object)
+{
+    for (size_t i = 0; i < object->sections.count; i++) {
+        dwk_object_section *section = &object->sections.items[i].public;
+        if ((section->flags & DWK_OBJECT_SECTION_CODE) && section->size > 0) {
+            section->address = section->size < section->address ? 0 : section->address;
+            return;
+        }
+    }
+}
+
 void dwki_place_sections(dwk_object *object)
 {
     dwk_object_info *info = &object->info;
@@ -92,6 +104,8 @@ void dwki_place_sections(dwk_object *object)
     end = make_up_addresses(object, GROUP_CODE, end);
     end = make_up_addresses(object, GROUP_DATA, end);
     make_up_addresses(object, GROUP_ZEROS, end);
+    if (info->made_up_addresses && (object->settings.flags & DWK_OBJECT_CODE_AT_ZERO))
+        move_first_code_to_zero(object);
 }
 
 uint64_t dwk_object_file_address(const dwk_object *object, uint64_t address,

@@ -162,11 +162,22 @@ static dwk_status add_code(dwk_object *object, uint64_t begin, uint64_t size, dw
     return DWK_OK;
 }
 
+static uint64_t first_address_above_zero(const dwk_object *object)
+{
+    for (size_t i = 0; i < object->by_address.count; i++) {
+        if (object->by_address.items[i].section->address > 0)
+            return object->by_address.items[i].section->address;
+    }
+    return UINT32_MAX;
+}
+
 /* Sections are preferred, since an executable segment may also hold the headers at address 0. */
 static dwk_status find_code(dwk_object *object, dwk_error *error)
 {
     /* WebAssembly's code section starts with a count, so its 0 is always a tombstone. */
     uint64_t lead = object->info.format == DWK_OBJECT_FORMAT_WASM ? 1 : 0;
+    if (object->info.made_up_addresses && (object->settings.flags & DWK_OBJECT_CODE_AT_ZERO))
+        DWKI_TRY(add_code(object, 0, first_address_above_zero(object), error));
     for (size_t i = 0; i < object->by_address.count; i++) {
         const dwk_object_section *section = object->by_address.items[i].section;
         if (section->flags & DWK_OBJECT_SECTION_CODE)

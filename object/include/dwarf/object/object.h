@@ -27,6 +27,9 @@ enum {
     DWK_OBJECT_READ = 1,
     /* Leave relocations unapplied, and make up no addresses. */
     DWK_OBJECT_NO_RELOCATION = 2,
+    /* Where addresses are made up, put the first section of code at 0, and take all addresses below
+     * the other sections for code. Addresses with no relocation then answer look-ups. */
+    DWK_OBJECT_CODE_AT_ZERO = 4,
 };
 
 typedef struct dwk_object_options {
