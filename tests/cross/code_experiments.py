@@ -1,8 +1,12 @@
 #!/usr/bin/env python3
 """Measures `dwarf-verify --code` on what gcc and clang make of this project's own sources.
 
-  quiet    builds the sources for each target at -O0 and -O2, and lists any warning
-  mutate   removes or changes one CFA or save directive at a time, and counts the mutants found
+  quiet        builds the sources for each target at -O0 and -O2, and lists any warning
+  mutate       removes or changes one CFA or save directive at a time, and counts the mutants found
+  expressions  changes one constant of one expression rule at a time, in real assembly and in
+               realigned and scalable frames, and counts the mutants found
+  infer        reassembles the freestanding libraries with only the directives of `dwarf-cfi infer`,
+               single-steps them, and gives the share of functions that it described
 
 A mutant counts if llvm-dwarfdump shows that it changes some instruction's row, unless the
 assembly text shows the new row to be right as well (see `is_harmless`).
@@ -11,13 +15,16 @@ import argparse
 import json
 import random
 import re
+import struct
 import sys
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Iterable, Optional
+from typing import Iterable, Iterator, Optional
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
+from code_stepping import link_program, reassemble, trace, wrong_rows
+from planted import elf_sections
 from support import SOURCE, run, tool
 
 TARGETS = ("x86_64", "aarch64", "riscv64")
@@ -36,9 +43,10 @@ class Build:
     compiler: str
     target: str
     level: str
+    flags: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return f"{self.compiler}-{self.target}{self.level}"
+        return f"{self.compiler}-{self.target}{self.level}{''.join(self.flags)}"
 
     def driver(self, source: Optional[Path] = None) -> list[str]:
         cxx = source is not None and source.suffix == ".cc"
@@ -51,13 +59,13 @@ class Build:
         output = folder / str(self) / "-".join(source.with_suffix(".s").parts[-3:])
         if not output.exists():
             output.parent.mkdir(parents=True, exist_ok=True)
-            run(*self.driver(source), self.level, "-fPIC", "-fasynchronous-unwind-tables", "-w",
+            run(*self.driver(source), self.level, *self.flags, "-fPIC", "-fasynchronous-unwind-tables", "-w",
                 "-D_GNU_SOURCE", *INCLUDES, "-idirafter", "/usr/include", "-S", source, "-o", output)
         return output
 
     def link(self, texts: Iterable[Path], output: Path) -> Path:
         linker = ["-fuse-ld=lld"] if self.compiler == "clang" else []
-        run(*self.driver(), *linker, "-shared", "-nostdlib", "-Wl,-z,muldefs", *texts,
+        run(*self.driver(), *linker, *self.flags, "-shared", "-nostdlib", "-Wl,-z,muldefs", *texts,
             "-o", output, timeout=900)
         return output
 
@@ -177,12 +185,123 @@ def mutation_score(target: str, sources: list[Path], count: int, seed: int, fold
     return score
 
 
+def leb128_end(data: bytes, at: int) -> int:
+    while data[at] & 0x80:
+        at += 1
+    return at + 1
+
+
+# The operands of call frame instructions and of operations: a size, `u` for a LEB128 that is no
+# constant, `c` for one that is, and `e` for an expression.
+CFA_OPERANDS = {2: "1", 3: "2", 4: "4", 5: "uu", 6: "u", 7: "u", 8: "u", 9: "uu", 12: "uu", 13: "u", 14: "u",
+                15: "e", 16: "ue", 17: "uu", 18: "uu", 19: "u", 22: "ue", 0x2e: "u"}
+OP_OPERANDS = {8: "1", 9: "1", 10: "2", 11: "2", 12: "4", 13: "4", 16: "c", 17: "c", 0x23: "c", 0x92: "uc",
+               **{opcode: "c" for opcode in range(0x70, 0x90)}}
+LITERALS = range(0x30, 0x50)
+
+
+def constants_of_expression(image: bytes, at: int, end: int) -> Iterator[tuple[int, range]]:
+    """The offset of each constant's low byte, and the values that it may take."""
+    while at < end:
+        opcode, at = image[at], at + 1
+        if opcode in LITERALS:
+            yield at - 1, LITERALS
+        for operand in OP_OPERANDS.get(opcode, ""):
+            if operand != "u":
+                yield at, range(image[at] & 0xc0, (image[at] & 0xc0) + 0x40)
+            at = at + int(operand) if operand.isdigit() else leb128_end(image, at)
+
+
+def expression_constants(path: Path) -> Iterator[tuple[int, range]]:
+    """The same for each FDE of a linked file's .eh_frame, whose addresses take 4 bytes."""
+    image = path.read_bytes()
+    at, size = elf_sections(path)[".eh_frame"]
+    section_end = at + size
+    while at + 8 < section_end:
+        length, cie = struct.unpack_from("<II", image, at)
+        end = at + 4 + length
+        at = at + 17 + image[at + 16] if length and cie else end
+        while at < end:
+            opcode, at = image[at], at + 1
+            for operand in "u" if opcode >> 6 == 2 else CFA_OPERANDS.get(opcode, ""):
+                if operand == "e":
+                    yield from constants_of_expression(image, at + 1, at + 1 + image[at])
+                    at += image[at] + 1
+                else:
+                    at = at + int(operand) if operand.isdigit() else leb128_end(image, at)
+        at = end
+
+
+def expression_mutants(path: Path, output: Path, count: int, chance: random.Random) -> Iterator[tuple[Path, str]]:
+    """Writes each of up to `count` mutants to `output`, and gives it with the first row that it changes."""
+    image, table = path.read_bytes(), run(tool("dwarf-cfi"), "table", path).stdout.splitlines()
+    constants = list(expression_constants(path))
+    for at, values in chance.sample(constants, min(count, len(constants))):
+        step = chance.choice([step for step in ((-1, 1, 8) if values is LITERALS else (-16, -8, 8, 16))
+                              if image[at] + step in values])
+        output.write_bytes(image[:at] + bytes([image[at] + step]) + image[at + 1:])
+        changed = run(tool("dwarf-cfi"), "table", output, status=None).stdout.splitlines()
+        if changed != table:
+            yield output, next(new for old, new in zip(table, changed) if old != new).strip()
+
+
+def expression_score(paths: Iterable[Path], count: int, seed: int, folder: Path) -> Score:
+    """A mutant is found if it draws a warning that the original does not."""
+    chance, score = random.Random(seed), Score()
+    for path in paths:
+        known = set(code_warnings(path))
+        for mutant, row in expression_mutants(path, folder / "mutant", count, chance):
+            if set(code_warnings(mutant)) - known:
+                score.found += 1
+            else:
+                score.missed.append(f"{path.name}: {row[:160]}")
+    return score
+
+
+def expression_inputs(folder: Path) -> dict[str, list[Path]]:
+    def built(source: str, compiler: str, target: str, *flags: str) -> list[Path]:
+        variants = [Build(compiler, target, level, (*flags, *more))
+                    for level, more in (("-O0", ()), ("-O2", ()), ("-O2", ("-fomit-frame-pointer",)))]
+        return [build.link([build.compile(SOURCE / "tests/inputs/code-check" / source, folder)],
+                           folder / f"{build}.so") for build in variants]
+
+    return {"libcrypto": [Path("/usr/lib/x86_64-linux-gnu/libcrypto.so.3")],
+            "libgcrypt": [Path("/usr/lib/x86_64-linux-gnu/libgcrypt.so.20")],
+            "realigned": built("realigned.c", "gcc", "x86_64"),
+            "sve-gcc": built("scalable.c", "gcc", "aarch64", "-march=armv8.2-a+sve"),
+            "sve-clang": built("scalable.c", "clang", "aarch64", "-march=armv8.2-a+sve"),
+            "riscv-vectors": built("scalable.c", "clang", "riscv64", "-march=rv64gcv")}
+
+
+def measure_expressions(count: int, seed: int, folder: Path) -> bool:
+    passed = True
+    for name, paths in expression_inputs(folder).items():
+        score = expression_score(paths, count, seed, folder)
+        print(f"{name}: found {score.found} of {score.total}", *score.missed, sep="\n  ", flush=True)
+        passed &= score.found >= 0.9 * score.total
+    return passed
+
+
+def measure_inference(build: Build, folder: Path) -> bool:
+    sources = [*(SOURCE / "lowlevel/src").rglob("*.c"), *(SOURCE / "highlevel/src/inspect").glob("*.c"),
+               *(SOURCE / "tests/inputs/code-check" / name for name in ("library_user.c", "exercise.c"))]
+    texts = [build.compile(source, folder) for source in sorted(sources)]
+    steps = trace(link_program(build.target, texts, folder / "original"), build.target)
+    program, described, total = reassemble(build.target, texts, folder)
+    rows = wrong_rows(program, steps)
+    faults = [f"{address:#x}: {rules}" for address, rules in rows.items() if rules]
+    faults += [warning for warning in code_warnings(program) if not warning.startswith("code-no-fde")]
+    print(f"{build}: described {described} of {total} functions; {len(steps)} steps at {len(rows)} addresses; "
+          f"{len(faults)} faults", *faults, sep="\n  ", flush=True)
+    return not faults
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("experiment", choices=("quiet", "mutate"))
+    parser.add_argument("experiment", choices=("quiet", "mutate", "expressions", "infer"))
     parser.add_argument("--target", choices=TARGETS, action="append")
-    parser.add_argument("--mutants", type=int, default=400, help="for each target")
+    parser.add_argument("--mutants", type=int, default=400, help="for each target, or each file with expressions")
     parser.add_argument("--files", type=int, help="use this many sources, chosen at random")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the assembly text")
@@ -195,7 +314,13 @@ def main() -> int:
     passed = True
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
+        if options.experiment == "expressions":
+            return 0 if measure_expressions(options.mutants, options.seed, folder) else 1
         for target in options.target or TARGETS:
+            if options.experiment == "infer":
+                passed &= all([measure_inference(Build(compiler, target, "-O2"), folder)
+                               for compiler in ("gcc", "clang")])
+                continue
             if options.experiment == "mutate":
                 score = mutation_score(target, sources, options.mutants, options.seed, folder)
                 print(f"{target}: found {score.found} of {score.total} "

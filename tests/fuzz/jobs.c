@@ -2,6 +2,7 @@
 #include "exercise.h"
 
 #include <dwarf/highlevel/dump.h>
+#include <dwarf/highlevel/infer_cfi.h>
 #include <dwarf/highlevel/verify_code.h>
 
 void exercise_dump(const dwk_context *context, outcome *seen)
@@ -53,6 +54,15 @@ void exercise_verify(const dwk_context *context, outcome *seen)
     see_status(seen, dwk_verify(context, &options, NULL, &error), &error);
 }
 
+static bool see_inferred(void *seen, const dwk_inferred_function *function)
+{
+    see_string(seen, function->name);
+    see_string(seen, function->obstacle);
+    for (size_t i = 0; i < function->directive_count; i++)
+        see_string(seen, function->directives[i].text);
+    return true;
+}
+
 void exercise_code(const dwk_context *context, outcome *seen)
 {
     dwk_error error = {0};
@@ -60,4 +70,5 @@ void exercise_code(const dwk_context *context, outcome *seen)
     dwk_verify_options verify = verify_options(&reader);
     dwk_verify_code_options options = {sizeof options, .verify = &verify};
     see_status(seen, dwk_verify_code(context, &options, NULL, &error), &error);
+    see_status(seen, dwk_infer_cfi(context, NULL, see_inferred, seen, &error), &error);
 }

@@ -296,6 +296,11 @@ class Calls(unittest.TestCase):
         self.assertEqual(code_findings(assemble(source, True, ("-s",))), [])
         self.assertEqual(checks(edit(source, "js cold", "")), ["code-cfa"])
 
+    def test_a_cold_part_with_a_wrong_row_is_blamed_alone(self):
+        source = function(FRAMED) + "nop\n" + function(".cfi_def_cfa_offset 24\njmp .Lback", "cold")
+        (message,) = messages(assemble(source))
+        self.assertRegex(message, r"^cold\+0x0 .* should say cfa = rsp \+ 16 after the jump from f\+0x1")
+
     def test_a_helper_may_overwrite_what_its_callers_saved(self):
         source = edit(HELPED, "lea 1(%rdi), %rax", "lea 1(%rdi), %rbx")
         through = edit(source, "call helper", "call middle") + function("jmp helper", "middle")

@@ -27,5 +27,6 @@ int run_decode(const command_line *command);
 int run_encode(const command_line *command);
 int run_table(const command_line *command);
 int run_check(const command_line *command);
+int run_infer(const command_line *command);
 
 #endif

@@ -12,10 +12,8 @@ static const struct {
     const char *name;
     int (*run)(const command_line *command);
 } subcommands[] = {
-    {"decode", run_decode},
-    {"encode", run_encode},
-    {"table", run_table},
-    {"check", run_check},
+    {"decode", run_decode}, {"encode", run_encode}, {"table", run_table},
+    {"check", run_check},   {"infer", run_infer},
 };
 
 enum {
@@ -51,14 +49,16 @@ static const struct argp_option options[] = {
 static const char usage[] = "decode [BYTES...]\n"
                             "encode [FORMULA...]\n"
                             "table FILE [SYMBOL|ADDRESS]\n"
-                            "check FILE.s...";
+                            "check FILE.s...\n"
+                            "infer FILE [SYMBOL]";
 
 static const char help[] =
     "Reads, writes and checks call frame information.\n\n"
     "  decode  says what the bytes of a .cfi_escape mean, and finds their faults\n"
     "  encode  turns a formula into a .cfi_escape line\n"
     "  table   shows a function's unwind rows as formulas\n"
-    "  check   checks the .cfi_ directives of assembly source"
+    "  check   checks the .cfi_ directives of assembly source\n"
+    "  infer   works out the directives that a function's machine code needs"
     "\v"
     "With no arguments, decode and encode read standard input. Examples:\n\n"
     "  dwarf-cfi decode '.cfi_escape 0x0f, 3, 0x77, 8, 6'\n"
@@ -95,15 +95,17 @@ static void take_arguments(invocation *call, struct argp_state *state)
     call->command.arguments = state->argv + state->next + 1;
     call->command.argument_count = count;
     if (!call->run)
-        argp_error(state, "unknown command `%s': use decode, encode, table or check", name);
+        argp_error(state, "unknown command `%s': use decode, encode, table, check or infer", name);
     if (call->command.hex && call->run != run_decode)
         argp_error(state, "--hex is for decode alone");
     if (call->has_check_option && call->run != run_check)
         argp_error(state, "--cc, -I, -D, --werror and --format are for check alone");
-    if ((call->run == run_table || call->run == run_check) && count == 0)
+    if ((call->run == run_table || call->run == run_check || call->run == run_infer) && count == 0)
         argp_error(state, "%s needs a file", name);
     if (call->run == run_table && count > 2)
         argp_error(state, "table takes a file, and one symbol or address");
+    if (call->run == run_infer && count > 2)
+        argp_error(state, "infer takes a file, and one symbol");
 }
 
 static void parse_arch(command_line *command, const char *name, struct argp_state *state)

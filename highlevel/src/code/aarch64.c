@@ -140,7 +140,9 @@ static void decode_register(uint32_t word, dwki_instruction *insn)
 
 static void decode_branch(uint32_t word, dwki_instruction *insn)
 {
-    if (matches(word, 0x7c000000, 0x14000000)) { /* b, bl */
+    if (word == 0x94000001) { /* what lld makes of a call to an absent weak function */
+        dwki_go(insn, DWKI_CALL, 0);
+    } else if (matches(word, 0x7c000000, 0x14000000)) { /* b, bl */
         dwki_go(insn, bit(word, 31) ? DWKI_CALL : DWKI_JUMP,
                 4 * dwki_sign_extend(dwki_bits(word, 25, 0), 26));
     } else if (matches(word, 0x7e000000, 0x34000000) || matches(word, 0xff000000, 0x54000000)) {

@@ -61,17 +61,19 @@ dwki_code_formula dwki_state_find_cfa(const dwki_state *state, const dwki_machin
     if (direct.base != DWKI_UNTRACKED && !like.loads)
         return direct;
     dwki_code_formula loaded = from_anchor(state, machine, like.loads ? like.base : DWKI_UNTRACKED);
-    if (loaded.base != DWKI_UNTRACKED)
-        return loaded;
-    return direct.base != DWKI_UNTRACKED ? direct : from_any_register(state, machine, target);
+    if (direct.base == DWKI_UNTRACKED)
+        direct = from_any_register(state, machine, target);
+    if (loaded.base == DWKI_UNTRACKED)
+        return direct;
+    /* An anchor that has been popped is still in the red zone, but its register is the better. */
+    bool is_popped = dwki_state_is_below_stack(state, machine, dwki_formula_sum(state, loaded), 0);
+    return is_popped && direct.base != DWKI_UNTRACKED ? direct : loaded;
 }
 
 dwki_saved_place dwki_state_find_place(const dwki_state *state, const dwki_machine *machine,
-                                       unsigned reg, dwki_saved_place like)
+                                       unsigned reg)
 {
-    const uint8_t bases[] = {DWKI_THE_CFA,
-                             like.kind == DWKI_IN_SLOT ? like.formula.base : DWKI_UNTRACKED,
-                             machine->frame_pointer, machine->stack_pointer};
+    const uint8_t bases[] = {DWKI_THE_CFA, machine->frame_pointer, machine->stack_pointer};
     bool is_unchanged = dwki_value_is(state->registers[reg], DWKI_CALLERS, reg);
     for (const dwki_slot *slot = state->slots; slot < state->slots + state->slot_count; slot++) {
         if (!is_live(state, machine, slot, reg))

@@ -70,7 +70,7 @@ bool dwki_function_assume_pops(dwki_code_function *f)
     for (dwki_step *call = f->steps.items; call < f->steps.items + f->steps.count; call++) {
         if (call->insn.flow != DWKI_CALL)
             continue;
-        for (const dwki_step *step = call; step < call + CALL_TO_REFILL && step->continues;) {
+        for (const dwki_step *step = call; step - call < CALL_TO_REFILL && step->continues;) {
             step++;
             int32_t moved = dwki_adjustment(&step->insn, stack_pointer);
             if (moved < 0 && moved > INT32_MIN && step->continues && step[1].rules == step->rules) {
@@ -117,9 +117,19 @@ static void run_callee(const dwki_code_function *f, const dwki_step *step, dwki_
 
 static void forget_registers(dwki_state *state, uint64_t registers)
 {
-    state->hidden = UINT64_MAX;
     for (; registers != 0; registers &= registers - 1)
         state->registers[dwki_first_register(registers)] = dwki_value_of(DWKI_UNKNOWN, 0);
+}
+
+void dwki_function_forget_callees_writes(const dwki_code_function *f, const dwki_step *call,
+                                         dwki_state *state)
+{
+    const dwki_machine *machine = f->convention.machine;
+    uint64_t written = dwki_register_bit(machine->return_address);
+    for (uint32_t i = 0; i < call->callee.count; i++)
+        written |= dwki_written_registers(&f->callee_code.items[call->callee.first + i]);
+    forget_registers(state, written & ~dwki_register_bit(machine->stack_pointer) &
+                                ~f->program->callee_saved);
 }
 
 void dwki_step_execute(const dwki_code_function *f, const dwki_step *step, dwki_state *state)
@@ -132,11 +142,14 @@ void dwki_step_execute(const dwki_code_function *f, const dwki_step *step, dwki_
         return;
     if (step->insn.flow == DWKI_HELPER_CALL) {
         state->slot_count = 0;
+        state->hidden = UINT64_MAX;
         state->stack_replaced = false;
         forget_registers(state, dwki_register_bit(machine->register_count) - 1);
     } else if (step->insn.flow == DWKI_CALL) {
-        if (step->callee.kind == DWKI_UNSEEN_HELPER)
+        if (step->callee.kind == DWKI_UNSEEN_HELPER) {
+            state->hidden = UINT64_MAX;
             forget_registers(state, f->convention.preserved);
+        }
         dwki_state_call(state, &f->convention);
         move_stack(state, machine, step->callee.popped);
     }

@@ -53,6 +53,8 @@ static void enter(dwki_code_function *f, const dwki_state *state, const dwki_ste
 static dwki_trust learn_from_row(const dwki_code_function *f, dwki_state *state,
                                  const dwki_step *step)
 {
+    if (f->rules.count == 0)
+        return DWKI_COMPARABLE;
     const dwki_code_rules *earlier =
         step->block == DWKI_NO_INDEX ? &f->rules.items[step[-1].rules] : NULL;
     return dwki_state_trust(state, f->convention.machine, &f->rules.items[step->rules], earlier,
@@ -64,23 +66,51 @@ static bool ends_block(const dwki_step *step)
     return !step->continues || step[1].block != DWKI_NO_INDEX;
 }
 
-/* Gives the number of instructions that it ran. */
-static size_t run_block(dwki_code_function *f, const dwki_block *block)
+dwk_status dwki_flow_begin(dwki_code_function *f, dwk_error *error)
 {
-    dwki_state state;
-    dwki_state_copy(&state, &block->state, f->convention.machine);
-    const dwki_step *first = &f->steps.items[block->first], *step = first;
-    for (;; step++) {
-        learn_from_row(f, &state, step);
-        dwki_step_execute(f, step, &state);
-        if (step->target != DWKI_NO_INDEX)
-            enter(f, &state, &f->steps.items[step->target]);
+    f->flow_budget = (uint64_t)PASS_LIMIT * f->steps.count;
+    return dwki_function_link(f, error);
+}
+
+void dwki_flow_spend(dwki_code_function *f, size_t instructions)
+{
+    if (instructions > f->flow_budget)
+        f->obstacle = DWKI_TOO_LARGE;
+    else
+        f->flow_budget -= instructions;
+}
+
+/* Gives the block's last step, which alone may branch. */
+static const dwki_step *run_block(dwki_code_function *f, const dwki_block *block, dwki_state *state)
+{
+    dwki_state_copy(state, &block->state, f->convention.machine);
+    for (const dwki_step *step = &f->steps.items[block->first];; step++) {
+        learn_from_row(f, state, step);
+        dwki_step_execute(f, step, state);
+        dwki_flow_spend(f, 1);
         if (ends_block(step))
-            break;
+            return step;
     }
-    if (step->continues)
-        enter(f, &state, &step[1]);
-    return (size_t)(step - first) + 1;
+}
+
+void dwki_flow_exit_state(dwki_code_function *f, const dwki_block *block, dwki_state *state)
+{
+    run_block(f, block, state);
+}
+
+bool dwki_flow_spread(dwki_code_function *f, const dwki_state *state, const dwki_step *step)
+{
+    enter(f, state, step);
+    bool changed = f->pending.count > 0;
+    dwki_state exit;
+    while (f->pending.count > 0 && !f->obstacle) {
+        const dwki_step *last = run_block(f, take_scheduled(f), &exit);
+        if (last->target != DWKI_NO_INDEX)
+            enter(f, &exit, &f->steps.items[last->target]);
+        if (last->continues)
+            enter(f, &exit, &last[1]);
+    }
+    return changed;
 }
 
 /* A function that is entered by a call has saved nothing yet, whatever its first row says. */
@@ -108,8 +138,7 @@ static void start_state(const dwki_code_function *f, const dwki_step *step, dwki
  * cases. Those start in the state that the table gives. */
 dwk_status dwki_flow_settle(dwki_code_function *f, dwk_error *error)
 {
-    DWKI_TRY(dwki_function_link(f, error));
-    uint64_t spent = 0, budget = (uint64_t)PASS_LIMIT * f->steps.count;
+    DWKI_TRY(dwki_flow_begin(f, error));
     size_t entries = f->has_hidden_entries && !f->may_have_data ? f->blocks.count : 1;
     for (size_t i = 0; i < entries && !f->obstacle; i++) {
         const dwki_step *step = &f->steps.items[f->blocks.items[i].first];
@@ -117,13 +146,24 @@ dwk_status dwki_flow_settle(dwki_code_function *f, dwk_error *error)
             continue;
         dwki_state state;
         start_state(f, step, &state);
-        enter(f, &state, step);
-        while (f->pending.count > 0 && spent < budget)
-            spent += run_block(f, take_scheduled(f));
-        if (f->pending.count > 0)
-            f->obstacle = DWKI_TOO_LARGE;
+        dwki_flow_spread(f, &state, step);
     }
     return DWK_OK;
+}
+
+const dwki_step *dwki_flow_first_unreached(const dwki_code_function *f, uint64_t *idle_traps)
+{
+    const dwki_step *first = NULL;
+    bool reached = false;
+    for (const dwki_step *step = f->steps.items; step < f->steps.items + f->steps.count; step++) {
+        if (step->block != DWKI_NO_INDEX)
+            reached = f->blocks.items[step->block].reached;
+        if (!reached && step->insn.flow == DWKI_TRAP && idle_traps)
+            ++*idle_traps;
+        if (!reached && !first && step->insn.flow != DWKI_TRAP && step->insn.flow != DWKI_PADDING)
+            first = step;
+    }
+    return first;
 }
 
 void dwki_flow_walk(const dwki_code_function *f, void (*visit)(void *user, const dwki_visit *at),

@@ -24,6 +24,7 @@ const char *dwki_obstacle_text(dwki_obstacle obstacle)
         [DWKI_RETURN_ADDRESS_LOST] = "the code does not show where the return address is",
         [DWKI_REGISTER_LOST] = "the code does not show where a saved register is",
         [DWKI_UNBALANCED] = "it leaves with the stack pointer moved",
+        [DWKI_UNKNOWN_CASES] = "it is not clear where its indirect jumps lead",
         [DWKI_COLD_PART] = "it is part of another function, whose frame it starts in",
     };
     return texts[obstacle];
@@ -101,6 +102,17 @@ const dwki_step *dwki_function_step_at(const dwki_code_function *f, uint64_t add
     return count > 0 && f->steps.items[count - 1].insn.address == address
                ? &f->steps.items[count - 1]
                : NULL;
+}
+
+/* Just past the end is where clang puts a block that is never reached, unless a cold part is. */
+bool dwki_jumps_out(const dwki_code_function *f, const dwki_instruction *insn)
+{
+    if ((insn->flow != DWKI_JUMP && insn->flow != DWKI_BRANCH) || !insn->has_target)
+        return false;
+    if (insn->target != f->range.end)
+        return insn->target < f->range.begin || insn->target > f->range.end;
+    const dwki_code_extent *next = dwki_program_extent_at(f->program, insn->target);
+    return next && next->symbol && dwki_is_cold_part(next->symbol);
 }
 
 static void link_target(dwki_code_function *f, dwki_step *step)
@@ -182,7 +194,7 @@ dwk_status dwki_function_link(dwki_code_function *f, dwk_error *error)
         f->steps.items[i].block = (uint32_t)f->blocks.count;
         dwki_block *block = &f->blocks.items[f->blocks.count++];
         block->first = i;
-        block->reached = block->pending = false;
+        block->reached = block->pending = block->is_guessed = false;
     }
     return DWK_OK;
 }

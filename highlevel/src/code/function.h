@@ -42,6 +42,7 @@ typedef struct dwki_block {
     uint32_t first;
     bool reached;
     bool pending;
+    bool is_guessed;  /* to be a jump table's case, with no rules to go by */
     dwki_state state; /* on entry, if it is reached */
 } dwki_block;
 
@@ -62,6 +63,7 @@ typedef enum dwki_obstacle {
     DWKI_RETURN_ADDRESS_LOST,
     DWKI_REGISTER_LOST,
     DWKI_UNBALANCED,
+    DWKI_UNKNOWN_CASES,
     DWKI_COLD_PART,
 } dwki_obstacle;
 
@@ -84,6 +86,7 @@ typedef struct dwki_code_function {
     DWKI_ARRAY(dwki_code_rules) rules;
     DWKI_ARRAY(dwki_block) blocks;
     DWKI_ARRAY(uint32_t) pending; /* a heap of blocks to run again */
+    uint64_t flow_budget;         /* instructions that settling may still run */
     /* Padding and data aside. It goes past the limit, and has a guess for what is not decoded. */
     uint64_t instruction_count;
     bool has_undecoded; /* some bytes are neither known instructions nor known data */
@@ -120,6 +123,10 @@ bool dwki_function_assume_pops(dwki_code_function *f);
 /* Applies a step, and if it is a call, all that the callee does. */
 void dwki_step_execute(const dwki_code_function *f, const dwki_step *step, dwki_state *state);
 
+/* Makes unknown the registers that a call to a short callee writes, but for the stack pointer. */
+void dwki_function_forget_callees_writes(const dwki_code_function *f, const dwki_step *call,
+                                         dwki_state *state);
+
 /* The step that starts at `address`, or NULL. */
 const dwki_step *dwki_function_step_at(const dwki_code_function *f, uint64_t address);
 
@@ -130,12 +137,7 @@ static inline bool dwki_step_has_neighbour(const dwki_code_function *f, const dw
            step[1].insn.address == step->insn.address + step->insn.size;
 }
 
-/* A tail call, or a jump between the hot and cold parts of a function. A jump to just past the end
- * is neither: that is where clang puts a block that is never reached. */
-static inline bool dwki_jumps_out(const dwki_code_function *f, const dwki_instruction *insn)
-{
-    return (insn->flow == DWKI_JUMP || insn->flow == DWKI_BRANCH) && insn->has_target &&
-           (insn->target < f->range.begin || insn->target > f->range.end);
-}
+/* A tail call, or a jump between the hot and cold parts of a function. */
+bool dwki_jumps_out(const dwki_code_function *f, const dwki_instruction *insn);
 
 #endif

@@ -77,10 +77,11 @@ bool dwki_cfa_is_contradicted(const dwki_state *state, dwki_code_formula cfa);
 bool dwki_place_is_contradicted(const dwki_state *state, const dwki_machine *machine, unsigned reg,
                                 dwki_saved_place place, bool *released);
 
-/* The best rule that the state proves, if any. It is of the same sort as `like`, if it can be. */
+/* The best rule that the state proves, if any. The CFA's is of the same sort as `like`, if it can
+ * be. */
 dwki_code_formula dwki_state_find_cfa(const dwki_state *state, const dwki_machine *machine,
                                       dwki_code_formula like);
 dwki_saved_place dwki_state_find_place(const dwki_state *state, const dwki_machine *machine,
-                                       unsigned reg, dwki_saved_place like);
+                                       unsigned reg);
 
 #endif

@@ -27,8 +27,9 @@ typedef struct sweeper {
     bool after_call;    /* which may never return */
     size_t doubt_begin; /* the first of the steps that control is not known to get to */
     size_t table, steps_since_table;
-    bool met_data;     /* or bytes that may be */
-    bool learnt_later; /* a mark was made behind the sweep */
+    size_t entries_read; /* of tables. There cannot be more than the function has bytes */
+    bool met_data;       /* or bytes that may be */
+    bool learnt_later;   /* a mark was made behind the sweep */
 } sweeper;
 
 static void mark(sweeper *s, uint64_t address, uint8_t flag)
@@ -56,7 +57,8 @@ static void mark_cases(sweeper *s, unsigned entry_size, bool relative)
         if (relative)
             target = range.begin + s->table + (uint64_t)dwki_sign_extend((uint32_t)target, 32);
         uint64_t offset = target - range.begin;
-        if (offset >= s->code.size || (offset >= s->table && offset < at + entry_size))
+        if (offset >= s->code.size || (offset >= s->table && offset < at + entry_size) ||
+            s->entries_read++ >= s->code.size)
             return;
         mark(s, target, STARTS_CODE);
     }

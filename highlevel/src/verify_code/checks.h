@@ -13,10 +13,11 @@ typedef struct dwki_mismatch {
     uint64_t address;
     uint64_t jump; /* if `is_foreign`, the instruction that leads to `address` */
     dwki_saved_place said, actual;
-    uint32_t extent; /* the index of the function whose code contradicts it */
-    uint8_t reg;     /* or DWKI_THE_CFA */
-    bool released;   /* the slot holds the value, but is no longer part of the stack */
-    bool is_foreign; /* the rule is another function's */
+    uint32_t extent;  /* the index of the function whose code contradicts it */
+    uint8_t reg;      /* or DWKI_THE_CFA */
+    bool released;    /* the slot holds the value, but is no longer part of the stack */
+    bool is_foreign;  /* the rule is another function's */
+    bool is_at_start; /* and is that function's first */
 } dwki_mismatch;
 
 /* The first mismatch for each register, and for the CFA. */

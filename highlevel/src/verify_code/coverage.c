@@ -73,14 +73,9 @@ static uint64_t find_gap(const dwki_code_function *f, const dwki_verdict *verdic
                  verdict->first_trusted->insn.address);
     }
     uint64_t idle_traps = 0;
-    bool reached = false;
-    for (const dwki_step *step = f->steps.items; step < f->steps.items + f->steps.count; step++) {
-        if (step->block != DWKI_NO_INDEX)
-            reached = f->blocks.items[step->block].reached;
-        idle_traps += !reached && step->insn.flow == DWKI_TRAP;
-        if (!reached && step->insn.flow != DWKI_TRAP && step->insn.flow != DWKI_PADDING)
-            consider(gap, DWKI_UNREACHED, step->insn.address);
-    }
+    const dwki_step *unreached = dwki_flow_first_unreached(f, &idle_traps);
+    if (unreached)
+        consider(gap, DWKI_UNREACHED, unreached->insn.address);
     return idle_traps;
 }
 

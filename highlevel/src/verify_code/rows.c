@@ -99,7 +99,7 @@ static void compare_register(comparison *c, const dwki_state *state, const dwki_
                (dwki_mismatch){.reg = (uint8_t)reg,
                                .released = released,
                                .said = said,
-                               .actual = dwki_state_find_place(state, c->machine, reg, said)});
+                               .actual = dwki_state_find_place(state, c->machine, reg)});
 }
 
 static void compare(comparison *c, const dwki_state *state, dwki_trust trust,

@@ -69,7 +69,9 @@ static table_style style_of(const dwki_verdict *verdict)
 
 static dwk_status add_mismatch(dwki_verdicts *verdicts, uint32_t extent, dwki_mismatch mismatch)
 {
+    const dwki_code_extent *target = dwki_program_extent_at(verdicts->program, mismatch.address);
     mismatch.extent = extent;
+    mismatch.is_at_start = mismatch.is_foreign && target && target->range.begin == mismatch.address;
     return DWKI_PUSH(verdicts->program->memory, &verdicts->mismatches, NULL, mismatch);
 }
 
@@ -228,7 +230,8 @@ static void report_own(dwki_verifier *v, dwki_verdicts *verdicts, const dwki_mis
 }
 
 /* A jump to the start of a function whose first row is right is never taken: it leads to a cold
- * part that came out empty. A row that is wrong draws one finding, however many jump to it. */
+ * part that came out empty. A row that is wrong draws one finding, however many jump to it, and a
+ * part that starts with a wrong row says nothing of the rows that it jumps back to. */
 static void report_foreign(dwki_verifier *v, dwki_verdicts *verdicts, const dwki_mismatch *mismatch)
 {
     const dwki_code_program *program = verdicts->program;
@@ -236,21 +239,25 @@ static void report_foreign(dwki_verifier *v, dwki_verdicts *verdicts, const dwki
     if (!target)
         return;
     dwki_outcome *outcome = &verdicts->outcomes[index_of(verdicts, target)];
-    bool never_taken = mismatch->address == target->range.begin &&
+    bool never_taken = mismatch->is_at_start &&
                        (outcome->is_vouched_for || target->is_global || target->follows_empty_part);
-    if (never_taken || (outcome->reported & dwki_register_bit(mismatch->reg)))
+    uint64_t reported = outcome->reported | verdicts->outcomes[mismatch->extent].reported;
+    if (never_taken || (reported & dwki_register_bit(mismatch->reg)))
         return;
     outcome->reported |= dwki_register_bit(mismatch->reg);
     dwki_report_mismatch(v, program->machine, dwki_mismatch_check(program->machine, mismatch),
                          mismatch);
 }
 
-/* By function and address, with the CFA first, and those with other functions' rows last. */
+/* By function and address, with the CFA first. Those with other functions' rows come last, and of
+ * them the jumps to a function's start first. */
 static int compare_mismatches(const void *left, const void *right)
 {
     const dwki_mismatch *a = left, *b = right;
     if (a->is_foreign != b->is_foreign)
         return a->is_foreign - b->is_foreign;
+    if (a->is_at_start != b->is_at_start)
+        return b->is_at_start - a->is_at_start;
     if (a->extent != b->extent)
         return dwki_compare_u64(a->extent, b->extent);
     return a->address != b->address ? dwki_compare_u64(a->address, b->address) : b->reg - a->reg;

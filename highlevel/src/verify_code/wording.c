@@ -47,10 +47,7 @@ void dwki_put_symbol_name(dwki_text *text, const char *name)
 void dwki_put_code_address(dwki_text *text, const dwk_context *context, uint64_t address)
 {
     const dwk_object *object = dwk_context_object(context);
-    const dwk_object_section *section = object && dwk_object_get_info(object)->made_up_addresses
-                                            ? dwk_object_section_at(object, address)
-                                            : NULL;
-    dwki_put_hex(text, section ? address - section->address : address, 0);
+    dwki_put_hex(text, object ? dwk_object_file_address(object, address, NULL) : address, 0);
 }
 
 void dwki_put_code_location(dwki_text *text, const dwk_context *context, uint64_t address)
@@ -117,6 +114,16 @@ void dwki_put_code_rule(dwki_text *text, const dwki_machine *machine, unsigned r
     }
 }
 
+void dwki_put_whole_rule(dwki_text *text, const dwki_machine *machine, unsigned reg,
+                         dwki_saved_place place)
+{
+    if (reg != DWKI_THE_CFA) {
+        dwki_put_code_register(text, machine, reg);
+        dwki_put_char(text, ' ');
+    }
+    dwki_put_code_rule(text, machine, reg, place);
+}
+
 /* Assemblers differ in their names for other registers than the integer ones. */
 static void put_operand(dwki_text *text, const dwki_machine *machine, unsigned reg)
 {
@@ -134,11 +141,7 @@ static void put_escape(dwki_text *text, const dwki_machine *machine, unsigned re
 {
     char buffer[MAX_FORMULA];
     dwki_text formula = dwki_fixed_text(buffer, sizeof buffer);
-    if (reg != DWKI_THE_CFA) {
-        dwki_put_code_register(&formula, machine, reg);
-        dwki_put_char(&formula, ' ');
-    }
-    dwki_put_code_rule(&formula, machine, reg, place);
+    dwki_put_whole_rule(&formula, machine, reg, place);
     uint8_t bytes[MAX_ESCAPE];
     size_t size;
     if (dwk_formula_encode(buffer, formula.used, &(dwk_cfi_params){.arch = machine->arch}, bytes,

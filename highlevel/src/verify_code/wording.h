@@ -35,6 +35,10 @@ void dwki_put_code_register(dwki_text *text, const dwki_machine *machine, unsign
 void dwki_put_code_rule(dwki_text *text, const dwki_machine *machine, unsigned reg,
                         dwki_saved_place place);
 
+/* The same with the name. */
+void dwki_put_whole_rule(dwki_text *text, const dwki_machine *machine, unsigned reg,
+                         dwki_saved_place place);
+
 /* The one directive that sets that rule, whatever the rule was before. True if it is an escape. */
 bool dwki_put_directive(dwki_text *text, const dwki_machine *machine, unsigned reg,
                         dwki_saved_place place);
