@@ -42,8 +42,12 @@ int main(int argc, char **argv)
     dwk_program program = {.modules = &image, .module_count = 1};
     program.memory = dwk_context_initial_memory(context); /* or a debug probe's */
     const dwk_unit *unit;
-    for (dwk_unit_iter units = dwk_unit_begin(context);
-         dwk_unit_next(&units, &unit, NULL) == DWK_OK && !dwk_unit_split(unit, &unit, NULL);) {
+    dwk_unit_iter units = dwk_unit_begin(context);
+    for (dwk_status status; (status = dwk_unit_next(&units, &unit, &error)) != DWK_END;) {
+        if (status != DWK_OK || dwk_unit_split(unit, &unit, &error) != DWK_OK) {
+            fprintf(stderr, "a unit is left out: %s\n", error.what);
+            continue;
+        }
         dwk_die_iter dies = dwk_die_begin(unit, 0);
         dwk_datum value;
         for (dwk_die die; dwk_die_next(&dies, &die, NULL) == DWK_OK;)

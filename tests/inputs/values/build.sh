@@ -16,6 +16,7 @@ crash() {
         "./$1" "$1.core" >"$1.gdb" || true
 }
 
+export RUSTC_BOOTSTRAP=1 # for the one feature that Debian 12's rustc lacks
 gcc -c "$source/stop.c"
 for level in 0 2; do
     gcc -g -O$level "$source/kinds.c" -o c-O$level

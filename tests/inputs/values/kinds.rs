@@ -1,4 +1,5 @@
 #![allow(warnings)]
+#![feature(arbitrary_enum_discriminant)] // stable since Rust 1.66
 use std::cmp::Ordering;
 use std::num::NonZeroU8;
 
