@@ -205,7 +205,9 @@ static dwk_status read_segments(dwk_object *object, Elf *elf, dwk_error *error)
             frame_header = segment;
         else if (header.p_type == PT_ARM_EXIDX && object->info.machine == EM_ARM)
             arm_index = segment;
+        object->info.is_dynamic |= header.p_type == PT_DYNAMIC;
     }
+    object->info.frame_header = frame_header.address;
     return object->sections.count <= 1
                ? dwki_elf_add_frame_sections(object, &frame_header, &arm_index, error)
                : DWK_OK;

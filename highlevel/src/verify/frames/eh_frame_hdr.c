@@ -1,5 +1,6 @@
 /* Checks `.eh_frame_hdr` against the FDEs of `.eh_frame`. */
 #include "verify/frames/frames.h"
+#include "verify/symbols/symbols.h"
 
 #include "sections/context/record.h"
 
@@ -37,6 +38,8 @@ static bool check_entry(const hdr_check *c, const dwk_eh_frame_hdr_entry *entry,
                     fde->range.begin);
         return false;
     }
+    if (fde->readable && fde->range.begin == fde->range.end)
+        dwki_check_empty_fde(c->v, c->section, &c->hdr, entry, place);
     return true;
 }
 

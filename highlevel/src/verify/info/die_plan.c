@@ -24,6 +24,7 @@ static const uint8_t keys[] = {
     [DWK_AT_frame_base] = DWKI_KEY_FRAME_BASE,
     [DWK_AT_call_return_pc] = DWKI_KEY_CALL_PC,
     [DWK_AT_call_pc] = DWKI_KEY_CALL_PC,
+    [DWK_AT_location] = DWKI_KEY_LOCATION,
 };
 
 static dwki_key key_of(uint32_t name)

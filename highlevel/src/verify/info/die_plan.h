@@ -17,6 +17,7 @@ typedef enum dwki_key {
     DWKI_KEY_DATA_BIT_OFFSET,
     DWKI_KEY_FRAME_BASE,
     DWKI_KEY_CALL_PC,
+    DWKI_KEY_LOCATION,
     DWKI_KEY_COUNT,
 } dwki_key;
 

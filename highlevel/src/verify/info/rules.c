@@ -4,6 +4,7 @@
 #include "verify/info/attributes.h"
 #include "verify/info/types.h"
 #include "verify/lists/ranges.h"
+#include "verify/symbols/symbols.h"
 
 static bool fits_32_bits(const dwki_unit_state *s, const dwki_spec *spec, const dwk_attr *attr)
 {
@@ -115,6 +116,19 @@ static bool is_derived_type(const dwki_entry *entry)
     return (entry->kind & DWKI_TYPE & ~(uint32_t)DWKI_RECORD) && dwki_keyed(entry, DWKI_KEY_TYPE);
 }
 
+static bool is_function_with_code(const dwki_entry *entry)
+{
+    return entry->die->tag == DWK_TAG_subprogram &&
+           (dwki_keyed(entry, DWKI_KEY_HIGH_PC) || dwki_keyed(entry, DWKI_KEY_RANGES));
+}
+
+static bool is_variable_in_one_place(const dwki_entry *entry)
+{
+    const dwk_attr *location = dwki_keyed(entry, DWKI_KEY_LOCATION);
+    return entry->die->tag == DWK_TAG_variable && location &&
+           dwk_attr_kind_of(location) == DWK_ATTR_EXPRESSION;
+}
+
 static void note_record_size(dwki_unit_state *s, const dwki_entry *entry)
 {
     dwki_scope_of(s, entry)->byte_size = dwki_keyed(entry, DWKI_KEY_BYTE_SIZE)->raw;
@@ -126,6 +140,8 @@ const dwki_die_rule dwki_die_rules[] = {
     {is_call_site, .check = dwki_check_call_site},
     {is_sized_record, note_record_size, .has_fast_test = true},
     {is_derived_type, dwki_check_type_cycle, .has_fast_test = true},
+    {is_function_with_code, .check = dwki_check_function_symbol},
+    {is_variable_in_one_place, .check = dwki_check_variable_symbol},
     {0},
 };
 _Static_assert(DWKI_COUNT(dwki_die_rules) <= 32, "a plan has one bit for each");

@@ -4,6 +4,7 @@
 #include "verify/lists/list_walk.h"
 #include "verify/lists/ranges.h"
 #include "verify/shortcuts.h"
+#include "verify/symbols/symbols.h"
 
 #include <dwarf/highlevel/open.h>
 
@@ -187,6 +188,7 @@ static dwk_status check_unit(dwki_unit_state *s, dwk_error *error)
         return dwki_fail_again(error, &unreadable);
     check_unit_end(s, &walk);
     dwki_check_functions(s);
+    dwki_check_absent_functions(s);
     return DWK_OK;
 }
 
@@ -217,5 +219,6 @@ void dwki_verify_unit(dwki_verifier *v, const dwk_unit *unit)
     dwki_release(v->memory, s.ranges.items);
     dwki_release(v->memory, s.child_ranges.items);
     dwki_release(v->memory, s.functions.items);
+    dwki_release(v->memory, s.absent_functions.items);
     dwki_arena_release(&s.arena);
 }

@@ -37,10 +37,12 @@ typedef struct dwki_unit_state {
     size_t plan_count;
     struct dwki_known_size *sizes;
 
-    DWKI_ARRAY(dwki_die_scope) scopes; /* by depth */
-    dwki_range_array ranges;           /* those of the open scopes, one after another */
-    dwki_range_array child_ranges;     /* those of their blocks and inlined calls */
-    dwki_range_array functions;        /* those of every live function so far */
+    DWKI_ARRAY(dwki_die_scope) scopes;       /* by depth */
+    dwki_range_array ranges;                 /* those of the open scopes, one after another */
+    dwki_range_array child_ranges;           /* those of their blocks and inlined calls */
+    dwki_range_array functions;              /* those of every live function so far */
+    dwki_range_array absent_functions;       /* those that are at no live address */
+    const struct dwki_symbol_table *symbols; /* NULL until they are needed */
 } dwki_unit_state;
 
 /* Reports a finding in the unit's own section. */

@@ -102,6 +102,8 @@ typedef struct dwk_object_info {
     dwk_bytes bytes;        /* the whole file, member or slice */
     uint64_t entry;         /* an ELF file's entry point, or 0 */
     const char *arch_name;  /* as Apple's tools name a Mach-O file's, such as "arm64"; else NULL */
+    bool is_dynamic;        /* an ELF file has PT_DYNAMIC */
+    uint64_t frame_header;  /* the address of its PT_GNU_EH_FRAME, or 0 */
 } dwk_object_info;
 
 /* What holds for the whole file. Never NULL. */
