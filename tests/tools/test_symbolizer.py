@@ -101,9 +101,9 @@ class Serving(unittest.TestCase):
         run(SYMBOLIZER, "--output-style=other", status=2)
         with tempfile.TemporaryDirectory() as folder:
             os.mkfifo(f"{folder}/pipe")
-            result = run(SYMBOLIZER, input=f"{folder}/pipe 0\n- 0\n\x1b 0\na\0 0\n", timeout=30)
-        self.assertEqual(result.stdout, "??\n??:0:0\n\n" * 4)
-        self.assertEqual(len(result.stderr.splitlines()), 4)
+            result = run(SYMBOLIZER, input=f"{folder}/pipe 0\n- 0\n\x1b 0\na\0 0\na 0\rb 0\n", timeout=30)
+        self.assertEqual(result.stdout, "??\n??:0:0\n\n" * 5)
+        self.assertEqual(len(result.stderr.splitlines()), 5)
         self.assertNotIn("\x1b", result.stderr)
 
 
@@ -178,6 +178,10 @@ class Addr2lineForms(unittest.TestCase):
             for inside in [0, 4]:
                 addresses = [hex(int(address, 16) + inside) for address, _ in entries]
                 self.assertEqual(self.lines(path, "-f", *addresses)[::2], [name for _, name in entries], path)
+
+    def test_addresses_with_no_relocation(self):
+        self.assertEqual(self.lines("unrelocated.o", "-f", "0", "1", "2"),
+                         ["bare", "bare.c:7", "bare", "bare.c:8", "??", "??:0"])
 
 
 if __name__ == "__main__":

@@ -28,6 +28,11 @@ dwk_context_options tool_context_options(void)
         .struct_size = sizeof(dwk_context_options), .object = &object_options, .search = &search};
 }
 
+void tool_place_code_at_zero(void)
+{
+    object_options.flags |= DWK_OBJECT_CODE_AT_ZERO;
+}
+
 bool tool_add_debug_directory(const char *directory)
 {
     const char **directories = (const char **)reallocarray(

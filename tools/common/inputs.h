@@ -12,6 +12,9 @@ extern const struct argp_child tool_input_parsers[];
 /* What those options say. */
 dwk_context_options tool_context_options(void);
 
+/* Has every file opened with DWK_OBJECT_CODE_AT_ZERO. */
+void tool_place_code_at_zero(void);
+
 /* As `--debug-file-directory` does. The string is kept. False if there is no memory. */
 bool tool_add_debug_directory(const char *directory);
 

@@ -222,6 +222,7 @@ int main(int argc, char **argv)
     chosen.batch.jobs = tool_parse_jobs(NULL);
     chosen.batch.style.demangling = DMGL_AUTO | DMGL_ANSI | DMGL_PARAMS;
     tool_buffer_output();
+    tool_place_code_at_zero();
     respell_styles(argc, argv);
     argp_parse(&parser, argc, argv, 0, NULL, &chosen);
 

@@ -100,6 +100,11 @@ symbolizer_request symbolizer_parse_request(const symbolizer_options *options, c
         request.problem = tool_format("%s", "");
         return request;
     }
+    const char *carriage_return = strchr(line, '\r');
+    if (carriage_return && carriage_return[strspn(carriage_return, BLANKS)] != '\0') {
+        request.problem = tool_format("a carriage return with no line feed does not end a request");
+        return request;
+    }
     char *rest = line;
     if (!skip(&rest, "CODE "))
         request.kind = skip(&rest, "DATA ")    ? REQUEST_DATA

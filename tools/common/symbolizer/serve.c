@@ -186,6 +186,7 @@ int symbolizer_main(int argc, char **argv, bool as_addr2line)
 {
     const symbolizer_options *options = symbolizer_parse_options(argc, argv, as_addr2line);
     tool_buffer_output();
+    tool_place_code_at_zero();
     request_server server = {.options = options, .modules = {.options = options}};
     int code = serve(&server);
     symbolizer_close_modules(&server.modules);
