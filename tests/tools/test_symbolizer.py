@@ -60,6 +60,14 @@ class AgainstLlvm(unittest.TestCase):
         path = BUILT / "clang"
         self.assert_same(f'{path} main+4\nFILE:"{path}" main\r\n\n{path}\n{path} 12z\nabsent 4\nBUILDID:x 1\n')
 
+    def test_aliases_in_assembly_with_no_symbols(self):
+        with tempfile.TemporaryDirectory() as folder:
+            source = "".join(f".type {name}, @function\n.size {name}, 2\n{name}:\n" for name in "abc") + "nop\nret\n"
+            Path(folder, "a.s").write_text(source)
+            run("gcc", "-g", "-shared", "-nostdlib", "-Wl,-Ttext=0x1000,--discard-all", "a.s", "-o", "a.so", cwd=folder)
+            self.assert_same(f"{folder}/a.so 0x1000\n{folder}/a.so 0x1001\n" * 2)
+            self.assertEqual(run(SYMBOLIZER, f"{folder}/a.so 0x1000").stdout.split()[0], "c")
+
     def test_a_command_line_gives_one_json_list(self):
         arguments = ["--output-style=JSON", "-e", BUILT / "clang", "main", "0", "DATA 0"]
         for pretty in [[], ["-p"]]:

@@ -2,11 +2,15 @@
 
 #include "common/text.h"
 
-#include <dwarf/highlevel/attr.h>
+#include <dwarf/highlevel/lists.h>
 #include <dwarf/highlevel/statics.h>
 
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    MOST_ALIASES = 32
+};
 
 answer_item *symbolizer_add_item(symbolizer_answer *answer)
 {
@@ -72,6 +76,22 @@ static void skip_line_zero(answer_item *frame, uint64_t address)
                                                 .discriminator = last.discriminator};
 }
 
+/* An assembler gives each alias of a function a DIE, and LLVM takes the last, as with the C
+ * library's `clone3` in every report from a thread. */
+static void take_last_alias(dwk_source_frame *frame, uint64_t address)
+{
+    uint32_t language;
+    if (!frame->die.unit || dwk_unit_language(frame->die.unit, &language, NULL) != DWK_OK ||
+        language != DWK_LNAME_Assembly)
+        return;
+    dwk_die next = frame->die;
+    for (int i = 0; i < MOST_ALIASES && dwk_die_sibling(&next, &next, NULL) == DWK_OK; i++) {
+        if (next.tag == DWK_TAG_subprogram && dwk_die_covers(&next, address, NULL) == DWK_OK &&
+            dwk_die_name(&next, &frame->function, NULL) == DWK_OK)
+            frame->linkage_name = NULL;
+    }
+}
+
 static void add_frame(symbolizer_answer *answer, const dwk_source_frame *frame)
 {
     const symbolizer_options *options = answer->options;
@@ -132,6 +152,9 @@ static void add_frames(symbolizer_answer *answer, uint64_t address, bool inlines
                             (status = dwk_source_frame_next(&iter, &frame, &error)) != DWK_END;) {
         if (!symbolizer_check(answer->module, status, &error))
             continue;
+        if (!(frame.flags & DWK_SOURCE_INLINED) &&
+            !symbolizer_symbol_at(&answer->module->symbols, address))
+            take_last_alias(&frame, address);
         add_frame(answer, &frame);
         is_outermost = !(frame.flags & DWK_SOURCE_INLINED);
     }
