@@ -11,10 +11,11 @@ static const dwk_object_section *twin_in(const dwk_object *other, const dwk_obje
 
 uint64_t dwki_code_bias(const dwk_object *from, const dwk_object *to)
 {
-    const dwk_object_section *section, *twin;
-    for (size_t i = 0; from != to && (section = dwk_object_section_by_index(from, i)); i++) {
-        if ((section->flags & DWK_OBJECT_SECTION_CODE) && section->size > 0 &&
-            (twin = twin_in(to, section)) != NULL)
+    for (size_t i = 0; i < dwk_object_section_count(from); i++) {
+        const dwk_object_section *section = dwk_object_section_by_index(from, i);
+        bool has_code = (section->flags & DWK_OBJECT_SECTION_CODE) && section->size > 0;
+        const dwk_object_section *twin = has_code ? twin_in(to, section) : NULL;
+        if (twin)
             return twin->address - section->address;
     }
     /* The program may have lost its section headers. */

@@ -234,8 +234,8 @@ static bool is_digit(char c)
  */
 static bool follows_length(const char *symbol, const char *at, size_t size)
 {
-    for (; size > 0; size /= 10) {
-        if (at == symbol || *--at != (char)('0' + size % 10))
+    for (; size > 0; size /= 10, at--) {
+        if (at == symbol || at[-1] != (char)('0' + size % 10))
             return false;
     }
     return true;

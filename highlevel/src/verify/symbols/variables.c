@@ -219,8 +219,10 @@ void dwki_check_variable_symbol(dwki_unit_state *s, const dwki_entry *entry)
     dwk_bytes expression;
     if (dwk_attr_block(dwki_keyed(entry, DWKI_KEY_LOCATION), &expression, NULL) != DWK_OK ||
         !read_place(s, expression, &variable) || !dwki_unit_symbols(s) ||
-        dwki_scope_of(s, entry)[-1].tag == DWK_TAG_common_block ||
-        !(variable.name = dwki_symbol_name_of(entry->die)))
+        dwki_scope_of(s, entry)[-1].tag == DWK_TAG_common_block)
+        return;
+    variable.name = dwki_symbol_name_of(entry->die);
+    if (!variable.name)
         return;
     variable.symbols = variable.is_thread_local ? s->symbols->thread_locals : s->symbols->placed;
     const dwk_symbol *own =
