@@ -6,6 +6,7 @@ import unittest
 from typing import NamedTuple
 
 from crashes import GDB, SOURCES, CrashCase, functions, values_by_thread, variables
+from support import tool
 
 CHAIN = ("leaf", "middle", "enter")
 
@@ -34,6 +35,26 @@ def add_note(core, owner, kind, contents):
     struct.pack_into(f"<{word}", image, header + offset_at, len(image))
     struct.pack_into(f"<{word}", image, header + size_at, len(notes))
     core.write_bytes(image + notes)
+
+
+# A function whose frame has room for two vectors: its CFA is sp + 16 + 2 * vlenb.
+VECTOR_FRAME = """
+    .globl _start; .type _start, @function; .type scaled, @function
+_start: jal scaled; .size _start, . - _start
+scaled: .cfi_startproc
+    .cfi_escape 0x0f, 9, 0x72, 16, 0x92, 0xa2, 0x38, 0, 0x32, 0x1e, 0x22; .cfi_offset ra, -8
+    unimp; .cfi_endproc; .size scaled, . - scaled
+"""
+
+
+def riscv_core(pc, stack):
+    """qemu writes no core for RISC-V. This one has a thread whose stack is at 0x8000."""
+    status = bytes(112) + struct.pack("<32Q8x", pc, 0, 0x8000, *[0] * 29)
+    note = struct.pack("<III8s", 5, len(status), 1, b"CORE") + status
+    start = 64 + 2 * 56
+    return (struct.pack("<16sHHIQQQIHHH6x", b"\x7fELF\2\1\1", 4, 243, 1, 0, 64, 0, 0, 64, 56, 2)
+            + struct.pack("<II6Q", 4, 0, start, 0, 0, len(note), 0, 4)
+            + struct.pack("<II6Q", 1, 6, start + len(note), 0x8000, 0, len(stack), len(stack), 1) + note + stack)
 
 
 class Machines(CrashCase):
@@ -139,6 +160,15 @@ class Machines(CrashCase):
         report = self.report(status=1)
         self.assertEqual(functions(report), ["enter"])
         self.assertRegex(report["threads"][0]["stopped"], r"a register that is not known.*\bf\d")
+
+    def test_risc_v_vector_length(self):
+        (self.folder / "host.s").write_text(VECTOR_FRAME)
+        self.build("host", "host.s", "-nostdlib", "-static", "-Wl,-Ttext=0x20000", compiler="riscv64-linux-gnu-gcc")
+        core = self.folder / "core"
+        core.write_bytes(riscv_core(0x20004, bytes(2 * 32 + 8) + struct.pack("<Q", 0x20004)))
+        self.assertIn("not known: vlenb", self.run_here(tool("dwarf-stack"), core, "host", status=1).stdout)
+        add_note(core, b"LINUX", 0x901, struct.pack("<5Q", 0, 0, 0, 0, 32))
+        self.assertEqual(functions(self.stack(core, "host")), ["scaled", "_start"])
 
     def test_thread_local_variables_of_libraries(self):
         for machine in (PPC64LE, S390X):

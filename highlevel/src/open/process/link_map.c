@@ -129,6 +129,9 @@ static dwki_process_file *find_program(dwk_process *process, uint64_t *debug)
 {
     dwki_process_file *started =
         dwki_process_file_at(process, dwki_process_auxv(process, AT_ENTRY));
+    if (process->files.count == 1 &&
+        process->files.items->is_started) /* there may be no AT_ENTRY */
+        started = process->files.items;
     if ((started && read_debug_entry(process, started, debug)) ||
         dwki_process_auxv(process, AT_BASE) != 0)
         return started;

@@ -53,11 +53,21 @@ static bool read_register(const step *s, uint64_t reg, uint64_t *value)
            dwk_registers_get(&s->frame->registers, (uint32_t)reg, value);
 }
 
+typedef struct rule_evaluation {
+    const step *step;
+    bool lacks_register;
+    uint64_t reg; /* the last that was asked for */
+} rule_evaluation;
+
 static bool answer_request(void *user, const dwk_eval_request *request, dwk_eval_answer *answer)
 {
-    const step *s = user;
-    if (request->kind == DWK_REQUEST_REGISTER)
-        return read_register(s, request->number, &answer->number);
+    rule_evaluation *run = user;
+    const step *s = run->step;
+    if (request->kind == DWK_REQUEST_REGISTER) {
+        run->reg = request->number;
+        run->lacks_register = !read_register(s, request->number, &answer->number);
+        return !run->lacks_register;
+    }
     answer->bytes = (dwk_bytes){answer->buffer, request->size};
     return request->kind == DWK_REQUEST_MEMORY &&
            s->memory.read(s->memory.user, request->number, answer->buffer, request->size);
@@ -82,7 +92,10 @@ static dwk_status evaluate(const step *s, dwk_bytes expression, const uint64_t *
     if (initial)
         DWKI_TRY(dwk_eval_push(&eval, *initial, error));
     dwk_piece piece;
-    dwk_status status = dwk_eval_next_with(&eval, answer_request, (void *)s, &piece, error);
+    rule_evaluation run = {.step = s};
+    dwk_status status = dwk_eval_next_with(&eval, answer_request, &run, &piece, error);
+    if (run.lacks_register)
+        return fail_for_register(s, "a rule needs a register that is not known", run.reg, error);
     if (status < 0)
         return status;
     if (status != DWK_OK || !piece.is_whole ||
