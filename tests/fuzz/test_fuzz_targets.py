@@ -6,6 +6,8 @@ from pathlib import Path
 from seeds import BYTE_SEEDS, TARGETS, seeds
 from support import BUILD, driver, run
 
+COPIES = {"assembly": 50, "process": 20, "exidx": 1000, "snapshot": 100}
+
 
 class Targets(unittest.TestCase):
     def replay(self, target, copies, files):
@@ -20,7 +22,7 @@ class Targets(unittest.TestCase):
     def test_damaged_seeds(self):
         for target in TARGETS:
             with self.subTest(target=target), tempfile.TemporaryDirectory() as scratch:
-                copies = 1000 if target in BYTE_SEEDS else {"assembly": 50, "process": 20}.get(target, 3)
+                copies = 1000 if target in BYTE_SEEDS else COPIES.get(target, 3)
                 self.replay(target, copies, seeds(target, Path(scratch)))
 
     def test_damaged_copies_through_the_tools(self):

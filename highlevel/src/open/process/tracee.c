@@ -141,10 +141,10 @@ static dwk_status open_in_folder(const dwki_tracee *tracee, const char *name, in
     return *descriptor < 0 ? dwki_fail_system(error, "cannot read the process", errno) : DWK_OK;
 }
 
-dwk_status dwki_tracee_attach(dwki_memory *memory, uint32_t id, dwki_tracee **result,
+dwk_status dwki_tracee_attach(dwki_memory *memory, uint32_t id, dwki_tracee **attached,
                               dwk_error *error)
 {
-    dwki_tracee *tracee = *result = dwki_allocate(memory, 1, sizeof *tracee, error);
+    dwki_tracee *tracee = *attached = dwki_allocate(memory, 1, sizeof *tracee, error);
     if (!tracee)
         return DWK_E_NO_MEMORY;
     *tracee = (dwki_tracee){.memory = memory, .id = (int)id, .memory_descriptor = -1};

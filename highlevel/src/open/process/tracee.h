@@ -28,8 +28,8 @@ typedef struct dwki_tracee {
     dwki_byte_array core;
 } dwki_tracee;
 
-/* Sets `*tracee`, for dwki_tracee_detach, even if it fails. */
-dwk_status dwki_tracee_attach(dwki_memory *memory, uint32_t id, dwki_tracee **tracee,
+/* Sets `*attached`, for dwki_tracee_detach, even if it fails. */
+dwk_status dwki_tracee_attach(dwki_memory *memory, uint32_t id, dwki_tracee **attached,
                               dwk_error *error);
 
 /* Lets the process go on, and frees the rest. Accepts NULL. */
