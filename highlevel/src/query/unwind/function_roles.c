@@ -22,6 +22,7 @@ static const struct {
     {"runtime.asmcgocall", DWKI_ROLE_SWITCHES_STACK},
     {"runtime.systemstack", DWKI_ROLE_SWITCHES_STACK},
     {"runtime.asyncPreempt", DWKI_ROLE_FAKED_CALL},
+    {"runtime.sigtramp", DWKI_ROLE_GO_HANDLER},
     {"runtime.sigpanic", DWKI_ROLE_FAKED_CALL},
 };
 

@@ -10,6 +10,7 @@ typedef enum dwki_function_role {
     DWKI_ROLE_STARTS_STACK,   /* what it calls is the first frame of a stack */
     DWKI_ROLE_SWITCHES_STACK, /* what it calls runs on another stack than its caller */
     DWKI_ROLE_FAKED_CALL, /* a signal handler made it seem that the interrupted code called it */
+    DWKI_ROLE_GO_HANDLER, /* its rules may say that it has no caller, though a signal called it */
 } dwki_function_role;
 
 /* By the name of the symbol at `address`, which is the file's own. */

@@ -86,6 +86,20 @@ static void doubt_rules(dwk_unwinder *unwinder, dwk_unwind_frame *frame, dwki_un
     frame->flags |= DWK_UNWIND_CALLER_UNCERTAIN;
 }
 
+/* Where calls do not push it, a Go function keeps it at the bottom of its frame. */
+static void restore_return_address(dwk_unwinder *unwinder, dwki_unwind_rules *rules)
+{
+    dwk_cfa_rule cfa = rules->row.cfa;
+    const dwk_cfi_rule *rule = dwk_cfi_row_rule(&rules->row, rules->return_column);
+    if (!rule || rule->kind != DWK_RULE_UNDEFINED || cfa.kind != DWK_CFA_IS_REGISTER ||
+        cfa.offset <= 0)
+        return;
+    int64_t pushed = unwinder->machine.abi->return_address_offset;
+    *rules = dwki_rules_with_cfa(cfa.reg, cfa.offset, rules->return_column, unwinder->storage);
+    dwki_rules_add_slot(rules, unwinder->storage, rules->return_column,
+                        pushed ? pushed : -cfa.offset);
+}
+
 static dwk_status fail_without_rules(const dwk_unwinder *unwinder, const dwk_unwind_frame *frame,
                                      dwk_error *error)
 {
@@ -142,6 +156,9 @@ static dwk_status step_with_care(const dwk_unwinder *unwinder, const dwki_found_
     if (found->role == DWKI_ROLE_SWITCHES_STACK && has_called)
         return dwki_fail(error, DWK_E_UNSUPPORTED,
                          "Go's runtime came here from a goroutine's stack, which is not followed");
+    if (found->role == DWKI_ROLE_GO_HANDLER && status == DWK_END)
+        return dwki_fail(error, DWK_E_MISSING,
+                         "the rules of Go's signal handler lead to no caller");
     DWKI_TRY(status);
     if (found->role == DWKI_ROLE_FAKED_CALL)
         dwki_undo_faked_call(machine, unwinder->memory, &next);
@@ -194,6 +211,8 @@ dwk_status dwk_unwind_step(dwk_unwinder *unwinder, dwk_unwind_frame *frame,
     } else if (found.at_calls_only && !found.rules.signal_frame &&
                !(frame->flags & DWK_UNWIND_AFTER_CALL)) {
         doubt_rules(unwinder, frame, &found.rules);
+    } else if (found.role == DWKI_ROLE_GO_HANDLER) {
+        restore_return_address(unwinder, &found.rules);
     } else if (needs_lost_register(unwinder, frame, &found.rules.row.cfa)) {
         found.rules = dwki_frame_pointer_rules(&unwinder->machine, unwinder->storage);
     }
