@@ -70,7 +70,10 @@ static bool is_fully_described(dwki_speller *speller, const dwk_die *function,
         return true;
     dwk_die child;
     dwk_status status = dwk_die_child(function, &child, speller->error);
-    while (dwki_spell_check(speller, status) && dwki_spell_step(speller, &child)) {
+    for (unsigned searched = 0;
+         searched < DWKI_MAX_BODY_SEARCHED && dwki_spell_check(speller, status) &&
+         dwki_spell_step(speller, &child);
+         searched++) {
         if (child.tag == DWK_TAG_formal_parameter || child.tag == DWK_TAG_GNU_formal_parameter_pack)
             return true;
         status = dwk_die_sibling(&child, &child, speller->error);

@@ -7,6 +7,12 @@
 
 #include <dwki/text.h>
 
+enum {
+    /* A function's parameters come before its body, which may be of any length. So the search for
+     * them ends after this many other children. */
+    DWKI_MAX_BODY_SEARCHED = 256
+};
+
 /* One name being written. Throughout, a DIE with a NULL `unit` is `void`. */
 typedef struct dwki_speller {
     dwki_text *text;

@@ -454,11 +454,15 @@ typedef struct parameter_list {
 /* GCC puts the parameters that a template's pack expands to under a DIE of their own. */
 static void spell_parameters(dwki_speller *speller, const dwk_die *owner, parameter_list *list)
 {
-    for (dwk_die child = {0}; next_child(speller, owner, &child);) {
+    unsigned others = 0;
+    for (dwk_die child = {0};
+         others < DWKI_MAX_BODY_SEARCHED && next_child(speller, owner, &child);) {
         if (child.tag == DWK_TAG_GNU_formal_parameter_pack && owner->tag == DWK_TAG_subprogram)
             spell_parameters(speller, &child, list);
-        if (child.tag != DWK_TAG_formal_parameter && child.tag != DWK_TAG_unspecified_parameters)
+        if (child.tag != DWK_TAG_formal_parameter && child.tag != DWK_TAG_unspecified_parameters) {
+            others += owner->tag == DWK_TAG_subprogram;
             continue;
+        }
         dwk_die type = inner_type(speller, &child);
         /* A definition's parameter may itself be const, which is no part of the function's type. */
         if (owner->tag != DWK_TAG_subroutine_type)
