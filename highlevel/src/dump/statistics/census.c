@@ -3,10 +3,7 @@
 
 #include "query/types/types_internal.h"
 
-#include <string.h>
-
 enum {
-    FREE_PROBES = 16,
     SPLIT_COPY_COST = 16, /* for each byte of a split unit that several skeletons lead to */
 };
 
@@ -16,54 +13,6 @@ bool dwki_census_check(dwki_census *census, dwk_status status, const dwk_error *
         census->options.skipped(census->options.user, error);
     census->unit_had_problem |= status < 0;
     return status == DWK_OK;
-}
-
-static struct dwki_key_slot *slot_for(dwki_census *census, const dwki_key_set *set, uint64_t key)
-{
-    for (size_t probe = 0;; probe++) {
-        struct dwki_key_slot *slot = &set->slots[(key + probe) & (set->capacity - 1)];
-        if (slot->number != 0 && slot->key != key)
-            continue;
-        if (probe > FREE_PROBES)
-            dwki_census_charge(census, probe);
-        return slot;
-    }
-}
-
-static bool grow(dwki_census *census, dwki_key_set *set)
-{
-    dwki_key_set grown = {NULL, set->capacity ? set->capacity * 2 : 256, set->count};
-    grown.slots = dwki_allocate(census->memory, grown.capacity, sizeof *grown.slots, NULL);
-    if (!grown.slots)
-        return false;
-    for (size_t i = 0; i < set->capacity; i++)
-        if (set->slots[i].number != 0)
-            *slot_for(census, &grown, set->slots[i].key) = set->slots[i];
-    dwki_release(census->memory, set->slots);
-    *set = grown;
-    return true;
-}
-
-size_t dwki_census_number(dwki_census *census, dwki_key_set *set, uint64_t key)
-{
-    if (set->count >= set->capacity / 2 && !grow(census, set))
-        return 0;
-    struct dwki_key_slot *slot = slot_for(census, set, key);
-    if (slot->number == 0)
-        *slot = (struct dwki_key_slot){key, ++set->count};
-    return slot->number;
-}
-
-uint64_t dwki_census_mix_text(dwki_census *census, uint64_t key, const char *text)
-{
-    size_t size = text ? strlen(text) : 0;
-    dwki_census_charge(census, size);
-    for (size_t done = 0; done < size; done += sizeof(uint64_t)) {
-        uint64_t word = 0;
-        memcpy(&word, text + done, size - done < sizeof word ? size - done : sizeof word);
-        key = dwki_hash_mix(dwki_hash_mix(key, word), done);
-    }
-    return dwki_hash_mix(key, size + 1);
 }
 
 static void count_unit(dwki_census *census, const dwk_unit *unit)

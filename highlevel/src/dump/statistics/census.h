@@ -2,22 +2,10 @@
 #ifndef DWKI_DUMP_CENSUS_H
 #define DWKI_DUMP_CENSUS_H
 
-#include "dump/output_limit.h"
+#include "dump/key_set.h"
 #include "query/variables/scope_coverage.h"
-#include "sections/context/hash_set.h"
 
 #include <dwarf/highlevel/statistics.h>
-
-/* Tells functions, variables or lines apart by a 64-bit hash of what names them. Unlike a
- * dwki_hash_set, it never forgets one. Starts zeroed. */
-typedef struct dwki_key_set {
-    struct dwki_key_slot {
-        uint64_t key;
-        size_t number; /* from 1, in order of arrival; 0 in a free slot */
-    } *slots;
-    size_t capacity;
-    size_t count;
-} dwki_key_set;
 
 /* All copies of one source function. */
 typedef struct dwki_function_tally {
@@ -51,12 +39,6 @@ static inline bool dwki_census_charge(dwki_census *census, uint64_t steps)
 
 /* Passes a failure on to the caller's `skipped`. True for DWK_OK alone. */
 bool dwki_census_check(dwki_census *census, dwk_status status, const dwk_error *error);
-
-/* Adds a key if it is new, and gives its number. 0 if there is no memory for it. */
-size_t dwki_census_number(dwki_census *census, dwki_key_set *set, uint64_t key);
-
-/* Mixes a string, which may be NULL, into a key. */
-uint64_t dwki_census_mix_text(dwki_census *census, uint64_t key, const char *text);
 
 void dwki_census_count_dies(dwki_census *census, const dwk_unit *unit);
 void dwki_census_count_lines(dwki_census *census, const dwk_unit *unit);

@@ -105,7 +105,7 @@ static uint64_t mix_name(die_counter *counter, uint64_t key, const source_facts 
     const char *name;
     if (!attr->unit || !check(counter, dwk_attr_string(attr, &name, &counter->error)))
         name = NULL;
-    return dwki_census_mix_text(counter->census, key, name);
+    return dwki_key_mix_text(&counter->census->work, key, name);
 }
 
 /* Functions and global variables of one name differ by their line, and their file's last name. As
@@ -120,7 +120,7 @@ static uint64_t mix_position(die_counter *counter, uint64_t key, const dwk_unit 
         path = file.path.text;
     const char *slash = path ? strrchr(path, '/') : NULL;
     dwki_census_charge(counter->census, slash ? (uint64_t)(slash - path) : 0);
-    key = dwki_census_mix_text(counter->census, key, slash ? slash + 1 : path);
+    key = dwki_key_mix_text(&counter->census->work, key, slash ? slash + 1 : path);
     return dwki_hash_mix(key, facts->line.raw);
 }
 
@@ -188,7 +188,7 @@ static void identify_variable(die_counter *counter, const open_die *here, const 
     if (here->place == 0)
         key = mix_position(counter, key, facts->origin.unit, facts);
     size_t known = census->variable_keys.count;
-    bool is_new = dwki_census_number(census, &census->variable_keys, key) > known;
+    bool is_new = dwki_key_number(&census->work, &census->variable_keys, key) > known;
     if (here->function == 0)
         counter->totals->expected_variables++;
     else
@@ -267,7 +267,7 @@ static bool count_function(die_counter *counter, const dwk_die *die, open_die *h
     uint64_t key = mix_position(counter, mix_name(counter, 0, &facts), die->unit, &facts);
     if (!check(counter, DWKI_RESERVE(census->memory, &census->functions, 1, &counter->error)))
         return false;
-    here->function = dwki_census_number(census, &census->function_keys, key);
+    here->function = dwki_key_number(&census->work, &census->function_keys, key);
     if (here->function == 0)
         return false;
     if (here->function > census->functions.count)

@@ -25,7 +25,7 @@ static uint64_t file_key(line_counter *counter, uint32_t index)
         if (dwk_unit_file_path(counter->unit, index, &path, NULL) != DWK_OK)
             path = NULL;
         counter->files[slot].index = index;
-        counter->files[slot].key = dwki_census_mix_text(counter->census, 0, path);
+        counter->files[slot].key = dwki_key_mix_text(&counter->census->work, 0, path);
     }
     return counter->files[slot].key;
 }
@@ -40,7 +40,7 @@ static void count_row(line_counter *counter, const dwk_line_row *row, uint64_t e
         dwki_tally(&totals->line_zero_bytes, end - row->address);
     uint64_t key =
         dwki_hash_mix(dwki_hash_mix(file_key(counter, row->file), row->line), row->column);
-    if (dwki_census_number(census, &census->line_keys, key) > totals->lines) {
+    if (dwki_key_number(&census->work, &census->line_keys, key) > totals->lines) {
         totals->lines++;
         totals->nonzero_lines += row->line != 0;
     }
