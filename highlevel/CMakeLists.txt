@@ -6,7 +6,7 @@ endif()
 
 # sections and query know nothing of object, so that backtrace can hold them without libelf.
 dwarfkit_objects(query FOLDERS src/sections src/query LAYERS lowlevel highlevel)
-dwarfkit_objects(jobs FOLDERS src/open src/dump src/verify src/builder
+dwarfkit_objects(jobs FOLDERS src/open src/dump src/diff src/verify src/builder
   LAYERS lowlevel object highlevel)
 dwarfkit_objects(runner FOLDERS src/runner LAYERS lowlevel object highlevel)
 dwarfkit_library(highlevel OBJECTS query jobs runner common USES inspect object LINKS Threads::Threads)

@@ -8,7 +8,7 @@ from typing import Any, Iterator
 
 from support import BUILD, SOURCE, fixture, run, tool
 
-TOOLS = ("dwarf-addr2line", "dwarf-cfi", "dwarf-dump", "dwarf-stack", "dwarf-verify")
+TOOLS = ("dwarf-addr2line", "dwarf-cfi", "dwarf-diff", "dwarf-dump", "dwarf-stack", "dwarf-verify")
 LIBRARIES = ("lowlevel", "inspect", "object", "highlevel", "backtrace", "verify-code")
 
 # These run on the files of inputs/: for each tool, sound input, faulty input and no usable input.
@@ -32,6 +32,12 @@ COMMANDS = """
     dwarf-cfi check faulty.s --cc=clang-22 -I. -DUNUSED
     dwarf-cfi check faulty.s --cc=clang-22 --werror
     dwarf-cfi check faulty.s --cc=absent
+    dwarf-diff sample sample --max-loss=0
+    dwarf-diff sample placed.o
+    dwarf-diff sample placed.o --max-loss=50
+    dwarf-diff split split
+    dwarf-diff sample bare
+    dwarf-diff sample absent
     dwarf-dump sample --color=always
     dwarf-dump sample --color=never
     dwarf-dump sample --color=auto --name=no_such_name
@@ -60,6 +66,7 @@ COMMANDS = """
 JSON_COMMANDS = {
     "dwarf-addr2line": "dwarf-addr2line -e sample twice _start --format=json",
     "dwarf-cfi": "dwarf-cfi check --format=json --cc=clang-22 cut.s faulty.s",
+    "dwarf-diff": "dwarf-diff --format=json old.o new.o",
     "dwarf-verify": "dwarf-verify --format=json --code faulty.o",
     "dwarf-verify places": "dwarf-verify --format=json --code placed.o",
     "dwarf-verify checks": "dwarf-verify --format=json --list-checks",

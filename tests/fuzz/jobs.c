@@ -1,6 +1,7 @@
-/* Exercises the dumps and the verifiers. */
+/* Exercises the dumps, the comparison and the verifiers. */
 #include "exercise.h"
 
+#include <dwarf/highlevel/diff.h>
 #include <dwarf/highlevel/dump.h>
 #include <dwarf/highlevel/infer_cfi.h>
 #include <dwarf/highlevel/verify_code.h>
@@ -15,6 +16,9 @@ void exercise_dump(const dwk_context *context, outcome *seen)
                        &error);
     }
     see_status(seen, dwk_dump_sources(context, &options, seeing_sink(seen), &error), &error);
+    dwk_diff_options comparison = {sizeof comparison, .skipped = see_error, .user = seen};
+    dwk_diff_summary summary;
+    see_status(seen, dwk_diff(context, context, &comparison, &summary, &error), &error);
 }
 
 typedef struct finding_reader {

@@ -11,7 +11,7 @@ from support import BUILD, SOURCE, run
 INCLUDES = [f"-I{SOURCE}/{layer}/include" for layer in ("lowlevel", "object", "highlevel")]
 INSPECT = r"dwarf/highlevel/((expr|cfi)_(print|verify)|formula|severity)\.h"
 FREESTANDING = r"dwarf/lowlevel/|dwki/(fail|form|mem|text|write)\.h|(stdbool|stddef|stdint|stdalign|limits|float)\.h"
-JOBS = r"dwarf/highlevel/(open|dump|verify|verify_code|backtrace|builder|jit)\.h|(open|dump|verify|verify_code|code|runner|backtrace|builder)/"
+JOBS = r"dwarf/highlevel/(open|dump|diff|verify|verify_code|backtrace|builder|jit)\.h|(open|dump|diff|verify|verify_code|code|runner|backtrace|builder)/"
 MEMORY_FUNCTIONS = {"memcpy", "memmove", "memset", "memcmp"}
 
 
@@ -69,7 +69,7 @@ class Includes(unittest.TestCase):
 
     def test_tools_and_examples_use_public_headers(self):
         for folder in ("tools", "docs/examples"):
-            self.assert_never(folder, r"dwki/|(sections|query|open|dump|verify|code|runner|inspect|builder)/|\.\./")
+            self.assert_never(folder, r"dwki/|(sections|query|open|dump|diff|verify|code|runner|inspect|builder)/|\.\./")
 
     def test_one_module_starts_threads_for_the_libraries_and_one_for_the_tools(self):
         starters = [str(path.relative_to(SOURCE)) for layer in ("common", "object", "highlevel", "tools")

@@ -10,7 +10,7 @@ from pathlib import Path
 from support import BUILD, SOURCE, run
 
 PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").rglob("*.md"))]
-GUIDES = [SOURCE / "docs" / f"{name}.md" for name in ("assemblers", "debuggers", "runtimes", "verifier")]
+GUIDES = [SOURCE / "docs" / f"{name}.md" for name in ("assemblers", "debuggers", "diff", "runtimes", "verifier")]
 INCLUDES = [f"-I{folder}" for folder in SOURCE.glob("*/include") if (folder / "dwarf").is_dir()]
 
 

@@ -41,6 +41,7 @@ def commands(path: Path, core: Path | None = None, variant: int = 0) -> list[lis
         [tool("dwarf-symbolizer"), *one_of("-p", "--output-style=JSON", "--verbose --skip-line-zero --relativenames"),
          "-e", path, *(f"{kind} {address}" for kind in ("CODE", "DATA", "FRAME") for address in ADDRESSES[::3])],
         [tool("dwarf-cfi"), "table", path],
+        [tool("dwarf-diff"), *one_of("--format=json", "--max-loss=0"), path, path],
     ]
     if path.suffix == ".s":
         words = [[tool("dwarf-cfi"), "check", f"--arch={path.name.split('-')[0]}", path]]

@@ -3,6 +3,7 @@
 
 #include <dwarf/highlevel/address.h>
 #include <dwarf/highlevel/attr.h>
+#include <dwarf/highlevel/diff.h>
 #include <dwarf/highlevel/open.h>
 
 #include <stdlib.h>
@@ -145,6 +146,24 @@ static dwk_status first_die(const dwk_context *context, uint64_t *answer)
     return DWK_OK;
 }
 
+static void add_difference(void *answer, const dwk_difference *difference)
+{
+    *(uint64_t *)answer += 1 + difference->before.amount + difference->line_count +
+                           (difference->name ? strlen(difference->name) : 0);
+}
+
+static dwk_status differences(const dwk_context *context, uint64_t *answer)
+{
+    dwk_context *other;
+    assert_ok(dwk_context_open(fixture("cases/dwz-alt-file", "gnu-b"), NULL, &other, NULL));
+    dwk_diff_options options = {sizeof options, .report = add_difference, .user = answer};
+    dwk_diff_summary summary;
+    dwk_status status = dwk_diff(context, other, &options, &summary, &error);
+    dwk_context_close(other);
+    *answer += summary.coverage.before + summary.lines.before + summary.types.before;
+    return status;
+}
+
 static const struct {
     const char *folder, *file;
     question *ask;
@@ -160,6 +179,8 @@ static const struct {
     {"cases/split-dwarf-ranges", "packed/clang5", all_values},
     {"cases/split-dwarf-ranges", "clang5-first.dwo", first_die},
     {"cases/dwz-alt-file", "gnu-a", all_values},
+    {"cases/dwz-alt-file", "gnu-a", differences},
+    {"cases/split-dwarf-ranges", "packed/clang5", differences},
     {"inputs/split-files", "single4.o", all_values},
     {"inputs/split-files", "single5.o", all_values},
     {"inputs/split-files", "two-info-sections.o", all_values},

@@ -12,6 +12,9 @@ gcc sample.c -o bare
 head -c 1000 sample >truncated
 echo 'void f(void) { __asm__("push %rax; pop %rax"); }' >placed.c
 gcc -g -O1 -c placed.c
+printf 'struct s { int a; enum e { E } b; } v;\nvoid f(int x)\n{\nv.a = x;\n}\n' >changed.c
+gcc -g -c changed.c -o old.o
+gcc -g -c changed.c -o new.o -O2 -Dint=long -DE=F -Dx=y -Df=g
 gcc -g -O0 -gsplit-dwarf sample.c -o split
 for program in sample split; do
     timeout 120 gdb -nx -batch -iex 'set debuginfod enabled off' -iex 'set auto-load off' \

@@ -1,0 +1,1 @@
+dwarfkit_tool(dwarf-diff jansson)
