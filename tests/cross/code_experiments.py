@@ -212,30 +212,44 @@ def constants_of_expression(image: bytes, at: int, end: int) -> Iterator[tuple[i
             at = at + int(operand) if operand.isdigit() else leb128_end(image, at)
 
 
-def expression_constants(path: Path) -> Iterator[tuple[int, range]]:
-    """The same for each FDE of a linked file's .eh_frame, whose addresses take 4 bytes."""
+def constants_by_fde(path: Path) -> Iterator[tuple[int, list[tuple[int, range]]]]:
+    """The same for each FDE of a linked file's .eh_frame, by its offset. Addresses take 4 bytes."""
     image = path.read_bytes()
-    at, size = elf_sections(path)[".eh_frame"]
-    section_end = at + size
-    while at + 8 < section_end:
-        length, cie = struct.unpack_from("<II", image, at)
-        end = at + 4 + length
-        at = at + 17 + image[at + 16] if length and cie else end
-        while at < end:
-            opcode, at = image[at], at + 1
-            for operand in "u" if opcode >> 6 == 2 else CFA_OPERANDS.get(opcode, ""):
-                if operand == "e":
-                    yield from constants_of_expression(image, at + 1, at + 1 + image[at])
-                    at += image[at] + 1
-                else:
-                    at = at + int(operand) if operand.isdigit() else leb128_end(image, at)
-        at = end
+    start, size = elf_sections(path)[".eh_frame"]
+    section_end = start + size
+    while start + 8 < section_end:
+        length, cie = struct.unpack_from("<II", image, start)
+        end = start + 4 + length
+        if length and cie:
+            at, constants = start + 17 + image[start + 16], []
+            while at < end:
+                opcode, at = image[at], at + 1
+                for operand in "u" if opcode >> 6 == 2 else CFA_OPERANDS.get(opcode, ""):
+                    if operand == "e":
+                        constants += constants_of_expression(image, at + 1, at + 1 + image[at])
+                        at += image[at] + 1
+                    else:
+                        at = at + int(operand) if operand.isdigit() else leb128_end(image, at)
+            yield start, constants
+        start = end
+
+
+def focused(path: Path, folder: Path) -> Path:
+    """A copy that is quick to check: each FDE with no expression covers one byte, and sets no rule."""
+    image = bytearray(path.read_bytes())
+    for start, constants in constants_by_fde(path):
+        if not constants:
+            first, end = start + 17 + image[start + 16], start + 4 + struct.unpack_from("<I", image, start)[0]
+            struct.pack_into("<I", image, start + 12, 1)
+            image[first:end] = bytes(end - first)
+    (folder / path.name).write_bytes(image)
+    return folder / path.name
 
 
 def expression_mutants(path: Path, output: Path, count: int, chance: random.Random) -> Iterator[tuple[Path, str]]:
     """Writes each of up to `count` mutants to `output`, and gives it with the first row that it changes."""
     image, table = path.read_bytes(), run(tool("dwarf-cfi"), "table", path).stdout.splitlines()
-    constants = list(expression_constants(path))
+    constants = [constant for _, found in constants_by_fde(path) for constant in found]
     for at, values in chance.sample(constants, min(count, len(constants))):
         step = chance.choice([step for step in ((-1, 1, 8) if values is LITERALS else (-16, -8, 8, 16))
                               if image[at] + step in values])
@@ -265,8 +279,8 @@ def expression_inputs(folder: Path) -> dict[str, list[Path]]:
         return [build.link([build.compile(SOURCE / "tests/inputs/code-check" / source, folder)],
                            folder / f"{build}.so") for build in variants]
 
-    return {"libcrypto": [Path("/usr/lib/x86_64-linux-gnu/libcrypto.so.3")],
-            "libgcrypt": [Path("/usr/lib/x86_64-linux-gnu/libgcrypt.so.20")],
+    return {"libcrypto": [focused(Path("/usr/lib/x86_64-linux-gnu/libcrypto.so.3"), folder)],
+            "libgcrypt": [focused(Path("/usr/lib/x86_64-linux-gnu/libgcrypt.so.20"), folder)],
             "realigned": built("realigned.c", "gcc", "x86_64"),
             "sve-gcc": built("scalable.c", "gcc", "aarch64", "-march=armv8.2-a+sve"),
             "sve-clang": built("scalable.c", "clang", "aarch64", "-march=armv8.2-a+sve"),

@@ -45,9 +45,10 @@ static const char *keep_text(inference *in, dwki_text *text)
 
 static void add(inference *in, uint64_t address, const char *text, const char *formula)
 {
-    if (DWKI_PUSH(in->f.memory, &in->directives, NULL,
-                  (dwk_inferred_directive){address, text, formula, {0}}) != DWK_OK)
-        in->status = DWK_E_NO_MEMORY;
+    dwk_inferred_directive directive = {address, text, formula, {0}};
+    dwk_status status = DWKI_PUSH(in->f.memory, &in->directives, NULL, directive);
+    if (status != DWK_OK)
+        in->status = status;
 }
 
 static void add_rule(inference *in, uint64_t address, unsigned reg, dwki_saved_place place)

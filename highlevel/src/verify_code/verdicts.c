@@ -97,12 +97,14 @@ static dwk_status add_edge(dwki_verdicts *verdicts, dwki_code_edge edge)
 {
     dwki_code_edge *edges = verdicts->edges.items;
     size_t count = verdicts->edges.count;
-    for (size_t i = count;
-         i-- > 0 && count - i <= RECENT_EDGES && edges[i].caller == edge.caller;) {
-        if (edges[i].callee == edge.callee) {
-            edges[i].unsaved |= edge.unsaved;
-            edges[i].is_call |= edge.is_call;
-            edges[i].to_start |= edge.to_start;
+    for (size_t back = 1; back <= count && back <= RECENT_EDGES; back++) {
+        dwki_code_edge *known = &edges[count - back];
+        if (known->caller != edge.caller)
+            break;
+        if (known->callee == edge.callee) {
+            known->unsaved |= edge.unsaved;
+            known->is_call |= edge.is_call;
+            known->to_start |= edge.to_start;
             return DWK_OK;
         }
     }
