@@ -153,6 +153,8 @@ class Expressions(unittest.TestCase):
         self.assert_mended(KEPT_IN_SLOT, "rbx saved at [rsp + 8]", "rbx saved at [rsp + 16]")
         self.assert_mended(INDEXED_SLOT, "cfa = [rsp + 8 + 8*r9] + 8", "cfa = [rsp + 8 + 4*r9] + 8")
         self.assert_mended(MOVING_SLOT, "cfa = [rsp] + 8", "cfa = [rsp] + 16")
+        scratch_register = KEPT_IN_SLOT.replace("rbx", "r11").replace("ebx", "r11d").replace("call *%rsi", "")
+        self.assert_mended(scratch_register, "r11 saved at [rsp + 8]", "r11 saved at [rsp + 16]")
 
     def test_a_slot_relative_to_the_rounded_cfa(self):
         self.assert_mended(ROUNDED, "r12 saved at [((cfa - 8) & -32) - 56]",

@@ -57,6 +57,9 @@ static void keep_rules(dwki_code_function *f)
         rules->cfa_begin = rules[-1].cfa_begin;
     f->convention.keeps_anchors |= rules->cfa.loads;
     f->convention.preserved |= rules->expressions & machine->saved_on_request;
+    f->convention.volunteered |= rules->expressions & ~f->convention.preserved &
+                                 ~dwki_register_bit(DWKI_THE_CFA) &
+                                 ~dwki_register_bit(machine->stack_pointer);
     f->rules.count++;
 }
 

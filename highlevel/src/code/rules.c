@@ -109,7 +109,7 @@ void dwki_state_from_rules(dwki_state *state, const dwki_convention *convention,
     const dwki_machine *machine = convention->machine;
     *state = (dwki_state){0};
     for (unsigned reg = 0; reg < machine->register_count; reg++) {
-        if (!(convention->preserved & dwki_register_bit(reg)))
+        if (!((convention->preserved | convention->volunteered) & dwki_register_bit(reg)))
             state->registers[reg].kind = reg == machine->stack_pointer ? DWKI_UNKNOWN : DWKI_OTHER;
         else if (rules->places[reg].kind == DWKI_NO_RULE)
             state->registers[reg] = dwki_value_of(DWKI_CALLERS, reg);
@@ -140,6 +140,22 @@ static bool is_apart(dwki_value slot, dwki_value address)
            (slot.index == address.index || (slot.index | address.index) == DWKI_NAME_VECTOR_LENGTH);
 }
 
+/* A loop that moves the stack pointer leaves anchors behind, at unknown distances from it. An
+ * address just beside the one that it takes along is taken for a miss, and not for one of those. */
+static bool is_beside_anchor(const dwki_state *state, dwki_value address)
+{
+    enum {
+        NEAR = 32
+    };
+    for (const dwki_slot *slot = state->slots; slot < state->slots + state->slot_count; slot++) {
+        int64_t distance = (int64_t)slot->address.number - address.number;
+        if (slot->reg == DWKI_THE_CFA && dwki_fixed_distance(slot->address, address) &&
+            distance >= -NEAR && distance <= NEAR)
+            return true;
+    }
+    return false;
+}
+
 /* Whether the state can tell if `reg`, or an anchor for the CFA, is at `address`. A rule that is
  * `fresh` may know what a computed value is. An older one cannot: its register was overwritten. */
 static bool can_tell(const dwki_state *state, unsigned reg, dwki_value address, bool fresh)
@@ -148,6 +164,8 @@ static bool can_tell(const dwki_state *state, unsigned reg, dwki_value address, 
         return address.kind != DWKI_UNKNOWN && !fresh;
     const dwki_slot *there = dwki_state_slot_at(state, address);
     if (there && (there->reg == reg || reg == DWKI_THE_CFA))
+        return true;
+    if (reg == DWKI_THE_CFA && is_beside_anchor(state, address))
         return true;
     bool has_slot = false;
     for (const dwki_slot *slot = state->slots; slot < state->slots + state->slot_count; slot++) {

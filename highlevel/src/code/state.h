@@ -35,8 +35,9 @@ typedef struct dwki_state {
 /* A target, and what a function on it must keep for its caller. */
 typedef struct dwki_convention {
     const dwki_machine *machine;
-    uint64_t preserved; /* the return address is one of them */
-    bool keeps_anchors; /* even where the stack pointer itself leads to the CFA */
+    uint64_t preserved;   /* the return address is one of them */
+    uint64_t volunteered; /* others, which it saves by expression rules though it need not */
+    bool keeps_anchors;   /* even where the stack pointer itself leads to the CFA */
 } dwki_convention;
 
 /* As assignment does, but only as much as is in use. */

@@ -110,6 +110,13 @@ static void compare(comparison *c, const dwki_state *state, dwki_trust trust,
         record_cfa(c, state, rules->cfa, dwki_state_find_cfa(state, c->machine, rules->cfa));
     for (uint64_t bits = c->f->convention.preserved; bits != 0; bits &= bits - 1)
         compare_register(c, state, rules, dwki_first_register(bits));
+    /* A register that need not be kept matters only if it is saved, and not where its rule says. */
+    for (uint64_t bits = c->f->convention.volunteered & rules->expressions; bits != 0;
+         bits &= bits - 1) {
+        unsigned reg = dwki_first_register(bits);
+        if (dwki_state_find_place(state, c->machine, reg).kind == DWKI_IN_SLOT)
+            compare_register(c, state, rules, reg);
+    }
 }
 
 /* Compares the state that an instruction leaves with the rules of a place that it leads to. */
