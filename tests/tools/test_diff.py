@@ -114,6 +114,14 @@ class Sameness(Diff):
                 self.assertGreater(self.summary["totals"]["types"]["new"], 2)
                 self.assertEqual(self.diff(new, old), [])
 
+    def test_a_debug_map_and_its_dsym(self):
+        command = ("for u in main one/util two/util; do clang-22 --target=arm64-apple-macos12 -g -c $u.c -o $u.o;"
+                   "done; ld64.lld-22 -arch arm64 -platform_version macos 12 12 -dead_strip main.o */util.o -o prog")
+        edit = "main.c", "struct box box;", "struct box box; int spare = 1; int unused(void) { return spare; }"
+        mapped, linked = self.build("map", command, edit), self.build("dsym", f"{command}; dsymutil-22 prog", edit)
+        self.assertEqual(self.diff(mapped, linked), [])
+        self.assertEqual(self.summary["totals"]["functions"], {"old": 7, "new": 7, "loss": 0})
+
     def test_link_order_does_not_count(self):
         old = self.build_c("old", "gcc -g -O2")
         self.assertEqual(self.diff(old, self.build("new", "gcc -g -O2 two/util.c one/util.c main.c -o prog")), [])

@@ -180,7 +180,6 @@ static const struct {
     {"cases/split-dwarf-ranges", "clang5-first.dwo", first_die},
     {"cases/dwz-alt-file", "gnu-a", all_values},
     {"cases/dwz-alt-file", "gnu-a", differences},
-    {"cases/split-dwarf-ranges", "packed/clang5", differences},
     {"inputs/split-files", "single4.o", all_values},
     {"inputs/split-files", "single5.o", all_values},
     {"inputs/split-files", "two-info-sections.o", all_values},

@@ -41,7 +41,7 @@ const char *diff_encoding_name(uint32_t encoding);
 
 static inline double diff_share_percent(uint64_t share)
 {
-    return 100.0 * (double)share / DWK_DIFF_WHOLE_SCOPE;
+    return 100.0 * (double)share / (double)DWK_DIFF_WHOLE_SCOPE;
 }
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "query/types/types_internal.h"
 #include "query/variables/scope_coverage.h"
+#include "query/variables/statics.h"
 #include "sections/context/live.h"
 
 #include <dwarf/lowlevel/expr.h>
@@ -116,24 +117,25 @@ static const char *variable_name(dwki_inventory *build, const dwk_die *origin, u
     return is_made_up ? NULL : name;
 }
 
-/* Linkers leave a variable that they dropped at 0, or at a tombstone. */
-static bool is_kept(dwki_inventory *build, const dwk_attr *location, dwk_bytes expression)
+/* False if the linker dropped the variable. */
+static bool is_kept(dwki_inventory *build, const dwk_die *variable, dwk_bytes expression)
 {
-    dwk_encoding encoding = dwk_unit_get_info(location->unit)->encoding;
+    dwk_encoding encoding = dwk_unit_get_info(variable->unit)->encoding;
     dwk_expr_iter iter = dwk_expr_begin(expression, encoding);
     dwk_expr_op op;
     if (!dwki_inventory_check(build, dwk_expr_next(&iter, &op, &build->error)))
         return false;
     uint64_t address = op.operands[0];
     bool is_indexed = op.opcode == DWK_OP_addrx || op.opcode == DWK_OP_GNU_addr_index;
-    if (!is_indexed && op.opcode != DWK_OP_addr)
+    if ((!is_indexed && op.opcode != DWK_OP_addr) ||
+        dwki_context_layout(build->context)->is_unlinked)
         return true;
-    if (is_indexed && !dwki_inventory_check(build, dwk_unit_address(location->unit, address,
+    if (is_indexed && !dwki_inventory_check(build, dwk_unit_address(variable->unit, address,
                                                                     &address, &build->error)))
         return false;
-    bool is_placeholder = address == 0 || address >= dwki_address_mask(encoding.address_size) - 1;
-    return !(is_placeholder &&
-             dwki_is_dropped(dwki_unit_program(location->unit), address, encoding.address_size));
+    return dwki_inventory_check(build, dwki_static_address(&(dwk_program){0}, &(dwk_module){0},
+                                                           variable->unit, variable, &address,
+                                                           &build->error));
 }
 
 /* For a variable that is in no copy of a function. */
@@ -147,7 +149,7 @@ static bool is_always_located(dwki_inventory *build, const dwk_die *variable)
                               dwk_die_attr(variable, DWK_AT_location, &location, &build->error)))
         return false;
     return dwk_attr_block(&location, &expression, NULL) != DWK_OK ||
-           is_kept(build, &location, expression);
+           is_kept(build, variable, expression);
 }
 
 static void add_global(dwki_inventory *build, const dwk_die *die)
@@ -244,7 +246,7 @@ static void close_copy(die_reader *reader, const open_scope *copy)
             covered += (double)measures[i].covered;
             scope += (double)measures[i].scope;
         }
-        uint64_t share = (uint64_t)(DWK_DIFF_WHOLE_SCOPE * covered / scope + 0.5);
+        uint64_t share = (uint64_t)((double)DWK_DIFF_WHOLE_SCOPE * covered / scope + 0.5);
         dwki_item_at(reader->build, DWKI_ITEM_LOCAL, (uint32_t)local)->weighted_share +=
             (share == 0 && covered > 0 ? 1 : share) * copy->copy_size;
     }

@@ -87,20 +87,6 @@ static bool is_type_unit(const dwk_unit *unit)
     return type == DWK_UT_type || type == DWK_UT_split_type;
 }
 
-/* No skeleton leads to the type units of a `.dwo` or `.dwp` file. */
-static void add_split_file(dwki_inventory *build, const dwk_context *file)
-{
-    if (!is_first_visit(build, file))
-        return;
-    add_section_sizes(build, file);
-    const dwk_unit *unit;
-    dwk_unit_iter units = dwk_unit_begin(file);
-    for (dwk_status status; !dwki_inventory_failed(build) &&
-                            (status = dwk_unit_next(&units, &unit, &build->error)) != DWK_END;)
-        if (dwki_inventory_check(build, status) && is_type_unit(unit))
-            dwki_inventory_import(build, unit);
-}
-
 static const char *path_in_root(dwki_inventory *build, const dwk_die *root, uint32_t name)
 {
     dwk_attr attr;
@@ -130,6 +116,8 @@ static void add_unit(dwki_inventory *build, const dwk_unit *unit)
             dwk_unit_get_info(unit)->end_offset - child.offset;
 }
 
+static void read_file(dwki_inventory *build, const dwk_context *file, bool is_split_file);
+
 static void read_unit(dwki_inventory *build, const dwk_unit *unit)
 {
     const dwk_unit *full;
@@ -141,12 +129,12 @@ static void read_unit(dwki_inventory *build, const dwk_unit *unit)
     }
     if (!is_type_unit(unit))
         dwki_inventory_read_lines(build, unit);
-    if (full != unit)
-        add_split_file(build, dwk_unit_get_info(full)->context);
     clear_map(build, &build->unit_memo);
+    if (full != unit)
+        read_file(build, dwk_unit_get_info(full)->context, true);
 }
 
-static void read_file(dwki_inventory *build, const dwk_context *file)
+static void read_file(dwki_inventory *build, const dwk_context *file, bool is_split_file)
 {
     if (!is_first_visit(build, file))
         return;
@@ -156,9 +144,10 @@ static void read_file(dwki_inventory *build, const dwk_context *file)
     for (dwk_status status; !dwki_inventory_failed(build) &&
                             (status = dwk_unit_next(&units, &unit, &build->error)) != DWK_END;) {
         build->unit_had_problem = false;
-        /* A split unit is read through its skeleton, which has its addresses. */
+        /* A split unit is read through its skeleton, which has its addresses. None leads to a type
+         * unit. */
         if (dwki_inventory_check(build, status) &&
-            (!dwk_unit_get_info(unit)->is_split || is_type_unit(unit)))
+            (is_type_unit(unit) || !(is_split_file || dwk_unit_get_info(unit)->is_split)))
             read_unit(build, unit);
     }
 }
@@ -166,14 +155,14 @@ static void read_file(dwki_inventory *build, const dwk_context *file)
 static void read_files(dwki_inventory *build)
 {
     if (!dwki_context_is_moved(build->context))
-        read_file(build, build->context);
+        read_file(build, build->context, false);
     dwk_status status = DWK_OK;
     for (size_t i = 0; status != DWK_END && !dwki_inventory_failed(build); i++) {
         const dwk_context *object;
         build->unit_had_problem = false;
         status = dwk_context_mapped_object_by_index(build->context, i, &object, &build->error);
         if (dwki_inventory_check(build, status))
-            read_file(build, object);
+            read_file(build, object, false);
     }
     for (size_t i = 0; i < build->imported.count && !dwki_inventory_failed(build); i++) {
         build->unit_had_problem = false;

@@ -42,9 +42,8 @@ static size_t add_part(part_list *list, type_part part)
         part.key = dwki_hash_mix(part.key, (uint8_t)part.name[i]);
     part.key = dwki_hash_mix(part.key, size);
     part.state.is_present = true;
-    if (DWKI_PUSH(list->build->memory, &list->parts, NULL, part) != DWK_OK)
-        return 0;
-    return list->parts.count;
+    dwk_status status = DWKI_PUSH(list->build->memory, &list->parts, NULL, part);
+    return status == DWK_OK ? list->parts.count : 0;
 }
 
 static void add_members(part_list *list, const dwk_die *type, size_t holder, uint64_t base,
