@@ -8,7 +8,8 @@ from typing import Any, Iterator
 
 from support import BUILD, SOURCE, fixture, run, tool
 
-TOOLS = ("dwarf-addr2line", "dwarf-cfi", "dwarf-diff", "dwarf-dump", "dwarf-stack", "dwarf-verify")
+TOOLS = ("dwarf-addr2line", "dwarf-cfi", "dwarf-diff", "dwarf-dump", "dwarf-stack", "dwarf-symbolizer",
+         "dwarf-verify")
 LIBRARIES = ("lowlevel", "inspect", "object", "highlevel", "backtrace", "verify-code")
 
 # These run on the files of inputs/: for each tool, sound input, faulty input and no usable input.
@@ -48,6 +49,8 @@ COMMANDS = """
     dwarf-stack split.core split
     dwarf-stack sample.core split
     dwarf-stack absent sample
+    dwarf-symbolizer --obj=sample twice
+    dwarf-symbolizer --obj=absent 0
     dwarf-verify sample --format=text --show=all
     dwarf-verify faulty.o
     dwarf-verify faulty.o --code --disable=reference-invalid
@@ -67,6 +70,8 @@ JSON_COMMANDS = {
     "dwarf-addr2line": "dwarf-addr2line -e sample twice _start --format=json",
     "dwarf-cfi": "dwarf-cfi check --format=json --cc=clang-22 cut.s faulty.s",
     "dwarf-diff": "dwarf-diff --format=json old.o new.o",
+    "dwarf-dump statistics": "dwarf-dump --statistics sample",
+    "dwarf-stack": "dwarf-stack --format=json -v sample.core sample",
     "dwarf-verify": "dwarf-verify --format=json --code faulty.o",
     "dwarf-verify places": "dwarf-verify --format=json --code placed.o",
     "dwarf-verify checks": "dwarf-verify --format=json --list-checks",
@@ -130,7 +135,7 @@ def json_fields() -> dict[str, str]:
     facts = {}
     for name, command in JSON_COMMANDS.items():
         output = invoke(command).stdout
-        documents = [output] if name.endswith("sarif") else output.splitlines()
+        documents = [output] if name.endswith(("sarif", "statistics")) else output.splitlines()
         if not output:
             raise AssertionError(f"`{command}` printed no JSON")
         for document in documents:

@@ -20,7 +20,8 @@ CAPTURE_SOURCES = ["lowlevel/src/**/*.c", "common/src/**/*.c", "highlevel/src/qu
                    "highlevel/src/query/unwind/arch/*.c", "highlevel/src/backtrace/*.c",
                    "highlevel/src/backtrace/loader/*.c"]
 PRINT_SOURCES = ["highlevel/src/backtrace/print/*.c", "tests/inputs/runtime/no_decompressors.c",
-                 *(f"highlevel/src/sections/{part}/*.c" for part in ["context", "info", "line", "lists", "split"]),
+                 *(f"highlevel/src/sections/{part}/*.c" for part in
+                   ["context", "frames", "info", "line", "lists", "split"]),
                  *(f"highlevel/src/query/{part}/*.c" for part in ["address", "types"]),
                  "highlevel/src/sections/indexes/aranges.c", "highlevel/src/query/names/nesting.c"]
 INPUTS = SOURCE / "tests/inputs/runtime"
