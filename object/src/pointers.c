@@ -52,12 +52,12 @@ static dwk_status only_fatal(dwk_status status)
 
 static dwk_status read_unlinked(const dwk_object *object, dwk_error *error)
 {
-    const uint32_t data = DWK_OBJECT_SECTION_ALLOCATED | DWK_OBJECT_SECTION_RELOCATED;
+    const uint32_t wanted = DWK_OBJECT_SECTION_ALLOCATED | DWK_OBJECT_SECTION_RELOCATED;
     DWKI_TRY(dwki_load_symbols(object, error));
     for (size_t i = 0; i < object->sections.count; i++) {
         const dwki_object_section *section = &object->sections.items[i];
         const dwk_object_section *public = &section->public;
-        if ((public->flags & (data | DWK_OBJECT_SECTION_CODE)) != data)
+        if ((public->flags & wanted) != wanted)
             continue;
         unlinked_section in = {
             object, public,

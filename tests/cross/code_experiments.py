@@ -20,7 +20,7 @@ import sys
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Iterable, Iterator, Optional
+from typing import Iterable, Iterator, NamedTuple, Optional
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 from code_stepping import link_program, reassemble, trace, wrong_rows
@@ -28,14 +28,40 @@ from planted import elf_sections
 from support import SOURCE, run, tool
 
 TARGETS = ("x86_64", "aarch64", "riscv64")
+
+
+class NarrowTarget(NamedTuple):
+    """A 32-bit target: the triples of GCC, of clang and of the C library whose headers stand in for its own."""
+    gcc: str
+    clang: str
+    headers: str
+    flags: tuple[str, ...]
+
+    @property
+    def is_firmware(self) -> bool:
+        return "-none-" in self.gcc
+
+
+ARMHF = "arm-linux-gnueabihf"
+NARROW_TARGETS = {
+    "i386": NarrowTarget("x86_64-linux-gnu", "i686-linux-gnu", "i686-linux-gnu", ("-m32",)),
+    "riscv32": NarrowTarget("riscv64-linux-gnu", "riscv32-linux-gnu", "riscv64-linux-gnu",
+                            ("-march=rv32gc", "-mabi=ilp32d")),
+    "arm": NarrowTarget(ARMHF, ARMHF, ARMHF, ("-marm", "-mfpu=neon")),
+    "thumb": NarrowTarget(ARMHF, ARMHF, ARMHF, ("-mthumb", "-mfpu=neon")),
+    **{f"cortex-{core}": NarrowTarget("arm-none-eabi", "arm-none-eabi", ARMHF,
+                                      (f"-mcpu=cortex-{core}", "-mthumb", f"-mfloat-abi={floats}"))
+       for core, floats in (("m0", "soft"), ("m4", "hard"), ("m33", "hard"))}}
 INCLUDES = [f"-I{SOURCE / folder}" for folder in (
     "common/include", "lowlevel/include", "object/include", "highlevel/include", "lowlevel",
     "object/src", "highlevel/src", "tools")]
 DIRECTIVE = re.compile(r"\s*\.cfi_(def_cfa|def_cfa_offset|def_cfa_register|adjust_cfa_offset|offset)"
-                       r"\s+([^#/]*)")
-MOVES_STACK = re.compile(r"\s*(push|pop|leave|\w+\s+sp,|.*,\s*%rsp\b|.*\[sp.*(!|\],))")
+                       r"\s+([^#/@]*)")
+MOVES_STACK = re.compile(r"\s*(v?push|v?pop|leave|[\w.]+\s+sp[,!]|.*,\s*%[re]sp\b|.*\[sp.*(!|\],))")
 # A register that is neither the stack pointer nor the frame pointer.
-OTHER_REGISTER = {"x86_64": "3", "aarch64": "19", "riscv64": "9"}
+OTHER_REGISTER = {"x86_64": "3", "aarch64": "19", "riscv64": "9", "i386": "3", "riscv32": "9"}
+# ARM's compilers describe the scratch registers that they push, which no unwinder restores.
+ARM_SCRATCH = re.compile(r"\s*\.cfi_offset r?([0-3]|12),")
 
 
 @dataclass(frozen=True)
@@ -50,22 +76,41 @@ class Build:
 
     def driver(self, source: Optional[Path] = None) -> list[str]:
         cxx = source is not None and source.suffix == ".cc"
+        triple = f"{self.target}-linux-gnu"
+        gcc, clang, _, flags = NARROW_TARGETS.get(self.target, (triple, triple, triple, ()))
         if self.compiler == "gcc":
-            return [f"{self.target}-linux-gnu-{'g++' if cxx else 'gcc'}"]
-        return ["clang++-22" if cxx else "clang-22", f"--target={self.target}-linux-gnu"]
+            return [f"{gcc}-{'g++' if cxx else 'gcc'}", *flags]
+        return ["clang++-22" if cxx else "clang-22", f"--target={clang}", *flags]
+
+    def target_options(self, folder: Path) -> list[str]:
+        """ARM has CFI only with -g. The C library lacks one empty header for each ABI that it was not built for."""
+        narrow = NARROW_TARGETS.get(self.target)
+        if not narrow:
+            return ["-fPIC"]
+        (folder / "gnu").mkdir(exist_ok=True)
+        for abi in ("soft", "ilp32d"):
+            (folder / f"gnu/stubs-{abi}.h").touch()
+        return ["-fno-pic" if narrow.is_firmware else "-fPIC", "-g1", "-D__linux__",
+                "-isystem", f"/usr/{narrow.headers}/include", "-isystem", str(folder)]
 
     def compile(self, source: Path, folder: Path) -> Path:
         """The assembly text of a source file, which is kept for the next call."""
         output = folder / str(self) / "-".join(source.with_suffix(".s").parts[-3:])
         if not output.exists():
             output.parent.mkdir(parents=True, exist_ok=True)
-            run(*self.driver(source), self.level, *self.flags, "-fPIC", "-fasynchronous-unwind-tables", "-w",
-                "-D_GNU_SOURCE", *INCLUDES, "-idirafter", "/usr/include", "-S", source, "-o", output)
+            run(*self.driver(source), self.level, *self.target_options(folder), *self.flags,
+                "-fasynchronous-unwind-tables", "-w", "-D_GNU_SOURCE",
+                *INCLUDES, "-idirafter", "/usr/include", "-S", source, "-o", output)
         return output
 
-    def link(self, texts: Iterable[Path], output: Path) -> Path:
+    def link(self, texts: Iterable[Path], output: Path, *options: str) -> Path:
         linker = ["-fuse-ld=lld"] if self.compiler == "clang" else []
-        run(*self.driver(), *linker, *self.flags, "-shared", "-nostdlib", "-Wl,-z,muldefs", *texts,
+        kind = ["-shared"]
+        if self.target in NARROW_TARGETS and NARROW_TARGETS[self.target].is_firmware:
+            linker = ["--ld-path=arm-none-eabi-ld"] if linker else []
+            kind = ["-Wl,--unresolved-symbols=ignore-all"]
+        run(*self.driver(), *linker, *self.flags, *kind, *options,
+            "-nostdlib", "-Wl,-z,muldefs", *texts,
             "-o", output, timeout=900)
         return output
 
@@ -76,8 +121,9 @@ def builds(target: str) -> list[Build]:
 
 
 def library_sources() -> list[Path]:
+    """All but those that need Zydis, whose headers refuse some targets."""
     return sorted(path for layer in ("common", "lowlevel", "object", "highlevel")
-                  for path in (SOURCE / layer).rglob("*.c"))
+                  for path in (SOURCE / layer).rglob("*.c") if "<Zydis/" not in path.read_text())
 
 
 def code_warnings(path: Path) -> list[str]:
@@ -95,7 +141,7 @@ def checked_share(path: Path) -> float:
 
 def rows(path: Path) -> list[list[tuple[int, str]]]:
     """Each FDE's rows, without those that cover no code or repeat the one before."""
-    dump = run("llvm-dwarfdump-22", "--eh-frame", path, status=None).stdout
+    dump = run("llvm-dwarfdump-22", "--debug-frame", path, status=None).stdout
     tables = []
     for fde in dump.split(" FDE cie=")[1:]:
         end = int(re.findall(r"\.\.\.(\w+)", fde)[0], 16)
@@ -117,26 +163,42 @@ def mutate(line: str, target: str, chance: random.Random) -> str:
     if chance.random() < 0.5:
         return ""
     if name == "def_cfa_register" or (name == "def_cfa" and chance.random() < 0.3):
-        operands[0] = OTHER_REGISTER[target]
+        operands[0] = OTHER_REGISTER.get(target, "4")
     else:
         offset = int(operands[-1])
-        step = chance.choice((-16, -8, 8, 16))
+        step = chance.choice((-8, -4, 4, 8) if target in NARROW_TARGETS else (-16, -8, 8, 16))
         operands[-1] = str(offset + (abs(step) if offset >= 0 > offset + step else step))
     return f"\t.cfi_{name} {', '.join(operands)}"
+
+
+def is_never_written(lines: list[str], index: int) -> bool:
+    """Whether the directive saves a register that its function only pushes and pops, as for alignment."""
+    saved = re.match(r"\s*\.cfi_offset (?:(%\w+|lr)|r?(\d+)),", lines[index])
+    if not saved:
+        return False
+    name = saved[1] or {"11": "(fp|r11)", "14": "lr"}.get(saved[2], f"r{saved[2]}")
+    part = name[2:] if name.startswith("%") else None
+    uses = rf"%\w*{part[0]}[{part[1]}lh]|stos|movs[bwl]\b" if part else rf"\b{name}\b" + (r"|\bblx?\b" * (name == "lr"))
+    end = next(number for number in range(index, len(lines)) if ".cfi_endproc" in lines[number])
+    return not any(re.search(uses, line) for line in lines[index:end]
+                   if re.match(r"\s+(?!push|pop)[a-z]", line))
 
 
 def is_harmless(lines: list[str], index: int) -> bool:
     """Whether removing this directive leaves the rows right. That is known of one case: it only
     moves the CFA to the frame pointer, and the stack pointer stays where the rule before it says
-    until the next whole rule."""
-    if not re.match(r"\s*\.cfi_def_cfa(_register)?\s+(6|%rbp|w?29|8|s0)\b", lines[index]):
+    until the next whole rule or Thumb's epilogue; or it moves the CFA back just before the return."""
+    if re.match(r"\s*\.cfi_def_cfa_register 13\s+pop\s.*pc}", " ".join(
+            line for line in lines[index:index + 4] if re.match(r"\s+(\.cfi|[a-z])", line))):
+        return True
+    if not re.match(r"\s*\.cfi_def_cfa(_register)?\s+(6|%rbp|w?29|8|s0|5|%ebp|r?7|r?11)\b", lines[index]):
         return False
     start = max(number for number in range(index)
                 if re.search(r"\.cfi_(startproc|def_cfa)", lines[number]))
     for number in range(start + 1, len(lines)):
-        if number > index and re.search(r"\.cfi_(endproc|def_cfa\s)", lines[number]):
+        if number > index and re.search(r"\.cfi_(endproc|def_cfa\s)|mov\s+sp, r7", lines[number]):
             return True
-        described = number > index and re.search(r"\.cfi_def_cfa\s", lines[number + 1])
+        described = number > index and re.search(r"\.cfi_def_cfa\s", " ".join(lines[number + 1:number + 3]))
         if MOVES_STACK.match(lines[number]) and not described:
             return False
     return False
@@ -156,7 +218,8 @@ class Score:
 def mutation_score(target: str, sources: list[Path], count: int, seed: int, folder: Path) -> Score:
     """Tries `count` mutants, spread evenly over the target's builds and at random within each."""
     chance, score = random.Random(f"{seed} {target}"), Score()
-    originals: dict[Path, list[list[tuple[int, str]]]] = {}
+    is_arm = target not in OTHER_REGISTER
+    originals: dict[Path, tuple[list[list[tuple[int, str]]], set[str]]] = {}
     for index, build in enumerate(builds(target)):
         texts = {path: path.read_text().splitlines()
                  for path in (build.compile(source, folder) for source in sources)}
@@ -167,17 +230,20 @@ def mutation_score(target: str, sources: list[Path], count: int, seed: int, fold
             lines = list(texts[path])
             if path not in originals:
                 original = build.link([path], folder / "original.so")
-                if code_warnings(original):
-                    raise AssertionError(f"{path} draws warnings as it is")
-                originals[path] = rows(original)
+                originals[path] = rows(original), set(code_warnings(original))
+            table, known = originals[path]
             lines[number] = mutate(lines[number], target, chance)
             (folder / "mutant.s").write_text("\n".join(lines) + "\n")
             mutant = build.link([folder / "mutant.s"], folder / "mutant.so")
-            if rows(mutant) == originals[path]:
+            if rows(mutant) == table:
                 continue
-            if code_warnings(mutant):
+            if set(code_warnings(mutant)) - known:
                 score.found += 1
             elif not lines[number] and is_harmless(texts[path], number):
+                score.harmless += 1
+            elif is_arm and ARM_SCRATCH.match(texts[path][number]):
+                score.harmless += 1
+            elif not lines[number] and (is_arm or "%" in texts[path][number]) and is_never_written(texts[path], number):
                 score.harmless += 1
             else:
                 score.missed.append(f"{path}:{number + 1}: {texts[path][number].strip()} -> "
@@ -314,7 +380,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("experiment", choices=("quiet", "mutate", "expressions", "infer"))
-    parser.add_argument("--target", choices=TARGETS, action="append")
+    parser.add_argument("--target", choices=[*TARGETS, *NARROW_TARGETS], action="append")
     parser.add_argument("--mutants", type=int, default=400, help="for each target, or each file with expressions")
     parser.add_argument("--files", type=int, help="use this many sources, chosen at random")
     parser.add_argument("--seed", type=int, default=1)

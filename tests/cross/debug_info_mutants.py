@@ -15,12 +15,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
+from code_experiments import NARROW_TARGETS, Build  # noqa: E402
 from planted import elf_sections  # noqa: E402
 from support import SOURCE, driver, run, tool  # noqa: E402
 
 SOURCES = ["lowlevel/src/lsda.c", "lowlevel/src/frame.c", "lowlevel/src/pointer.c", "lowlevel/src/eval/soft_float.c",
            "tests/inputs/cfi-source/cleanups.cc"]
 REGISTERS = {"x86_64": [*range(7), *range(8, 16)], "aarch64": list(range(29)), "riscv64": list(range(5, 32))}
+NARROW_REGISTERS = {**{name: list(range(13)) for name in NARROW_TARGETS},
+                    "i386": [0, 1, 2, 3, 5, 6, 7], "riscv32": REGISTERS["riscv64"]}
 KINDS = ["line", "range", "location", "unwind", "lsda", "site", "callee", "register", "slot"]
 
 
@@ -44,6 +47,14 @@ def build(folder: Path, arch: str, compiler: str, level: str) -> Path:
     return program
 
 
+def build_narrow(folder: Path, arch: str, compiler: str, level: str) -> Path:
+    made = Build(compiler, arch, level, ("-gdwarf-4", "-g2", *(["-mno-relax"] * (arch == "riscv32"))))
+    program = folder / f"{arch}-{compiler}{level}"
+    if not program.exists():
+        made.link([made.compile(SOURCE / source, folder) for source in SOURCES[:-1]], program, "-Wl,-Bsymbolic")
+    return program
+
+
 def complaints(program: Path) -> set[tuple[str, int]]:
     report = run(tool("dwarf-verify"), "--code", "--jobs=1", "--format=json", program, status=None).stdout
     return {(found["check"], found["offset"]) for found in map(json.loads, report.splitlines())
@@ -52,8 +63,10 @@ def complaints(program: Path) -> set[tuple[str, int]]:
 
 class Mutator:
     def __init__(self, program: Path, arch: str) -> None:
-        self.image, self.arch, self.chance = program.read_bytes(), arch, random.Random(1)
-        listing = run(f"{arch}-linux-gnu-objdump", "-d", "-j", ".text", "--no-show-raw-insn", program).stdout
+        self.image, self.chance = program.read_bytes(), random.Random(1)
+        self.registers = {**REGISTERS, **NARROW_REGISTERS}[arch]
+        triple = NARROW_TARGETS[arch].gcc if arch in NARROW_TARGETS else f"{arch}-linux-gnu"
+        listing = run(f"{triple}-objdump", "-d", "-j", ".text", "--no-show-raw-insn", program).stdout
         self.starts = sorted(int(address, 16) for address in re.findall(r"^ +(\w+):\t", listing, re.M))
         sections = elf_sections(program)
         self.fields: dict[str, list[Field]] = defaultdict(list)
@@ -73,8 +86,8 @@ class Mutator:
         fields = self.fields[kind]
         position, size, value = fields[index]
         if kind == "register":
-            others = [number for number in REGISTERS[self.arch] if number != value]
-            return [(position, 1, self.chance.choice(others) - value)] if value in REGISTERS[self.arch] else []
+            others = [number for number in self.registers if number != value]
+            return [(position, 1, self.chance.choice(others) - value)] if value in self.registers else []
         if kind == "slot":
             moved = value + self.chance.choice([-1, 1]) * 8 * self.chance.randint(1, 8)
             encoded = sum((moved >> 7 * i & 0x7f | (0x80 if i + 1 < size else 0)) << 8 * i for i in range(size))
@@ -117,14 +130,16 @@ def main() -> int:
     parser.add_argument("folder", metavar="FOLDER", type=Path)
     parser.add_argument("--count", type=int, default=25, help="mutants of each kind for each program (default 25)")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
+    parser.add_argument("--targets", nargs="+", choices=[*REGISTERS, *NARROW_TARGETS], default=list(REGISTERS))
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
-    columns = list(itertools.product(REGISTERS, ("-O0", "-O2")))
+    columns = list(itertools.product(options.targets, ("-O0", "-O2")))
     tried: Counter[tuple[str, str, str]] = Counter()
     found: Counter[tuple[str, str, str]] = Counter()
     noisy = False
     for (arch, level), compiler in itertools.product(columns, ("gcc", "clang")):
-        program, mutant = build(options.folder, arch, compiler, level), options.folder / "mutant"
+        builder = build_narrow if arch in NARROW_TARGETS else build
+        program, mutant = builder(options.folder, arch, compiler, level), options.folder / "mutant"
         known, mutator = complaints(program), Mutator(program, arch)
         if known:
             noisy = True

@@ -61,11 +61,11 @@ def assemble(source: str, link: bool = False, flags: Sequence[str] = (), prefix:
 
 
 def elf_sections(path: Path) -> dict[str, tuple[int, int]]:
-    """The file offset and size of each section of a 64-bit little-endian ELF file."""
+    """The file offset and size of each section of a little-endian ELF file."""
     image = path.read_bytes()
-    (table,) = struct.unpack_from("<Q", image, 0x28)
-    count, names_index = struct.unpack_from("<HH", image, 0x3C)
-    headers = [struct.unpack_from("<I20xQQ", image, table + 64 * i) for i in range(count)]
+    file_header, header = ("<32xI10xHHH", "<I12xII") if image[4] == 1 else ("<40xQ10xHHH", "<I20xQQ")
+    table, stride, count, names_index = struct.unpack_from(file_header, image)
+    headers = [struct.unpack_from(header, image, table + stride * i) for i in range(count)]
     names = headers[names_index][1]
     return {image[names + name:image.index(0, names + name)].decode(): (offset, size)
             for name, offset, size in headers}

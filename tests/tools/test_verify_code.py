@@ -211,10 +211,10 @@ class Code(unittest.TestCase):
 
     def test_another_target_is_said_to_be_unchecked(self):
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "x86.o"
-            run("as", "--32", "-o", path, input=function("ret"))
+            path = Path(folder) / "s390x.o"
+            run("s390x-linux-gnu-as", "-o", path, input=function("br %r14"))
             result = run(tool("dwarf-verify"), "--code", path)
-        self.assertRegex(result.stdout + result.stderr, "no instructions were checked|checked only for")
+        self.assertRegex(result.stdout + result.stderr, "no instructions were checked|read only for")
 
     def test_mutants_are_found(self):
         inputs = SOURCE / "tests/inputs/code-check"

@@ -88,6 +88,32 @@ START_TEST(nothing_checked_is_no_success)
 }
 END_TEST
 
+/* push {r4, lr}; pop {r4, pc}, whose FDE has lr in the wrong slot. */
+static dwk_verify_code_summary check_thumb(uint64_t address)
+{
+    static const uint8_t thumb[] = {0x10, 0xb5, 0x10, 0xbd};
+    /* clang-format off */
+    static const uint8_t frame[] = {
+        16, 0, 0, 0,  0, 0, 0, 0,  1, 'z', 'R', 0,  2, 0x7c, 14, 1, 3,  0x0c, 13, 0,
+        20, 0, 0, 0,  24, 0, 0, 0,  0, 0x70, 0, 0,  4, 0, 0, 0,  0,  0x41, 0x0e, 8, 0x84, 2, 0x8e, 3,
+        0, 0, 0, 0};
+    /* clang-format on */
+    dwk_jit_code jit = {DWK_ARCH_ARM, {thumb, sizeof thumb}, address, {frame, sizeof frame}, 0,
+                        {0}};
+    dwk_verify_code_summary summary;
+    assert_ok(dwk_verify_jit_code(&jit, NULL, &summary, NULL));
+    return summary;
+}
+
+START_TEST(an_odd_address_is_thumbs)
+{
+    dwk_verify_code_summary summary = check_thumb(CODE_ADDRESS + 1);
+    ck_assert_uint_eq(summary.checked, 2);
+    ck_assert_uint_eq(summary.warnings, 1);
+    ck_assert_uint_lt(check_thumb(CODE_ADDRESS).checked, 2);
+}
+END_TEST
+
 int main(void)
 {
     TCase *tests = tcase_create("jit_code");
@@ -95,5 +121,6 @@ int main(void)
     tcase_add_test(tests, a_wrong_rule_is_found_at_its_instruction);
     tcase_add_test(tests, records_that_cannot_be_read_are_errors);
     tcase_add_test(tests, nothing_checked_is_no_success);
+    tcase_add_test(tests, an_odd_address_is_thumbs);
     return run_tests(tests);
 }

@@ -20,8 +20,9 @@ static dwk_status read_callee(dwki_code_function *f, dwki_step *step, dwk_error 
     for (size_t i = 0; i < MAX_CALLEE_INSTRUCTIONS && insn.flow <= DWKI_PADDING; i++) {
         dwk_bytes code;
         DWKI_TRY(dwki_program_code(f->program, (dwk_range){address, UINT64_MAX}, &code, error));
-        insn = (dwki_instruction){.address = address};
-        machine->decode(code, &mode, &insn);
+        dwki_program_decode(f->program, code, address, &mode, &insn);
+        if (insn.condition)
+            return DWK_NOT_FOUND;
         DWKI_TRY(DWKI_PUSH(f->memory, &f->callee_code, error, insn));
         written |= dwki_written_registers(&insn);
         address += insn.size;
@@ -37,6 +38,7 @@ static dwk_status read_callee(dwki_code_function *f, dwki_step *step, dwk_error 
     if (!returns && !passes_on)
         return DWK_NOT_FOUND;
     step->callee.kind = returns ? DWKI_SHORT_CALLEE : DWKI_SHORT_PREFIX;
+    step->callee.popped = insn.popped;
     step->callee.first = (uint32_t)first;
     step->callee.count = (uint8_t)(f->callee_code.count - first);
     return DWK_OK;
@@ -68,7 +70,7 @@ bool dwki_function_assume_pops(dwki_code_function *f)
     unsigned stack_pointer = f->convention.machine->stack_pointer;
     bool found = false;
     for (dwki_step *call = f->steps.items; call < f->steps.items + f->steps.count; call++) {
-        if (call->insn.flow != DWKI_CALL)
+        if (call->insn.flow != DWKI_CALL || call->callee.kind == DWKI_SHORT_CALLEE)
             continue;
         for (const dwki_step *step = call; step - call < CALL_TO_REFILL && step->continues;) {
             step++;
@@ -81,6 +83,18 @@ bool dwki_function_assume_pops(dwki_code_function *f)
                 (dwki_written_registers(&step->insn) & dwki_register_bit(stack_pointer)))
                 break;
         }
+    }
+    return found;
+}
+
+bool dwki_function_allow_any_pops(dwki_code_function *f)
+{
+    const dwki_machine *machine = f->convention.machine;
+    bool found = false;
+    for (dwki_step *call = f->steps.items; call < f->steps.items + f->steps.count; call++) {
+        call->callee.may_pop_any = machine->has_callees_that_pop && call->insn.flow == DWKI_CALL &&
+                                   f->rules.items[call->rules].cfa.base != machine->stack_pointer;
+        found |= call->callee.may_pop_any;
     }
     return found;
 }
@@ -107,7 +121,7 @@ static void run_callee(const dwki_code_function *f, const dwki_step *step, dwki_
                            step->insn.address + ((uint64_t)(i + 1) << 19));
         written |= dwki_written_registers(insn);
     }
-    move_stack(state, machine, pushed);
+    move_stack(state, machine, pushed + step->callee.popped);
     for (written &= f->convention.preserved; written != 0; written &= written - 1) {
         dwki_value *value = &state->registers[dwki_first_register(written)];
         if (value->kind == DWKI_OTHER || value->kind == DWKI_CONSTANT)
@@ -132,7 +146,7 @@ void dwki_function_forget_callees_writes(const dwki_code_function *f, const dwki
                                 ~f->program->callee_saved);
 }
 
-void dwki_step_execute(const dwki_code_function *f, const dwki_step *step, dwki_state *state)
+static void execute(const dwki_code_function *f, const dwki_step *step, dwki_state *state)
 {
     const dwki_machine *machine = f->convention.machine;
     dwki_state_execute(state, &f->convention, &step->insn, step->insn.address);
@@ -152,5 +166,24 @@ void dwki_step_execute(const dwki_code_function *f, const dwki_step *step, dwki_
         }
         dwki_state_call(state, &f->convention);
         move_stack(state, machine, step->callee.popped);
+        if (step->callee.may_pop_any)
+            forget_registers(state, dwki_register_bit(machine->stack_pointer));
     }
+}
+
+static DWKI_NOINLINE void execute_or_skip(const dwki_code_function *f, const dwki_step *step,
+                                          dwki_state *state)
+{
+    dwki_state executed;
+    dwki_state_copy(&executed, state, f->convention.machine);
+    execute(f, step, &executed);
+    dwki_state_merge(state, &executed, f->convention.machine, step->insn.address + 1);
+}
+
+void dwki_step_execute(const dwki_code_function *f, const dwki_step *step, dwki_state *state)
+{
+    if (!step->insn.condition || step->insn.flow == DWKI_BRANCH)
+        execute(f, step, state);
+    else if (!step->is_on_way_out)
+        execute_or_skip(f, step, state);
 }

@@ -206,9 +206,7 @@ dwki_code_formula dwki_formula_of_expression(dwki_formula_source *source, dwk_by
     reduction r = {.source = source};
     if (of_register)
         push(&r, (linear_sum){.scales = {1}, .registers = {DWKI_THE_CFA}, .count = 1});
-    dwk_expr_iter iter =
-        dwk_expr_begin(expression, (dwk_encoding){.address_size = source->params->address_size,
-                                                  .big_endian = source->params->big_endian});
+    dwk_expr_iter iter = dwk_expr_begin(expression, source->encoding);
     dwk_expr_op op;
     dwk_status status;
     while ((status = dwk_expr_next(&iter, &op, NULL)) == DWK_OK)

@@ -40,7 +40,7 @@ static inline bool dwki_formula_is_plain(dwki_code_formula formula)
 /* An expression to be put in that form. */
 typedef struct dwki_formula_source {
     const dwki_machine *machine;
-    const dwk_cfi_params *params;
+    dwk_encoding encoding;
     uint64_t pc;
     bool reads_pc; /* set if the result holds only at `pc`, as in a PLT */
 } dwki_formula_source;

@@ -13,17 +13,20 @@ const char *dwki_obstacle_text(dwki_obstacle obstacle)
         [DWKI_TOO_LARGE] = "it is too large to follow",
         [DWKI_CALLS_ITS_BODY] = "it calls into its own body",
         [DWKI_NO_ROWS] = "it has no FDE",
+        [DWKI_ROWS_AT_CALLS_ONLY] = "it has no FDE, and its other table holds only at calls",
         [DWKI_BAD_ROWS] = "its rows cannot be read",
         [DWKI_SIGNAL_FRAME] = "it is a signal frame",
         [DWKI_OUTERMOST_FRAME] = "its return address is undefined",
         [DWKI_SWITCHES_STACKS] = "it switches stacks",
         [DWKI_UNKNOWN_INSTRUCTION] = "an instruction is not understood",
+        [DWKI_UNKNOWN_MODE] = "no symbol says which instruction set it is in",
         [DWKI_UNKNOWN_RULE] = "the CFA rule is not understood",
         [DWKI_UNREACHED] = "no branch is seen to lead there",
         [DWKI_STACK_LOST] = "the code does not show where the CFA is",
         [DWKI_RETURN_ADDRESS_LOST] = "the code does not show where the return address is",
         [DWKI_REGISTER_LOST] = "the code does not show where a saved register is",
         [DWKI_UNBALANCED] = "it leaves with the stack pointer moved",
+        [DWKI_TWO_FRAMES] = "its frame there depends on a condition",
         [DWKI_UNKNOWN_CASES] = "it is not clear where its indirect jumps lead",
         [DWKI_COLD_PART] = "it is part of another function, whose frame it starts in",
     };
@@ -65,20 +68,23 @@ static void keep_rules(dwki_code_function *f)
 
 dwk_status dwki_function_read_rules(dwki_code_function *f, dwk_error *error)
 {
-    const dwk_frame_record *record = f->extent->record;
-    if (!f->obstacle && (!record || !record->cie->initial_row))
-        f->obstacle = record ? DWKI_BAD_ROWS : DWKI_NO_ROWS;
-    else if (!f->obstacle && (record->cie->flags & DWK_CIE_SIGNAL_FRAME))
+    const dwk_unwind_entry *entry = f->extent->entry;
+    const dwk_unwind_entry *other = f->extent->call_entry;
+    if (!f->obstacle && !entry)
+        f->obstacle = other && !(other->flags & DWK_ENTRY_CANNOT_UNWIND) ? DWKI_ROWS_AT_CALLS_ONLY
+                                                                         : DWKI_NO_ROWS;
+    else if (!f->obstacle && !entry->record.cie->initial_row)
+        f->obstacle = DWKI_BAD_ROWS;
+    else if (!f->obstacle && (entry->flags & DWK_ENTRY_SIGNAL_FRAME))
         f->obstacle = DWKI_SIGNAL_FRAME;
     if (f->obstacle)
         return DWK_OK;
 
-    dwk_cfi_rows rows;
+    dwk_unwind_rows rows;
     const dwk_cfi_row *row;
     dwki_step *step = f->steps.items, *end = step + f->steps.count;
-    dwk_status status = dwk_cfi_rows_begin(&rows, record->cie, &record->fde, f->storage,
-                                           DWKI_CODE_RULE_LIMIT, NULL);
-    while (status == DWK_OK && step < end && dwk_cfi_rows_next(&rows, &row, NULL) == DWK_OK) {
+    dwk_status status = dwk_unwind_rows_begin(&rows, entry, f->storage, DWKI_CODE_RULE_LIMIT, NULL);
+    while (status == DWK_OK && step < end && dwk_unwind_rows_next(&rows, &row, NULL) == DWK_OK) {
         for (bool is_due = true; step < end && step->insn.address < row->range.end; step++) {
             if (f->rules.count == DWKI_FUNCTION_BLOCK_LIMIT) {
                 f->obstacle = DWKI_TOO_LARGE;
@@ -87,7 +93,7 @@ dwk_status dwki_function_read_rules(dwki_code_function *f, dwk_error *error)
             if (is_due) {
                 DWKI_TRY(DWKI_RESERVE(f->memory, &f->rules, 1, error));
                 is_due = dwki_rules_from_row(&f->rules.items[f->rules.count], f->convention.machine,
-                                             record->cie, row, step->insn.address);
+                                             entry, row, step->insn.address);
                 keep_rules(f);
             }
             step->rules = (uint32_t)f->rules.count - 1;
@@ -122,7 +128,8 @@ static void link_target(dwki_code_function *f, dwki_step *step)
 {
     const dwki_instruction *insn = &step->insn;
     if (!insn->has_target) {
-        f->has_hidden_entries |= insn->flow == DWKI_JUMP;
+        f->has_hidden_entries |=
+            insn->flow == DWKI_JUMP || (insn->flow == DWKI_BRANCH && insn->is_indirect);
         return;
     }
     if (insn->target < f->range.begin || insn->target >= f->range.end) {
@@ -155,7 +162,8 @@ static void link_steps(dwki_code_function *f)
         dwki_flow flow = step->insn.flow;
         link_target(f, step);
         step->continues = flow <= DWKI_BRANCH && dwki_step_has_neighbour(f, step);
-        bool is_ordinary_call = flow == DWKI_CALL && step->callee.kind != DWKI_SHORT_CALLEE;
+        bool is_ordinary_call =
+            flow == DWKI_CALL && !step->insn.condition && step->callee.kind != DWKI_SHORT_CALLEE;
         if (is_ordinary_call || (flow == DWKI_PADDING && i == 0)) {
             step->continues &= following && following->rules == step->rules;
             f->has_hidden_entries |= following && !step->continues;
@@ -177,7 +185,7 @@ dwk_status dwki_function_link(dwki_code_function *f, dwk_error *error)
     /* Landing pads, and the cold part of a function, are entered from elsewhere. */
     f->has_hidden_entries =
         f->rules.count > 0 &&
-        (!f->extent->record->fde.lsda.null ||
+        (f->extent->has_landing_pads ||
          !dwki_same_formula(f->rules.items[0].cfa, dwki_entry_cfa(f->convention.machine)));
     link_steps(f);
 
@@ -200,4 +208,25 @@ dwk_status dwki_function_link(dwki_code_function *f, dwk_error *error)
         block->reached = block->pending = block->is_guessed = false;
     }
     return DWK_OK;
+}
+
+/* A jump to itself has no target, like a long one that awaits the linker. */
+static bool is_endless_loop(const dwki_code_function *f, const dwki_instruction *insn)
+{
+    return insn->flow == DWKI_JUMP && !insn->has_target && !insn->is_indirect &&
+           (insn->size == 2 || !f->program->has_unlinked_addends);
+}
+
+bool dwki_function_may_save_nothing(const dwki_code_function *f)
+{
+    if (!f->convention.machine->saves_only_to_return)
+        return false;
+    for (const dwki_step *step = f->steps.items; step < f->steps.items + f->steps.count; step++) {
+        const dwki_instruction *insn = &step->insn;
+        bool stays = step->target != DWKI_NO_INDEX || is_endless_loop(f, insn) ||
+                     insn->names_data; /* a jump table */
+        if (insn->flow >= DWKI_RETURN_OR_NEXT && insn->flow <= DWKI_RETURN && !stays)
+            return false;
+    }
+    return true;
 }

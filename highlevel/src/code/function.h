@@ -25,6 +25,7 @@ typedef struct dwki_callee {
     uint32_t first; /* of the function's `callee_code` */
     uint8_t count;
     uint8_t kind;
+    bool may_pop_any;
     int32_t popped; /* bytes of arguments that it takes off the stack */
 } dwki_callee;
 
@@ -36,6 +37,10 @@ typedef struct dwki_step {
     uint32_t target; /* the step that it jumps or branches to, or DWKI_NO_INDEX */
     uint32_t block;  /* the block that it starts, or DWKI_NO_INDEX */
     bool continues;  /* control goes on to the next step */
+    /* It is part of an epilogue that runs on a condition. Only the path on which that fails is
+     * followed. Past the start of such an epilogue, no one row is right for both. */
+    bool is_on_way_out;
+    bool has_two_frames;
 } dwki_step;
 
 typedef struct dwki_block {
@@ -52,17 +57,20 @@ typedef enum dwki_obstacle {
     DWKI_TOO_LARGE,
     DWKI_CALLS_ITS_BODY,
     DWKI_NO_ROWS,
+    DWKI_ROWS_AT_CALLS_ONLY,
     DWKI_BAD_ROWS,
     DWKI_SIGNAL_FRAME,
     DWKI_OUTERMOST_FRAME,
     DWKI_SWITCHES_STACKS,
     DWKI_UNKNOWN_INSTRUCTION,
+    DWKI_UNKNOWN_MODE,
     DWKI_UNKNOWN_RULE,
     DWKI_UNREACHED,
     DWKI_STACK_LOST,
     DWKI_RETURN_ADDRESS_LOST,
     DWKI_REGISTER_LOST,
     DWKI_UNBALANCED,
+    DWKI_TWO_FRAMES,
     DWKI_UNKNOWN_CASES,
     DWKI_COLD_PART,
 } dwki_obstacle;
@@ -112,6 +120,9 @@ dwk_status dwki_function_read_rules(dwki_code_function *f, dwk_error *error);
 /* Links the steps, and divides them into blocks. */
 dwk_status dwki_function_link(dwki_code_function *f, dwk_error *error);
 
+/* Whether it never leaves, on a machine where it then need keep no register. Link it first. */
+bool dwki_function_may_save_nothing(const dwki_code_function *f);
+
 /* Looks into callees, which are otherwise taken to be ordinary. Sets `*found` if one is short
  * enough to follow, or may be a helper. Link the function again afterwards. */
 dwk_status dwki_function_read_callees(dwki_code_function *f, bool *found, dwk_error *error);
@@ -119,6 +130,10 @@ dwk_status dwki_function_read_callees(dwki_code_function *f, bool *found, dwk_er
 /* For a function whose stack does not add up: takes each call after which it moves the stack
  * pointer down, with no new row, to have popped as much. False if there is none. */
 bool dwki_function_assume_pops(dwki_code_function *f);
+
+/* If it still does not: loses the stack pointer at each call where no row has to say what is
+ * popped, as the CFA counts from a frame pointer. False if there is none. */
+bool dwki_function_allow_any_pops(dwki_code_function *f);
 
 /* Applies a step, and if it is a call, all that the callee does. */
 void dwki_step_execute(const dwki_code_function *f, const dwki_step *step, dwki_state *state);

@@ -5,6 +5,7 @@
 #ifndef DWKI_CODE_MACHINE_H
 #define DWKI_CODE_MACHINE_H
 
+#include <dwarf/highlevel/context.h>
 #include <dwarf/lowlevel/arch.h>
 #include <dwki/fail.h>
 
@@ -53,8 +54,9 @@ typedef enum dwki_flow {
     DWKI_NEXT,
     DWKI_PADDING, /* does nothing, and may only be there for alignment */
     DWKI_CALL,
-    DWKI_HELPER_CALL, /* follows no calling convention, so it may do anything to the frame */
-    DWKI_BRANCH,      /* to the target or to the next instruction */
+    DWKI_HELPER_CALL,    /* follows no calling convention, so it may do anything to the frame */
+    DWKI_RETURN_OR_NEXT, /* its effects happen only if it returns */
+    DWKI_BRANCH,         /* to the target or to the next instruction */
     DWKI_JUMP,
     DWKI_RETURN,
     DWKI_TRAP,
@@ -70,6 +72,8 @@ typedef struct dwki_instruction {
     /* Bit N is set if assembly may have a label N bytes into it: after a prefix that is written as
      * an instruction, or between two that are decoded as one. */
     uint16_t seams;
+    uint16_t popped;   /* of a return: the bytes of arguments that it takes off the stack */
+    uint8_t condition; /* 0 if it always runs. Otherwise the same for those that test the same */
     uint8_t effect_count;
     uint8_t size;
     uint8_t flow;
@@ -86,15 +90,25 @@ typedef struct dwki_machine {
     uint8_t frame_pointer;
     uint8_t return_address; /* the link register, or on x86 the column that stands for it */
     uint8_t red_zone;       /* how far below the stack pointer memory is safe from signals */
-    /* The largest steps down and up that one instruction moves the stack pointer by, if clang
-     * follows such a step with another and describes only their sum. */
+    /* The least steps down and up that a compiler may follow with another, for want of a longer
+     * one, and describe only their sum. Or 0. */
     int16_t split_steps[2];
     uint8_t first_float;
-    const uint8_t *float_columns;  /* the DWARF numbers of the registers from `first_float` on */
-    uint64_t saved_on_request;     /* callee-saved only in a function that has rules for them */
-    uint32_t pc_column;            /* as an expression names it, or 0 */
+    const uint8_t *float_columns; /* the DWARF numbers of the registers from `first_float` on */
+    uint16_t first_pair_column;   /* if not 0, those from here on are each two of the same */
+    uint32_t hard_float_flags; /* if not 0, a callee saves them only if the file has one of these */
+    uint64_t saved_on_request; /* callee-saved only in a function that has rules for them */
+    uint32_t pc_column;        /* as an expression names it, or 0 */
     uint32_t vector_length_column; /* likewise */
     const char *register_prefix;   /* in a `.cfi_` directive, or NULL */
+
+    bool is_little_endian_only;
+    bool has_addends_in_code;   /* so an unlinked branch may seem to lead anywhere */
+    bool has_callees_that_pop;  /* their arguments, as a matter of course */
+    bool keeps_rules_of_popped; /* clang does, though no red zone guards their slots */
+    bool has_literal_pools;     /* which only mapping symbols tell from code for certain */
+    bool jumps_far_by_calls;    /* inside a function, where no jump reaches */
+    bool saves_only_to_return;  /* GCC saves no registers in a function that never does */
 
     /* A mode is whatever decides between two meanings of the same bytes. It is 0 unless these two,
      * which may be NULL, say otherwise: for a file, from its section of build attributes, and from
@@ -103,15 +117,20 @@ typedef struct dwki_machine {
     uint32_t (*mode_of_attributes)(dwk_bytes attributes);
     uint32_t (*mode_of_symbol)(const char *name, uint32_t file_mode);
 
+    /* Where no mapping symbol says, the mode of a function at an even address and at an odd one. A
+     * machine that has these can decode nothing in mode 0. */
+    uint32_t modes_by_address[2];
+
     /* Fills in a zeroed instruction whose address is set. `code` is not empty. A change to `*mode`
      * holds for the next instruction. */
     void (*decode)(dwk_bytes code, uint32_t *mode, dwki_instruction *insn);
 } dwki_machine;
 
-extern const dwki_machine dwki_x86_64, dwki_aarch64, dwki_riscv64;
+extern const dwki_machine dwki_x86_64, dwki_i386, dwki_aarch64, dwki_arm, dwki_riscv64,
+    dwki_riscv32;
 
 /* NULL if the target has no decoder. */
-const dwki_machine *dwki_machine_for(dwk_arch arch, unsigned address_size);
+const dwki_machine *dwki_machine_for(const dwk_target *target);
 
 static inline uint64_t dwki_register_bit(unsigned reg)
 {

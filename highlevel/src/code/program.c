@@ -1,13 +1,15 @@
 #include "code/program.h"
+#include "code/decoder.h"
 
+#include <dwarf/highlevel/exceptions.h>
 #include <dwarf/highlevel/open.h>
 
 #include <string.h>
 
-static int compare_fdes(const void *left, const void *right)
+static int compare_entries(const void *left, const void *right)
 {
-    return dwki_compare_u64(((const dwk_frame_record *)left)->fde.range.begin,
-                            ((const dwk_frame_record *)right)->fde.range.begin);
+    return dwki_compare_u64(((const dwk_unwind_entry *)left)->range.begin,
+                            ((const dwk_unwind_entry *)right)->range.begin);
 }
 
 static int compare_symbols(const void *left, const void *right)
@@ -40,20 +42,24 @@ bool dwki_is_outlined(const dwk_symbol *symbol)
     return strncmp(symbol->name, prefix, sizeof prefix - 1) == 0;
 }
 
-static dwk_status collect_fdes(dwki_code_program *program, dwk_section_id id, dwk_error *error)
+static dwk_status collect_entries(dwki_code_program *program, dwk_error *error)
 {
-    const dwk_context *context = program->context;
-    dwk_frames_iter iter = dwk_frames_begin(context, id);
-    dwk_frame_record record;
+    dwk_unwind_entry_iter iter = dwk_unwind_entries_begin(program->context);
+    dwk_unwind_entry entry;
     dwk_error failure;
     dwk_status status;
-    while ((status = dwk_frames_next(&iter, &record, &failure)) != DWK_END) {
+    while ((status = dwk_unwind_entry_next(&iter, &entry, &failure)) != DWK_END) {
         if (status == DWK_E_NO_MEMORY)
             return dwki_fail_again(error, &failure);
-        if (status == DWK_OK && dwk_frames_is_live(context, &record))
-            DWKI_TRY(DWKI_PUSH(program->memory, &program->fdes, error, record));
+        if (status == DWK_OK && (entry.flags & DWK_ENTRY_AT_CALLS_ONLY))
+            DWKI_TRY(DWKI_PUSH(program->memory, &program->call_entries, error, entry));
+        else if (status == DWK_OK)
+            DWKI_TRY(DWKI_PUSH(program->memory, &program->fdes, error, entry));
     }
-    return DWK_OK;
+    DWKI_TRY(dwki_sort(program->memory, program->call_entries.items, program->call_entries.count,
+                       sizeof entry, compare_entries, error));
+    return dwki_sort(program->memory, program->fdes.items, program->fdes.count, sizeof entry,
+                     compare_entries, error);
 }
 
 static dwk_status add_symbol(dwki_code_program *program, const dwk_symbol *symbol, dwk_error *error)
@@ -67,6 +73,7 @@ static dwk_status add_symbol(dwki_code_program *program, const dwk_symbol *symbo
     if ((!is_mapping && symbol->kind != DWK_SYMBOL_DATA) ||
         !dwk_context_is_live(program->context, symbol->address))
         return DWK_OK;
+    program->has_mapping_symbols |= is_mapping;
     dwki_code_mark mark = {symbol->address, program->mode, !is_mapping || symbol->name[1] == 'd'};
     if (!mark.is_data && machine->mode_of_symbol)
         mark.mode = machine->mode_of_symbol(symbol->name + 1, program->mode);
@@ -115,8 +122,18 @@ static dwk_status read_file(dwki_code_program *program, dwk_error *error)
         program->mode = machine->mode_of_attributes(bytes);
     program->is_go = dwk_object_section_by_name(program->object, ".note.go.buildid", 0) != NULL;
     DWKI_TRY(collect_symbols(program, error));
-    program->has_unseen_helpers &=
-        dwk_object_get_info(program->object)->kind == DWK_OBJECT_KIND_RELOCATABLE;
+    const dwk_object_info *info = dwk_object_get_info(program->object);
+    if (machine->hard_float_flags && !(info->machine_flags & machine->hard_float_flags))
+        program->callee_saved &= dwki_register_bit(machine->first_float) - 1;
+    bool is_unlinked = info->kind == DWK_OBJECT_KIND_RELOCATABLE;
+    program->has_unseen_helpers &= is_unlinked;
+    program->has_unlinked_addends = is_unlinked && machine->has_addends_in_code;
+    const dwk_object_pointer *pointer;
+    dwk_error failure;
+    if (program->has_unlinked_addends && /* so that no later search can miss for lack of memory */
+        dwk_object_pointer_in(program->object, (dwk_range){0, 0}, &pointer, &failure) ==
+            DWK_E_NO_MEMORY)
+        return dwki_fail_again(error, &failure);
     return DWK_OK;
 }
 
@@ -124,9 +141,9 @@ static dwk_status read_file(dwki_code_program *program, dwk_error *error)
 static dwk_status build_indexes(const dwk_context *context, dwk_error *error)
 {
     dwk_error failure;
-    dwk_frame_record record;
+    dwk_unwind_entry entry;
     dwk_symbol_match symbol;
-    if (dwk_frames_find(context, UINT64_MAX, &record, &failure) == DWK_E_NO_MEMORY ||
+    if (dwk_unwind_entry_at(context, UINT64_MAX, &entry, &failure) == DWK_E_NO_MEMORY ||
         dwk_context_symbol_at(context, UINT64_MAX, &symbol, &failure) == DWK_E_NO_MEMORY)
         return dwki_fail_again(error, &failure);
     return DWK_OK;
@@ -137,12 +154,12 @@ static dwk_status add_described(dwki_code_program *program, dwk_error *error)
 {
     uint64_t covered = 0;
     for (size_t i = 0; i < program->fdes.count; i++) {
-        const dwk_frame_record *record = &program->fdes.items[i];
-        if (record->fde.range.begin < covered)
+        const dwk_unwind_entry *entry = &program->fdes.items[i];
+        if (entry->range.begin < covered)
             continue;
-        covered = record->fde.range.end;
+        covered = entry->range.end;
         DWKI_TRY(DWKI_PUSH(program->memory, &program->extents, error,
-                           (dwki_code_extent){.range = record->fde.range, .record = record}));
+                           (dwki_code_extent){.range = entry->range, .entry = entry}));
     }
     return DWK_OK;
 }
@@ -159,21 +176,66 @@ static dwk_status add_undescribed(dwki_code_program *program, dwk_error *error)
     for (size_t i = 0; i < program->symbols.count; i++) {
         const dwk_symbol *symbol = &program->symbols.items[i];
         uint64_t end = i + 1 < program->symbols.count ? symbol[1].address : UINT64_MAX;
-        dwk_frame_record record;
-        if (end == symbol->address || !dwk_context_is_live(context, symbol->address) ||
-            dwk_frames_find(context, symbol->address, &record, NULL) != DWK_NOT_FOUND)
+        if (end == symbol->address || !dwk_context_is_live(context, symbol->address))
             continue;
-        size_t next =
-            dwki_count_up_to(program->fdes.items, program->fdes.count, sizeof record,
-                             offsetof(dwk_frame_record, fde.range.begin), symbol->address);
+        dwk_unwind_entry entry;
+        dwk_status status = dwk_unwind_entry_at(context, symbol->address, &entry, NULL);
+        if (status < 0 || (status == DWK_OK && !(entry.flags & DWK_ENTRY_AT_CALLS_ONLY)))
+            continue;
+        size_t next = dwki_count_up_to(program->fdes.items, program->fdes.count, sizeof entry,
+                                       offsetof(dwk_unwind_entry, range.begin), symbol->address);
         if (next < program->fdes.count)
-            end = earlier(end, program->fdes.items[next].fde.range.begin);
+            end = earlier(end, program->fdes.items[next].range.begin);
         if (symbol->size > 0)
             end = symbol->address + earlier(symbol->size, end - symbol->address);
         DWKI_TRY(DWKI_PUSH(program->memory, &program->extents, error,
                            (dwki_code_extent){.range = {symbol->address, end}, .symbol = symbol}));
     }
     return DWK_OK;
+}
+
+static dwk_status sort_extents(dwki_code_program *program, dwk_error *error)
+{
+    return dwki_sort(program->memory, program->extents.items, program->extents.count,
+                     sizeof(dwki_code_extent), compare_extents, error);
+}
+
+/* In a stripped file, a table that holds at calls tells of functions that have no symbol. */
+static dwk_status add_nameless(dwki_code_program *program, dwk_error *error)
+{
+    size_t known = program->extents.count, next = 0;
+    for (size_t i = 0; i < program->call_entries.count; i++) {
+        const dwk_unwind_entry *entry = &program->call_entries.items[i];
+        const dwki_code_extent *extents = program->extents.items;
+        dwk_range range = entry->range;
+        while (next < known && extents[next].range.end <= range.begin)
+            next++;
+        if (next < known)
+            range.end = earlier(range.end, extents[next].range.begin);
+        if (range.begin < range.end && !(entry->flags & DWK_ENTRY_CANNOT_UNWIND))
+            DWKI_TRY(DWKI_PUSH(program->memory, &program->extents, error,
+                               (dwki_code_extent){.range = range}));
+    }
+    return program->extents.count > known ? sort_extents(program, error) : DWK_OK;
+}
+
+static dwk_status find_tables(const dwki_code_program *program, dwki_code_extent *extent,
+                              dwk_error *error)
+{
+    const dwk_unwind_entry *entries = program->call_entries.items;
+    size_t count = dwki_count_up_to(entries, program->call_entries.count, sizeof *entries,
+                                    offsetof(dwk_unwind_entry, range.begin), extent->range.begin);
+    extent->has_landing_pads = extent->entry && !extent->entry->record.fde.lsda.null;
+    if (count == 0 || entries[count - 1].range.end <= extent->range.begin)
+        return DWK_OK;
+    extent->call_entry = &entries[count - 1];
+    dwk_exception_table table;
+    dwk_error failure;
+    dwk_status status = extent->call_entry->range.begin == extent->range.begin
+                            ? dwk_exception_table_of_entry(extent->call_entry, &table, &failure)
+                            : DWK_NOT_FOUND;
+    extent->has_landing_pads |= status == DWK_OK;
+    return status == DWK_E_NO_MEMORY ? dwki_fail_again(error, &failure) : DWK_OK;
 }
 
 static void name_extents(dwki_code_program *program)
@@ -200,30 +262,30 @@ dwk_status dwki_program_open(dwki_code_program *program, const dwk_context *cont
                              const dwki_loose_code *loose, dwki_memory *memory, dwk_error *error)
 {
     const dwk_target *target = dwk_context_target(context);
-    const dwki_machine *machine = dwki_machine_for(target->arch, target->address_size);
+    const dwki_machine *machine = dwki_machine_for(target);
     *program = (dwki_code_program){.context = context,
                                    .object = dwk_context_object(context),
                                    .machine = machine,
                                    .memory = memory};
-    if (loose)
-        program->loose = *loose;
-    else if (!program->object)
+    if (!loose && !program->object)
         return dwki_fail(error, DWK_E_ARGUMENT, "the context has no file to read code from");
     if (!machine) {
         dwki_fail(error, DWK_E_UNSUPPORTED,
-                  "code is checked only for x86-64, AArch64 and RISC-V 64");
+                  "code is read only for x86-64, i386, AArch64, little-endian ARM and RISC-V");
         if (error)
             error->file = dwk_context_name(context);
         return DWK_E_UNSUPPORTED;
+    }
+    if (loose) {
+        uint64_t mode_bits = loose->address & dwk_arch_abi(machine->arch)->mode_bits;
+        program->loose = (dwki_loose_code){loose->bytes, loose->address - mode_bits};
+        program->mode = machine->modes_by_address[mode_bits];
     }
     for (unsigned reg = 0; reg < machine->register_count; reg++)
         if (dwk_register_is_callee_saved(machine->arch, dwki_register_column(machine, reg)))
             program->callee_saved |= dwki_register_bit(reg);
 
-    DWKI_TRY(collect_fdes(program, DWK_SECTION_EH_FRAME, error));
-    DWKI_TRY(collect_fdes(program, DWK_SECTION_FRAME, error));
-    DWKI_TRY(dwki_sort(memory, program->fdes.items, program->fdes.count, sizeof(dwk_frame_record),
-                       compare_fdes, error));
+    DWKI_TRY(collect_entries(program, error));
     if (program->object)
         DWKI_TRY(read_file(program, error));
     DWKI_TRY(build_indexes(context, error));
@@ -231,8 +293,10 @@ dwk_status dwki_program_open(dwki_code_program *program, const dwk_context *cont
     /* Functions may be described by tables of another kind, which are not read. */
     if (program->object && !dwk_object_get_info(program->object)->unread_unwind)
         DWKI_TRY(add_undescribed(program, error));
-    DWKI_TRY(dwki_sort(memory, program->extents.items, program->extents.count,
-                       sizeof(dwki_code_extent), compare_extents, error));
+    DWKI_TRY(sort_extents(program, error));
+    DWKI_TRY(add_nameless(program, error));
+    for (size_t i = 0; i < program->extents.count; i++)
+        DWKI_TRY(find_tables(program, &program->extents.items[i], error));
     name_extents(program);
     return DWK_OK;
 }
@@ -240,6 +304,7 @@ dwk_status dwki_program_open(dwki_code_program *program, const dwk_context *cont
 void dwki_program_close(dwki_code_program *program)
 {
     dwki_release(program->memory, program->fdes.items);
+    dwki_release(program->memory, program->call_entries.items);
     dwki_release(program->memory, program->symbols.items);
     dwki_release(program->memory, program->marks.items);
     dwki_release(program->memory, program->extents.items);
@@ -282,15 +347,50 @@ size_t dwki_program_marks_up_to(const dwki_code_program *program, uint64_t addre
 
 uint32_t dwki_program_mode_at(const dwki_code_program *program, uint64_t address)
 {
-    size_t count = dwki_program_marks_up_to(program, address);
-    return count > 0 ? program->marks.items[count - 1].mode : program->mode;
+    if (program->has_mapping_symbols) {
+        size_t count = dwki_program_marks_up_to(program, address);
+        return count > 0 ? program->marks.items[count - 1].mode : program->mode;
+    }
+    const uint32_t *modes = program->machine->modes_by_address;
+    const dwki_code_extent *extent = modes[0] ? dwki_program_extent_at(program, address) : NULL;
+    bool is_told = extent && extent->symbol &&
+                   dwk_object_get_info(program->object)->format == DWK_OBJECT_FORMAT_ELF;
+    return is_told ? modes[(extent->symbol->flags & DWK_SYMBOL_HAD_MODE_BIT) != 0] : program->mode;
+}
+
+void dwki_program_decode(const dwki_code_program *program, dwk_bytes code, uint64_t address,
+                         uint32_t *mode, dwki_instruction *insn)
+{
+    const dwki_machine *machine = program->machine;
+    const dwk_object_pointer *pointer;
+    *insn = (dwki_instruction){.address = address};
+    machine->decode(code, mode, insn);
+    if (!insn->has_target && !insn->names_data)
+        return;
+    if (machine->word_size == 4)
+        insn->target &= UINT32_MAX;
+    dwk_range range = {address, address + insn->size};
+    if (program->has_unlinked_addends &&
+        dwk_object_pointer_in(program->object, range, &pointer, NULL) == DWK_OK)
+        insn->has_target = insn->names_data = false;
+    if (insn->flow != DWKI_CALL || !insn->has_target || insn->target != range.end ||
+        code.size <= insn->size)
+        return;
+    /* A call that pushes the next instruction's address, and goes there, is only a push. */
+    int32_t moved = dwk_arch_abi(machine->arch)->return_address_offset;
+    if (moved != 0) {
+        insn->flow = DWKI_NEXT;
+        insn->has_target = false;
+        dwki_store(insn, DWKI_UNTRACKED, dwki_plus(machine->stack_pointer, moved),
+                   machine->word_size);
+        dwki_copy(insn, machine->stack_pointer, machine->stack_pointer, moved);
+    }
 }
 
 uint64_t dwki_program_preserved(const dwki_code_program *program, const dwki_code_extent *extent)
 {
     /* Go's callees save no registers. Its FDEs are in .debug_frame, unlike those of linked C. */
-    bool is_go =
-        program->is_go && extent->record && extent->record->section->id == DWK_SECTION_FRAME;
+    bool is_go = program->is_go && extent->entry && extent->entry->section->id == DWK_SECTION_FRAME;
     return (is_go ? 0 : program->callee_saved) |
            dwki_register_bit(program->machine->return_address);
 }

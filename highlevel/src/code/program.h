@@ -5,17 +5,19 @@
 
 #include "code/machine.h"
 
-#include <dwarf/highlevel/frames.h>
+#include <dwarf/highlevel/unwind_table.h>
 #include <dwarf/object/object.h>
 #include <dwki/memory.h>
 
-/* The code of one FDE, or of a function symbol that has none. */
+/* The code of one FDE, or of a function that has none. */
 typedef struct dwki_code_extent {
     dwk_range range;
-    const dwk_frame_record *record; /* NULL if it has no FDE */
-    const dwk_symbol *symbol;       /* a function that starts there, or NULL */
-    bool is_global;                 /* so it may have callers in other files */
-    bool follows_empty_part;        /* a cold part of size 0 has the same address */
+    const dwk_unwind_entry *entry;      /* its FDE, or NULL */
+    const dwk_unwind_entry *call_entry; /* one that holds only at calls, or NULL */
+    const dwk_symbol *symbol;           /* a function that starts there, or NULL */
+    bool has_landing_pads;
+    bool is_global;          /* so it may have callers in other files */
+    bool follows_empty_part; /* a cold part of size 0 has the same address */
 } dwki_code_extent;
 
 /* Where a symbol says that data starts, or code. */
@@ -28,7 +30,7 @@ typedef struct dwki_code_mark {
 /* Code that is in no file, as a JIT has it. */
 typedef struct dwki_loose_code {
     dwk_bytes bytes;
-    uint64_t address;
+    uint64_t address; /* with any bit that tells its mode */
 } dwki_loose_code;
 
 typedef struct dwki_code_program {
@@ -39,10 +41,13 @@ typedef struct dwki_code_program {
     dwki_memory *memory;
     uint64_t callee_saved; /* by the ABI */
     uint32_t mode;         /* of the decoder, where no mark gives one */
+    bool has_mapping_symbols;
+    bool has_unlinked_addends; /* in its instructions */
     bool is_go;
     bool has_unseen_helpers; /* outlined code, which calls may reach through relocations */
     /* Each is in order of address. */
-    DWKI_ARRAY(dwk_frame_record) fdes;
+    DWKI_ARRAY(dwk_unwind_entry) fdes;
+    DWKI_ARRAY(dwk_unwind_entry) call_entries;
     DWKI_ARRAY(dwk_symbol) symbols; /* the functions */
     DWKI_ARRAY(dwki_code_mark) marks;
     DWKI_ARRAY(dwki_code_extent) extents;
@@ -66,6 +71,10 @@ const dwki_code_extent *dwki_program_extent_at(const dwki_code_program *program,
 size_t dwki_program_marks_up_to(const dwki_code_program *program, uint64_t address);
 
 uint32_t dwki_program_mode_at(const dwki_code_program *program, uint64_t address);
+
+/* Decodes the instruction at `address`, which `code` starts with, as it will run once linked. */
+void dwki_program_decode(const dwki_code_program *program, dwk_bytes code, uint64_t address,
+                         uint32_t *mode, dwki_instruction *insn);
 
 /* The registers that a function must keep for its caller, the return address among them. */
 uint64_t dwki_program_preserved(const dwki_code_program *program, const dwki_code_extent *extent);

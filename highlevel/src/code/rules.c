@@ -33,13 +33,32 @@ static dwki_code_formula cfa_of(dwki_formula_source *source, const dwk_cfa_rule 
     return cfa.aligned_bits != 0 || by_variable ? none : cfa;
 }
 
-bool dwki_rules_from_row(dwki_code_rules *rules, const dwki_machine *machine, const dwk_cie *cie,
-                         const dwk_cfi_row *row, uint64_t pc)
+/* A rule for a register that is followed as two, which are then in order in memory. */
+static void place_pair(dwki_code_rules *rules, dwki_formula_source *source,
+                       const dwk_cfi_rule *rule)
 {
-    dwki_formula_source source = {machine, &cie->params, pc, false};
+    const dwki_machine *machine = source->machine;
+    uint64_t low = machine->first_float + 2 * ((uint64_t)rule->reg - machine->first_pair_column);
+    if (machine->first_pair_column == 0 || rule->reg < machine->first_pair_column ||
+        low >= machine->register_count)
+        return;
+    dwki_saved_place place = place_of(source, rule);
+    bool is_plain_slot = rule->kind == DWK_RULE_OFFSET && place.formula.offset < 0;
+    rules->places[low] = rules->places[low + 1] =
+        is_plain_slot || place.kind == DWKI_NO_RULE ? place : elsewhere;
+    if (is_plain_slot)
+        rules->places[low + 1].formula.offset += machine->word_size;
+}
+
+bool dwki_rules_from_row(dwki_code_rules *rules, const dwki_machine *machine,
+                         const dwk_unwind_entry *entry, const dwk_cfi_row *row, uint64_t pc)
+{
+    dwk_encoding encoding = {.address_size = machine->word_size,
+                             .big_endian = entry->section->big_endian};
+    dwki_formula_source source = {machine, encoding, pc, false};
     memset(rules, 0,
            offsetof(dwki_code_rules, places) + machine->register_count * sizeof *rules->places);
-    const dwk_cfi_rule *return_rule = dwk_cfi_row_rule(row, cie->return_column);
+    const dwk_cfi_rule *return_rule = dwk_cfi_row_rule(row, entry->return_column);
     rules->is_outermost = return_rule && return_rule->kind == DWK_RULE_UNDEFINED;
     rules->cfa =
         rules->is_outermost ? dwki_formula_at(DWKI_UNTRACKED, 0) : cfa_of(&source, &row->cfa);
@@ -47,14 +66,16 @@ bool dwki_rules_from_row(dwki_code_rules *rules, const dwki_machine *machine, co
         rules->expressions |= dwki_register_bit(DWKI_THE_CFA);
     for (const dwk_cfi_rule *rule = row->rules; rule < row->rules + row->rule_count; rule++) {
         unsigned reg = dwki_column_register(machine, rule->reg);
-        if (reg == DWKI_UNTRACKED)
+        if (reg == DWKI_UNTRACKED) {
+            place_pair(rules, &source, rule);
             continue;
+        }
         dwki_saved_place place = rules->places[reg] = place_of(&source, rule);
         if (place.kind == DWKI_IN_SLOT &&
             (place.formula.base != DWKI_THE_CFA || !dwki_formula_is_plain(place.formula)))
             rules->expressions |= dwki_register_bit(reg);
     }
-    if (cie->return_column != machine->return_address) {
+    if (entry->return_column != machine->return_address) {
         rules->places[machine->return_address] = elsewhere;
         rules->expressions &= ~dwki_register_bit(machine->return_address);
     }

@@ -4,7 +4,7 @@
 
 #include "code/formula.h"
 
-#include <dwarf/lowlevel/cfi_row.h>
+#include <dwarf/highlevel/unwind_table.h>
 
 typedef enum dwki_place_kind {
     DWKI_NO_RULE,     /* so it is still in its own register */
@@ -34,8 +34,8 @@ static inline bool dwki_same_place(dwki_saved_place left, dwki_saved_place right
 }
 
 /* The rules at `pc`. True if they may differ elsewhere in the row. */
-bool dwki_rules_from_row(dwki_code_rules *rules, const dwki_machine *machine, const dwk_cie *cie,
-                         const dwk_cfi_row *row, uint64_t pc);
+bool dwki_rules_from_row(dwki_code_rules *rules, const dwki_machine *machine,
+                         const dwk_unwind_entry *entry, const dwk_cfi_row *row, uint64_t pc);
 
 /* The rules on entry to a function. */
 void dwki_rules_on_entry(dwki_code_rules *rules, const dwki_machine *machine);

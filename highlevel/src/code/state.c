@@ -142,10 +142,12 @@ static dwki_value load(const dwki_state *state, const dwki_machine *machine, uns
                : other;
 }
 
-static dwki_value insert(dwki_value value, const dwki_effect *effect)
+static dwki_value insert(dwki_value value, const dwki_effect *effect, unsigned word_size)
 {
     uint64_t bits = (uint64_t)(int64_t)value.number & ~((uint64_t)0xffff << effect->size);
     bits |= (uint64_t)effect->sum.number << effect->size;
+    if (word_size == 4)
+        bits = (uint64_t)(int64_t)(int32_t)bits;
     bool fits = value.kind == DWKI_CONSTANT && value.scale == 0 && (int64_t)bits == (int32_t)bits;
     return fits ? dwki_value_of(DWKI_CONSTANT, (int64_t)bits) : other;
 }
@@ -163,7 +165,7 @@ static dwki_value evaluate(const dwki_state *state, const dwki_machine *machine,
     case DWKI_NARROW: return base.kind == DWKI_CONSTANT ? evaluate_sum(state, sum, false) : other;
     case DWKI_MULTIPLY: return dwki_value_multiply(base, dwki_state_read(state, sum.index));
     case DWKI_ALIGN: return dwki_value_align(base, (unsigned)sum.number);
-    case DWKI_INSERT: return insert(base, effect);
+    case DWKI_INSERT: return insert(base, effect, machine->word_size);
     case DWKI_LOAD: return load(state, machine, effect->target, sum);
     default: return unknown;
     }

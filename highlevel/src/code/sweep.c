@@ -14,6 +14,8 @@ enum {
     TABLE_TO_JUMP = 8, /* the most instructions from naming a jump table to jumping through it */
     BYTES_PER_UNKNOWN_INSTRUCTION = 4,
     LOOKUP_BYTES_PER_CODE_BYTE = 64,
+    LEAST_FAR_JUMP = 512, /* in bytes. Compilers overestimate how far they have to jump */
+    EPILOGUE_TO_EXIT = 8, /* the most instructions of an epilogue that runs on a condition */
 };
 
 typedef struct sweeper {
@@ -66,16 +68,20 @@ static void mark_cases(sweeper *s, unsigned entry_size, bool relative)
 
 static void mark_references(sweeper *s, const dwki_instruction *insn)
 {
+    const dwki_code_program *program = s->f->program;
     s->steps_since_table++;
     if (insn->has_target)
         mark(s, insn->target, STARTS_CODE);
+    if (program->machine->has_literal_pools && program->has_mapping_symbols)
+        return;
     uint64_t offset = insn->target - s->f->range.begin;
     if (insn->names_data && offset < s->code.size && !s->marks[offset]) {
         mark(s, insn->target, STARTS_DATA);
         s->table = (size_t)offset;
         s->steps_since_table = 0;
     }
-    if (insn->flow == DWKI_JUMP && insn->is_indirect && s->steps_since_table <= TABLE_TO_JUMP) {
+    if (insn->flow == DWKI_JUMP && insn->is_indirect && s->steps_since_table <= TABLE_TO_JUMP &&
+        !program->machine->has_literal_pools) {
         mark_cases(s, s->f->convention.machine->word_size, false);
         mark_cases(s, 4, true);
         s->steps_since_table = TABLE_TO_JUMP;
@@ -98,6 +104,7 @@ static size_t skip_to_code(sweeper *s)
         s->at++;
     while (s->at < s->code.size && !(s->marks[s->at] & STARTS_CODE));
     s->met_data = true;
+    s->mode = dwki_program_mode_at(s->f->program, s->f->range.begin + s->at);
     return s->at - from;
 }
 
@@ -120,9 +127,48 @@ static size_t mark_inside(const sweeper *s, const dwki_instruction *insn)
     return 0;
 }
 
-static dwk_status take_step(sweeper *s, const dwki_step *step, dwk_error *error)
+static bool leads_inside(const dwki_code_function *f, const dwki_instruction *insn)
+{
+    return insn->has_target && insn->target > f->range.begin && insn->target < f->range.end;
+}
+
+static void find_far_jump(const dwki_code_function *f, dwki_instruction *insn)
+{
+    if (f->convention.machine->jumps_far_by_calls && insn->flow == DWKI_CALL && !insn->condition &&
+        leads_inside(f, insn) &&
+        insn->target - insn->address + LEAST_FAR_JUMP > (uint64_t)2 * LEAST_FAR_JUMP) {
+        insn->flow = DWKI_JUMP;
+        dwki_overwrite(insn, f->convention.machine->return_address);
+    }
+}
+
+/* Code moves the stack pointer on a condition only to leave on the same one. */
+static void find_epilogue(dwki_code_function *f, dwki_step *exit)
+{
+    const dwki_instruction *insn = &exit->insn;
+    uint64_t stack_pointer = dwki_register_bit(f->convention.machine->stack_pointer);
+    exit->is_on_way_out = insn->flow == DWKI_RETURN_OR_NEXT;
+    if (!exit->is_on_way_out && (insn->flow != DWKI_BRANCH || leads_inside(f, insn)))
+        return;
+    for (size_t i = f->steps.count; i-- > 0 && f->steps.count - i <= EPILOGUE_TO_EXIT;) {
+        dwki_step *step = &f->steps.items[i];
+        if (step->insn.flow > DWKI_PADDING)
+            break;
+        if (step->insn.condition == insn->condition &&
+            (dwki_written_registers(&step->insn) & stack_pointer)) {
+            step->is_on_way_out = exit->has_two_frames = true;
+            for (size_t later = i + 1; later < f->steps.count; later++)
+                f->steps.items[later].has_two_frames = true;
+        }
+    }
+}
+
+static dwk_status take_step(sweeper *s, dwki_step *step, dwk_error *error)
 {
     dwki_code_function *f = s->f;
+    find_far_jump(f, &step->insn);
+    if (step->insn.condition)
+        find_epilogue(f, step);
     dwki_flow flow = step->insn.flow;
     s->at += step->insn.size;
     mark_references(s, &step->insn);
@@ -146,7 +192,8 @@ static void follow_modes(sweeper *s)
     for (; s->next_mark < program->marks.count &&
            program->marks.items[s->next_mark].address <= s->f->range.begin + s->at;
          s->next_mark++)
-        s->mode = program->marks.items[s->next_mark].mode;
+        if (!program->marks.items[s->next_mark].is_data)
+            s->mode = program->marks.items[s->next_mark].mode;
 }
 
 static dwk_status sweep(sweeper *s, dwk_error *error)
@@ -168,9 +215,9 @@ static dwk_status sweep(sweeper *s, dwk_error *error)
             continue;
         }
         follow_modes(s);
-        dwki_step step = {.insn.address = f->range.begin + s->at};
-        f->convention.machine->decode((dwk_bytes){s->code.data + s->at, s->code.size - s->at},
-                                      &s->mode, &step.insn);
+        dwki_step step = {0};
+        dwki_program_decode(f->program, (dwk_bytes){s->code.data + s->at, s->code.size - s->at},
+                            f->range.begin + s->at, &s->mode, &step.insn);
         bool invalid = step.insn.flow == DWKI_INVALID || step.insn.size > s->code.size - s->at;
         size_t inside = may_be_data && !invalid ? mark_inside(s, &step.insn) : 0;
         if (invalid || inside)
@@ -183,6 +230,19 @@ static dwk_status sweep(sweeper *s, dwk_error *error)
             DWKI_TRY(take_step(s, &step, error));
     }
     return DWK_OK;
+}
+
+/* i386's code learns its address from a function that returns it in any register. */
+static uint64_t result_of_pc_thunk(const dwki_code_function *f)
+{
+    const dwki_step *steps = f->steps.items;
+    if (f->steps.count < 2 || steps[1].insn.flow != DWKI_RETURN || steps->insn.effect_count != 1 ||
+        dwki_entry_cfa(f->convention.machine).offset == 0)
+        return 0;
+    const dwki_effect *load = &steps->insn.effects[0];
+    bool is_thunk = load->kind == DWKI_LOAD && load->sum.scale == 0 && load->sum.number == 0 &&
+                    load->sum.base == f->convention.machine->stack_pointer;
+    return is_thunk ? dwki_register_bit(load->target) : 0;
 }
 
 dwk_status dwki_function_decode(dwki_code_function *f, const dwki_code_extent *extent,
@@ -220,6 +280,10 @@ dwk_status dwki_function_decode(dwki_code_function *f, const dwki_code_extent *e
             break;
     }
     if (f->steps.count == 0 || f->steps.items[0].insn.address != begin)
-        f->obstacle = DWKI_UNKNOWN_INSTRUCTION;
+        f->obstacle = start.mode == 0 && program->machine->modes_by_address[0]
+                          ? DWKI_UNKNOWN_MODE
+                          : DWKI_UNKNOWN_INSTRUCTION;
+    f->may_have_data |= program->machine->has_literal_pools && !program->has_mapping_symbols;
+    f->convention.preserved &= ~result_of_pc_thunk(f);
     return DWK_OK;
 }

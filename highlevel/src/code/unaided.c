@@ -85,7 +85,8 @@ static bool find_dispatch(unaided_flow *u, dwki_guesses *guesses)
     bool found = false, found_frame = false, found_none = false;
     for (size_t i = 0; i < f->blocks.count; i++) {
         const dwki_instruction *insn = &last_step(f, i)->insn;
-        if (!f->blocks.items[i].reached || insn->flow != DWKI_JUMP || !insn->is_indirect)
+        if (!f->blocks.items[i].reached || !insn->is_indirect ||
+            (insn->flow != DWKI_JUMP && insn->flow != DWKI_BRANCH))
             continue;
         dwki_flow_exit_state(f, &f->blocks.items[i], &u->exit);
         bool framed = has_frame(u, &u->exit);

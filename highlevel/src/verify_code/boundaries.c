@@ -47,7 +47,7 @@ static bool check_boundary(dwki_verifier *v, const dwki_code_function *f, dwki_c
 /* An advance that no rule follows starts no row. Go ends each FDE with one, to its last byte. */
 static void check_unwind_rows(dwki_verifier *v, const dwki_code_function *f)
 {
-    const dwk_frame_record *record = f->extent->record;
+    const dwk_frame_record *record = &f->extent->entry->record;
     dwk_cfi_iter insns = dwk_frame_instructions(record->cie, &record->fde);
     uint64_t address = f->range.begin;
     for (dwk_cfi_insn insn; dwk_cfi_next(&insns, &insn, NULL) == DWK_OK;) {
@@ -67,7 +67,9 @@ static dwk_status check_exception_table(dwki_verifier *v, const dwki_code_functi
     static const char lost[] = "an exception may miss its handler";
     const dwki_check check = DWKI_CHECK_CODE_LSDA_ADDRESS;
     dwk_exception_table table;
-    DWKI_TRY(dwk_exception_table_read(v->context, f->extent->record, &table, NULL));
+    const dwki_code_extent *extent = f->extent;
+    DWKI_TRY(dwk_exception_table_of_entry(extent->call_entry ? extent->call_entry : extent->entry,
+                                          &table, NULL));
     if (table.layout != DWK_LAYOUT_KNOWN)
         return DWK_OK;
     dwk_lsda_iter sites = dwk_lsda_sites_begin(&table.lsda);
@@ -86,11 +88,12 @@ static dwk_status check_exception_table(dwki_verifier *v, const dwki_code_functi
 
 dwk_status dwki_check_boundaries(dwki_verifier *v, const dwki_code_function *f)
 {
-    const dwk_frame_record *record = f->extent->record;
-    if (!record || f->obstacle || (record->cie->flags & DWK_CIE_SIGNAL_FRAME))
+    const dwk_unwind_entry *entry = f->extent->entry;
+    if (f->obstacle || (entry && (entry->flags & DWK_ENTRY_SIGNAL_FRAME)))
         return DWK_OK;
-    if (dwki_verify_wants(v, DWKI_CHECK_CODE_ROW_ADDRESS))
+    if (entry && dwki_verify_wants(v, DWKI_CHECK_CODE_ROW_ADDRESS))
         check_unwind_rows(v, f);
-    bool has_table = !record->fde.lsda.null && dwki_verify_wants(v, DWKI_CHECK_CODE_LSDA_ADDRESS);
+    bool has_table =
+        f->extent->has_landing_pads && dwki_verify_wants(v, DWKI_CHECK_CODE_LSDA_ADDRESS);
     return has_table && check_exception_table(v, f) == DWK_E_NO_MEMORY ? DWK_E_NO_MEMORY : DWK_OK;
 }

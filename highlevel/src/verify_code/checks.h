@@ -7,6 +7,7 @@
 #include "verify/verifier.h"
 
 #include <dwki/host.h>
+#include <dwki/text.h>
 
 /* A rule that the code contradicts. The CFA's rules are held as places too. */
 typedef struct dwki_mismatch {
@@ -20,6 +21,14 @@ typedef struct dwki_mismatch {
     bool is_at_start; /* and is that function's first */
 } dwki_mismatch;
 
+static inline dwki_mismatch dwki_cfa_mismatch(uint64_t address, dwki_code_formula said,
+                                              dwki_code_formula actual)
+{
+    dwki_place_kind kind = actual.base == DWKI_UNTRACKED ? DWKI_ELSEWHERE : DWKI_IN_SLOT;
+    return (dwki_mismatch){address, .said = {DWKI_IN_SLOT, said}, .actual = {kind, actual},
+                           .reg = DWKI_THE_CFA};
+}
+
 /* The first mismatch for each register, and for the CFA. */
 typedef struct dwki_mismatches {
     uint64_t registers;
@@ -31,6 +40,7 @@ typedef struct dwki_verdict {
     uint64_t checked;
     const dwki_step *first_trusted; /* where the CFA rule could not be compared, or NULL */
     uint64_t given_up;              /* registers that it makes no attempt to keep for its caller */
+    uint64_t may_give_up;           /* those that it need not keep, as it never returns */
     uint32_t wrong_cfa_steps;       /* how many directives it would take to mend the CFA */
     bool wrong_at_checkpoint;       /* at a call, or just where a row starts: never a habit */
     bool has_late_directive;
@@ -45,6 +55,10 @@ typedef struct dwki_verdict {
 
 /* Settles a function that has its rules, and compares the two. */
 dwk_status dwki_check_rows(dwki_code_function *f, dwki_verdict *verdict);
+
+/* Compares a function, whose rules are not read yet, with any entry that holds only at its calls.
+ * Gives the number of calls at which it could. */
+dwk_status dwki_check_calls(dwki_verifier *v, dwki_code_function *f, uint64_t *compared);
 
 /* A call or jump from one function to another that is not global, by their indexes. */
 typedef struct dwki_code_edge {
@@ -97,6 +111,9 @@ dwk_status dwki_add_audit_tasks(struct dwki_run *run, dwki_code_program *program
 
 /* The check that a mismatch comes under, unless it is excused. */
 dwki_check dwki_mismatch_check(const dwki_machine *machine, const dwki_mismatch *mismatch);
+
+/* From "the table says" on. */
+void dwki_put_mismatch(dwki_text *text, const dwki_machine *machine, const dwki_mismatch *mismatch);
 
 void dwki_report_mismatch(dwki_verifier *v, const dwki_machine *machine, dwki_check check,
                           const dwki_mismatch *mismatch);

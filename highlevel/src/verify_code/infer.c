@@ -149,6 +149,8 @@ static void visit(void *user, const dwki_visit *at)
     else if (at->step->insn.flow == DWKI_CALL)
         dwki_function_forget_callees_writes(&in->f, at->step, &state);
 
+    if (at->step->has_two_frames)
+        give_up(in, DWKI_TWO_FRAMES, address);
     if (state.signing_key == DWKI_KEYS_DIFFER)
         give_up(in, DWKI_RETURN_ADDRESS_LOST, address);
     if (in->is_signed != (state.signing_key != 0))

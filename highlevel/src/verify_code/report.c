@@ -23,15 +23,9 @@ static const char *contradiction(const dwki_mismatch *mismatch)
                : ", but that register is no longer a fixed distance from the CFA";
 }
 
-void dwki_report_mismatch(dwki_verifier *v, const dwki_machine *machine, dwki_check check,
-                          const dwki_mismatch *mismatch)
+void dwki_put_mismatch(dwki_text *text, const dwki_machine *machine, const dwki_mismatch *mismatch)
 {
-    if (!dwki_verify_wants(v, check))
-        return;
-    dwki_code_message message;
-    dwki_text *text = dwki_message_begin(&message);
-    dwki_put_code_location(text, v->context, mismatch->address);
-    DWKI_PUT(text, ": the table says ");
+    DWKI_PUT(text, "the table says ");
     if (mismatch->reg != DWKI_THE_CFA) {
         dwki_put_code_register(text, machine, mismatch->reg);
         DWKI_PUT(text, " is ");
@@ -45,6 +39,18 @@ void dwki_report_mismatch(dwki_verifier *v, const dwki_machine *machine, dwki_ch
         DWKI_PUT(text, ", and should say ");
         dwki_put_code_rule(text, machine, mismatch->reg, mismatch->actual);
     }
+}
+
+void dwki_report_mismatch(dwki_verifier *v, const dwki_machine *machine, dwki_check check,
+                          const dwki_mismatch *mismatch)
+{
+    if (!dwki_verify_wants(v, check))
+        return;
+    dwki_code_message message;
+    dwki_text *text = dwki_message_begin(&message);
+    dwki_put_code_location(text, v->context, mismatch->address);
+    DWKI_PUT(text, ": ");
+    dwki_put_mismatch(text, machine, mismatch);
     if (mismatch->is_foreign) {
         DWKI_PUT(text, " after the jump from ");
         dwki_put_code_location(text, v->context, mismatch->jump);

@@ -3,6 +3,10 @@
 
 #include <string.h>
 
+enum {
+    MAX_SPLIT_STEPS = 4
+};
+
 typedef struct comparison {
     dwki_code_function *f;
     const dwki_machine *machine;
@@ -12,8 +16,9 @@ typedef struct comparison {
     uint64_t address;
     bool is_checkpoint;
     dwki_code_formula last_actual_cfa;
-    uint64_t saved;     /* registers that are put in memory somewhere */
-    uint64_t clobbered; /* registers that some return leaves changed */
+    int32_t largest_frame; /* in any row. No habit explains a branch that is made in a larger one */
+    uint64_t saved;        /* registers that are put in memory somewhere */
+    uint64_t clobbered;    /* registers that some return leaves changed */
 } comparison;
 
 static const dwki_code_rules *rules_of(const comparison *c, const dwki_step *step)
@@ -21,32 +26,50 @@ static const dwki_code_rules *rules_of(const comparison *c, const dwki_step *ste
     return &c->f->rules.items[step->rules];
 }
 
+/* Whether the step is one of several that move `base` a long way, before the next row. */
+static bool is_inside_split_move(const comparison *c, unsigned base)
+{
+    const int16_t *least = c->machine->split_steps;
+    const dwki_step *step = c->step;
+    for (int i = 1; i < MAX_SPLIT_STEPS && least[0] != 0; i++, step++) {
+        int32_t before = dwki_adjustment(&step[-1].insn, base);
+        if ((before > least[0] && before < least[1]) || !step->continues ||
+            dwki_adjustment(&step->insn, base) == 0)
+            return false;
+        if (step[1].rules != step->rules)
+            return true;
+    }
+    return false;
+}
+
 /* Whether a directive merely comes late, in one of the ways that compilers are known for:
  * - GCC keeps the rules of a realigned frame after popping the frame pointer that they count from.
  * - Clang saves SVE's registers under one number and restores them under another.
+ * - On i386 it keeps the rules of registers that it has popped, as if there were a red zone.
  * - With a shadow call stack, it restores rules an instruction after their slots are released.
- * - On RISC-V it moves the stack pointer by up to 4 KiB in two steps, and describes their sum. */
+ * - Clang on RISC-V and GCC on ARM move the stack in several steps, and describe their sum. */
 static bool is_late(const comparison *c, const dwki_state *state, const dwki_mismatch *mismatch)
 {
     const dwki_step *step = c->step;
-    unsigned frame_pointer = c->machine->frame_pointer, stack_pointer = c->machine->stack_pointer;
+    unsigned frame_pointer = c->machine->frame_pointer;
     if (c->is_foreign)
         return false;
     if (mismatch->reg != DWKI_THE_CFA && mismatch->said.kind == DWKI_IN_SLOT &&
         mismatch->said.formula.base == frame_pointer && step->insn.flow != DWKI_CALL &&
         dwki_value_is(state->registers[frame_pointer], DWKI_CALLERS, frame_pointer))
         return true;
-    if (mismatch->released && mismatch->said.formula.scale != 0 &&
-        mismatch->actual.kind == DWKI_NO_RULE)
+    bool is_never_restored = mismatch->said.formula.scale != 0 ||
+                             (c->machine->keeps_rules_of_popped && step->insn.flow != DWKI_CALL);
+    if (mismatch->released && is_never_restored &&
+        (mismatch->actual.kind == DWKI_NO_RULE ||
+         state->registers[mismatch->reg].kind == DWKI_UNKNOWN))
         return true;
-    if (step == c->f->steps.items || step->insn.flow != DWKI_NEXT || !step->continues ||
-        step[1].rules == step->rules)
+    if (step == c->f->steps.items)
         return false;
-    if (mismatch->reg != DWKI_THE_CFA)
-        return mismatch->released;
-    int32_t before = dwki_adjustment(&step[-1].insn, stack_pointer);
-    return before != 0 && before == c->machine->split_steps[before > 0] &&
-           dwki_adjustment(&step->insn, stack_pointer) != 0;
+    if (mismatch->reg == DWKI_THE_CFA)
+        return is_inside_split_move(c, mismatch->said.formula.base);
+    return mismatch->released && step->insn.flow == DWKI_NEXT && step->continues &&
+           step[1].rules != step->rules;
 }
 
 static void keep_first(dwki_mismatches *kept, const dwki_mismatch *mismatch)
@@ -76,16 +99,15 @@ static void record(comparison *c, const dwki_state *state, dwki_mismatch mismatc
         verdict->wrong_cfa_steps += verdict->wrong_cfa_steps == 0 ||
                                     !dwki_same_formula(c->last_actual_cfa, mismatch.actual.formula);
         c->last_actual_cfa = mismatch.actual.formula;
+        verdict->wrong_at_checkpoint |=
+            c->step->target != DWKI_NO_INDEX && mismatch.actual.formula.offset > c->largest_frame;
     }
 }
 
 static void record_cfa(comparison *c, const dwki_state *state, dwki_code_formula said,
                        dwki_code_formula actual)
 {
-    dwki_place_kind kind = actual.base == DWKI_UNTRACKED ? DWKI_ELSEWHERE : DWKI_IN_SLOT;
-    record(c, state,
-           (dwki_mismatch){
-               .reg = DWKI_THE_CFA, .said = {DWKI_IN_SLOT, said}, .actual = {kind, actual}});
+    record(c, state, dwki_cfa_mismatch(c->address, said, actual));
 }
 
 static void compare_register(comparison *c, const dwki_state *state, const dwki_code_rules *rules,
@@ -147,20 +169,21 @@ static void leave(comparison *c, const dwki_visit *from)
 {
     dwki_code_function *f = c->f;
     uint64_t target = from->step->insn.target;
-    dwk_frame_record record;
+    dwk_unwind_entry entry;
+    const dwk_frame_record *record = &entry.record;
     dwk_cfi_row row;
-    if (dwk_frames_find(f->program->context, target, &record, NULL) != DWK_OK ||
-        !record.cie->initial_row)
+    if (dwk_unwind_entry_at(f->program->context, target, &entry, NULL) != DWK_OK ||
+        (entry.flags & DWK_ENTRY_AT_CALLS_ONLY) || !record->cie->initial_row)
         return;
-    uint64_t cost = target == record.fde.range.begin ? 0 : record.fde.instructions.size;
+    uint64_t cost = target == entry.range.begin ? 0 : record->fde.instructions.size;
     if (cost > f->lookup_budget)
         return;
     f->lookup_budget -= cost;
-    if (dwk_cfi_row_at(record.cie, &record.fde, target, f->storage, DWKI_CODE_RULE_LIMIT, &row,
+    if (dwk_cfi_row_at(record->cie, &record->fde, target, f->storage, DWKI_CODE_RULE_LIMIT, &row,
                        NULL) != DWK_OK)
         return;
     dwki_code_rules rules;
-    dwki_rules_from_row(&rules, c->machine, record.cie, &row, target);
+    dwki_rules_from_row(&rules, c->machine, &entry, &row, target);
     c->address = target;
     c->is_foreign = true;
     arrive(c, from, &rules);
@@ -249,7 +272,8 @@ static void visit(void *user, const dwki_visit *at)
     c->address = insn->address;
     c->is_checkpoint =
         insn->flow == DWKI_CALL || (step->block == DWKI_NO_INDEX && rules->begin == insn->address);
-    compare(c, at->before, at->trust, rules);
+    if (!step->has_two_frames)
+        compare(c, at->before, at->trust, rules);
     if (insn->flow != DWKI_PADDING && at->trust == DWKI_COMPARABLE)
         verdict->checked++;
     else if (insn->flow != DWKI_PADDING && !verdict->first_trusted)
@@ -264,7 +288,7 @@ static void visit(void *user, const dwki_visit *at)
         check_return(c, at);
     else if (step->target != DWKI_NO_INDEX)
         enter(c, at, &c->f->steps.items[step->target], false);
-    else if (dwki_jumps_out(c->f, insn))
+    else if (dwki_jumps_out(c->f, insn) && !step->has_two_frames)
         leave(c, at);
     if (step->continues && step[1].block != DWKI_NO_INDEX)
         enter(c, at, &step[1], true);
@@ -301,10 +325,18 @@ static dwk_status settle_and_compare(dwki_code_function *f, dwki_verdict *verdic
     if (f->obstacle)
         return DWK_OK;
     comparison c = {.f = f, .machine = f->convention.machine, .verdict = verdict};
+    for (size_t i = 0; i < f->rules.count; i++) {
+        dwki_code_formula cfa = f->rules.items[i].cfa;
+        if (cfa.base != c.machine->stack_pointer || !dwki_formula_is_plain(cfa))
+            c.largest_frame = INT32_MAX;
+        else if (cfa.offset > c.largest_frame)
+            c.largest_frame = cfa.offset;
+    }
     dwki_flow_walk(f, visit, &c);
     describe_table(f, verdict);
     /* A block that starts in the state of its row takes a missing rule for the truth. */
     verdict->given_up = ~c.saved | (f->has_hidden_entries ? 0 : c.clobbered);
+    verdict->may_give_up = dwki_function_may_save_nothing(f) ? ~c.saved : 0;
     verdict->foreign.registers &= ~verdict->own.registers;
     return DWK_OK;
 }
@@ -319,6 +351,8 @@ dwk_status dwki_check_rows(dwki_code_function *f, dwki_verdict *verdict)
     if (found)
         DWKI_TRY(settle_and_compare(f, verdict));
     if (verdict->is_unbalanced && dwki_function_assume_pops(f))
+        DWKI_TRY(settle_and_compare(f, verdict));
+    if (verdict->is_unbalanced && dwki_function_allow_any_pops(f))
         DWKI_TRY(settle_and_compare(f, verdict));
     if (verdict->switches_stacks) {
         clear_verdict(verdict);

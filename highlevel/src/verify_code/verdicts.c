@@ -22,10 +22,11 @@ typedef enum table_style {
 } table_style;
 
 typedef struct dwki_outcome {
-    uint64_t given_up;
+    uint64_t given_up, may_give_up;
     uint64_t exposed;  /* registers that some caller would lose, if it overwrote them */
     uint64_t reported; /* registers whose rules have drawn a finding */
     uint8_t style;
+    bool is_exact; /* in its epilogue too, but for a directive that is known to come late */
     bool is_habit;
     bool jumps_astray; /* it has a mismatch with another function's rows */
     bool has_caller;
@@ -138,7 +139,9 @@ dwk_status dwki_verdicts_add(dwki_verdicts *verdicts, const dwki_code_function *
 {
     verdicts->outcomes[index_of(verdicts, f->extent)] =
         (dwki_outcome){.given_up = verdict->given_up,
+                       .may_give_up = verdict->may_give_up,
                        .style = (uint8_t)style_of(verdict),
+                       .is_exact = verdict->own.registers == 0 && verdict->describes_epilogue,
                        .jumps_astray = verdict->foreign.registers != 0,
                        .is_vouched_for = verdict->returns && verdict->own.registers == 0};
     dwki_lock_acquire(&verdicts->lock);
@@ -157,7 +160,7 @@ static void find_habits(dwki_outcome *outcomes, size_t count)
 {
     size_t exact = 0;
     for (size_t i = 0; i < count; i++)
-        exact += outcomes[i].style == EXACT;
+        exact += outcomes[i].is_exact;
     dwki_outcome *previous = NULL;
     for (dwki_outcome *o = outcomes; o < outcomes + count; o++) {
         if (o->style == SHOWS_NOTHING)
@@ -212,7 +215,8 @@ static bool is_private_convention(const dwki_verdicts *verdicts, const dwki_mism
     const dwki_outcome *outcome = &verdicts->outcomes[mismatch->extent];
     if (symbol && (strncmp(symbol->name, "caml", 4) == 0 || dwki_is_outlined(symbol)))
         return true;
-    return outcome->given_up & ~outcome->exposed & dwki_register_bit(mismatch->reg);
+    return ((outcome->given_up & ~outcome->exposed) | outcome->may_give_up) &
+           dwki_register_bit(mismatch->reg);
 }
 
 static void report_own(dwki_verifier *v, dwki_verdicts *verdicts, const dwki_mismatch *mismatch,

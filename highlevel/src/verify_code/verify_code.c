@@ -19,10 +19,15 @@ static dwk_status check_function(dwki_verifier *v, code_job *job, dwki_code_func
 {
     DWKI_TRY(dwki_function_decode(f, extent, NULL));
     DWKI_TRY(dwki_check_boundaries(v, f));
+    uint64_t calls;
+    DWKI_TRY(dwki_check_calls(v, f, &calls));
     DWKI_TRY(dwki_function_read_rules(f, NULL));
     dwki_verdict verdict;
     DWKI_TRY(dwki_check_rows(f, &verdict));
-    bool lacks_fde = !extent->record && dwki_check_missing_fde(v, f);
+    if (!extent->entry)
+        verdict.checked = calls;
+    bool lacks_fde = !extent->entry && !extent->call_entry && job->program.fdes.count > 0 &&
+                     dwki_check_missing_fde(v, f);
     job->functions++;
     job->instructions +=
         (size_t)(lacks_fde ? f->instruction_count : dwki_check_coverage(v, f, &verdict));
@@ -73,7 +78,7 @@ static dwk_status plan(dwki_run *run, dwk_error *error)
     code_job *job = run->job.subject;
     dwki_code_program *program = &job->program;
     DWKI_TRY(dwki_program_open(program, run->job.context, job->loose, run->job.memory, error));
-    if (program->fdes.count > 0) {
+    if (program->fdes.count + program->call_entries.count > 0) {
         DWKI_TRY(dwki_verdicts_init(&job->verdicts, program, error));
         DWKI_TRY(add_tasks(run, job, error));
     }
@@ -141,7 +146,8 @@ dwk_status dwk_verify_jit_code(const dwk_jit_code *jit, const dwk_verify_code_op
     const dwk_abi *abi = dwk_arch_abi(jit->arch);
     dwk_target target = {jit->arch, abi->address_size, abi->big_endian, {0}};
     dwk_section_bytes section = {DWK_SECTION_EH_FRAME, jit->eh_frame, jit->eh_frame_address, {0}};
-    dwk_range range = {jit->code_address, jit->code_address + jit->code.size};
+    uint64_t begin = jit->code_address & ~(uint64_t)abi->mode_bits;
+    dwk_range range = {begin, begin + jit->code.size};
     dwk_sections_options opening = {sizeof opening,     NULL,   known.allocator,
                                     known.memory_limit, &range, 1};
     dwk_verify_code_summary total = {0};

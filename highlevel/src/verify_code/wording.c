@@ -1,7 +1,6 @@
 #include "verify_code/wording.h"
 
 #include <dwarf/highlevel/formula.h>
-#include <dwarf/highlevel/frames.h>
 #include <dwarf/highlevel/open.h>
 
 #include <string.h>
@@ -18,22 +17,29 @@ dwki_text *dwki_message_begin(dwki_code_message *message)
     return &message->text;
 }
 
+void dwki_message_report_in(dwki_verifier *v, dwki_check check, const dwk_unwind_entry *entry,
+                            uint64_t address, dwki_code_message *message)
+{
+    message->buffer[message->text.used] = '\0';
+    v->address = address;
+    v->has_address = true;
+    dwki_report_message(v, check, entry->section, entry->offset, message->buffer);
+}
+
 void dwki_message_report(dwki_verifier *v, dwki_check check, uint64_t address,
                          dwki_code_message *message)
 {
     const dwk_object *object = dwk_context_object(v->context);
     const dwk_object_section *holder = object ? dwk_object_section_at(object, address) : NULL;
     dwk_section code = {.file = dwk_context_name(v->context)};
-    dwk_frame_record record;
-    if (dwk_frames_find(v->context, address, &record, NULL) != DWK_OK) {
+    dwk_unwind_entry entry;
+    if (dwk_unwind_entry_at(v->context, address, &entry, NULL) != DWK_OK) {
         code.name = holder ? holder->name : NULL;
         code.instance = holder ? holder->instance : 0;
-        record = (dwk_frame_record){&code, .entry.offset = holder ? address - holder->address : 0};
+        entry =
+            (dwk_unwind_entry){.section = &code, .offset = holder ? address - holder->address : 0};
     }
-    message->buffer[message->text.used] = '\0';
-    v->address = address;
-    v->has_address = true;
-    dwki_report_message(v, check, record.section, record.entry.offset, message->buffer);
+    dwki_message_report_in(v, check, &entry, address, message);
 }
 
 void dwki_put_symbol_name(dwki_text *text, const char *name)

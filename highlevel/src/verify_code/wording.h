@@ -15,9 +15,12 @@ typedef struct dwki_code_message {
 
 dwki_text *dwki_message_begin(dwki_code_message *message);
 
-/* Reports it as a finding about `address`, at its FDE or else in the section of the code. */
+/* Reports it as a finding about `address`, at its unwind entry or else in the code's section. */
 void dwki_message_report(dwki_verifier *v, dwki_check check, uint64_t address,
                          dwki_code_message *message);
+
+void dwki_message_report_in(dwki_verifier *v, dwki_check check, const dwk_unwind_entry *entry,
+                            uint64_t address, dwki_code_message *message);
 
 /* A name from the file, cut if it is long. */
 void dwki_put_symbol_name(dwki_text *text, const char *name);

@@ -43,6 +43,7 @@ static void describe(dwk_object *object, const GElf_Ehdr *header)
     info->address_size = wide ? 8 : 4;
     info->big_endian = header->e_ident[EI_DATA] == ELFDATA2MSB;
     info->entry = header->e_entry;
+    info->machine_flags = header->e_flags;
     info->format_name = machine->format_name[2 * wide + info->big_endian];
     if (!info->format_name)
         info->format_name = wide ? "elf64-unknown" : "elf32-unknown";

@@ -56,8 +56,11 @@ static void place(const dwk_object *object, const Elf64_Sym *entry, dwk_symbol *
 {
     const dwk_object_info *info = &object->info;
     symbol->address = entry->st_shndx == SHN_COMMON ? 0 : entry->st_value;
-    if (symbol->kind == DWK_SYMBOL_FUNCTION)
-        symbol->address &= ~(uint64_t)dwk_arch_abi(info->arch)->mode_bits;
+    uint64_t mode_bits = symbol->address & dwk_arch_abi(info->arch)->mode_bits;
+    if (symbol->kind == DWK_SYMBOL_FUNCTION && mode_bits) {
+        symbol->address -= mode_bits;
+        symbol->flags |= DWK_SYMBOL_HAD_MODE_BIT;
+    }
     if (info->kind == DWK_OBJECT_KIND_RELOCATABLE && symbol->section != DWK_NO_SECTION &&
         symbol->kind != DWK_SYMBOL_TLS)
         symbol->address += object->sections.items[symbol->section].public.address;

@@ -1,5 +1,6 @@
-/* Checks unwind tables against the machine code that they describe, for x86-64, AArch64 and
- * RISC-V 64. This is dwarfkit::verify_code, a library of its own since it links a disassembler. */
+/* Checks unwind tables against the machine code that they describe, for x86-64, i386, AArch64,
+ * little-endian ARM and RISC-V. This is dwarfkit::verify_code, a library of its own since it links
+ * a disassembler. */
 #ifndef DWK_HIGHLEVEL_VERIFY_CODE_H
 #define DWK_HIGHLEVEL_VERIFY_CODE_H
 
@@ -36,8 +37,8 @@ DWK_API dwk_status dwk_verify_code(const dwk_context *context,
 typedef struct dwk_jit_code {
     dwk_arch arch;
     dwk_bytes code;
-    uint64_t code_address;
-    dwk_bytes eh_frame; /* CIEs and FDEs, as for __register_frame */
+    uint64_t code_address; /* on ARM, odd for Thumb code */
+    dwk_bytes eh_frame;    /* CIEs and FDEs, as for __register_frame */
     uint64_t eh_frame_address;
     uint64_t reserved_[4];
 } dwk_jit_code;

@@ -136,4 +136,7 @@ void dwki_audit_slots(dwki_audit *a);
 /* variables.c. Checks all that is below `a->function`, whose body has been read. */
 void dwki_audit_function(dwki_audit *a);
 
+/* Puts the frame base of `a->function` in its body. */
+void dwki_audit_frame_base(dwki_audit *a);
+
 #endif

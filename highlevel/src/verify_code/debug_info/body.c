@@ -52,7 +52,7 @@ static void keep_state(void *audit, const dwki_visit *at)
     dwki_body_step *step = &a->body.steps.items[a->body.steps.count - from_end];
     step->is_reached = true;
     step->stack_pointer = offset_from_cfa(at->before->registers[machine->stack_pointer]);
-    step->frame_pointer = offset_from_cfa(at->before->registers[machine->frame_pointer]);
+    step->frame_pointer = offset_from_cfa(at->before->registers[a->body.frame_pointer]);
     if (a->may_be_unoptimised)
         keep_stores(a, at);
 }
@@ -64,7 +64,7 @@ static void keep_saved_slots(dwki_audit *a)
     for (unsigned reg = 0; reg < machine->register_count; reg++) {
         for (size_t i = 0; i < f->rules.count; i++) {
             dwki_saved_place place = f->rules.items[i].places[reg];
-            if (place.kind == DWKI_IN_SLOT &&
+            if (place.kind == DWKI_IN_SLOT && (f->convention.preserved & dwki_register_bit(reg)) &&
                 dwki_same_formula(place.formula,
                                   dwki_formula_at(DWKI_THE_CFA, place.formula.offset))) {
                 keep_span(a, place.formula.offset, machine->word_size, reg);
@@ -83,7 +83,7 @@ static bool add_part(dwki_audit *a, const dwki_code_extent *extent)
         !dwki_audit_ok(a, DWKI_RESERVE(a->v->memory, &body->steps, f->steps.count, NULL)))
         return false;
     body->is_whole &= !f->has_undecoded;
-    body->has_hidden_entries |= !extent->record || !extent->record->fde.lsda.null;
+    body->has_hidden_entries |= !extent->entry || extent->has_landing_pads;
     for (size_t i = 0; i < f->steps.count; i++) {
         const dwki_instruction *insn = &f->steps.items[i].insn;
         body->steps.items[body->steps.count++] =
@@ -97,7 +97,8 @@ static bool add_part(dwki_audit *a, const dwki_code_extent *extent)
                              .size = insn->size,
                              .flow = insn->flow,
                              .has_target = insn->has_target,
-                             .is_indirect = insn->is_indirect};
+                             .is_indirect = insn->is_indirect,
+                             .is_conditional = insn->condition != 0};
     }
     if (!dwki_audit_ok(a, dwki_function_read_rules(f, NULL)) ||
         !dwki_audit_ok(a, dwki_flow_settle(f, NULL)))
@@ -142,6 +143,9 @@ static void measure_frame(dwki_body *body, const dwki_machine *machine)
         }
         step->is_reached = false;
     }
+    /* In a frame that is realigned or grows, the stack pointer settles nowhere that is known. */
+    if (!is_known && lowest != INT32_MAX)
+        body->steps.items[body->settled_step].stack_pointer = DWKI_NO_OFFSET;
     if (is_known && lowest != INT32_MAX)
         body->lowest = (int64_t)lowest - (calls ? 0 : machine->red_zone);
 }
@@ -182,6 +186,8 @@ bool dwki_body_read(dwki_audit *a)
     body->steps.count = body->stores.count = 0;
     dwki_code_extent parts[MAX_PARTS];
     size_t count = find_parts(a, parts);
+    if (count > 0)
+        dwki_audit_frame_base(a);
     for (size_t i = 0, last = 0; i < count; i++) {
         if (i > 0 && parts[i].range.begin < parts[last].range.end)
             continue;

@@ -28,6 +28,7 @@ typedef struct dwki_body_step {
     uint8_t flow;
     bool has_target : 1;
     bool is_indirect : 1;
+    bool is_conditional : 1;
     bool is_reached : 1;
     bool ends_site : 1;     /* a call site's return address follows it */
     bool is_plain_call : 1; /* its site shows that it keeps to the calling convention */
@@ -52,6 +53,7 @@ typedef struct dwki_body {
     /* The frame. */
     unsigned base; /* the frame base is this register, or DWKI_THE_CFA, plus `base_offset` */
     int64_t base_offset;
+    unsigned frame_pointer; /* the base if that is another register than sp, or the machine's */
     int64_t lowest;         /* byte that it may use, or INT64_MIN if that is not known */
     int64_t argument_bytes; /* the most that its caller may have put on the stack, or INT64_MAX */
     size_t settled_step;    /* one past the prologue, or SIZE_MAX */

@@ -165,6 +165,7 @@ void dwki_audit_call_site(dwki_audit *a, const dwk_die *site)
     if (!is_return && !address_of(a, site, DWK_AT_call_pc, &address))
         return;
 
+    address &= ~(uint64_t)dwk_arch_abi(a->program->machine->arch)->mode_bits;
     dwki_body_step *call = dwki_body_step_over(&a->body, address - is_return);
     if (!call && (address != a->body.entry || !is_return))
         return;
@@ -180,7 +181,7 @@ void dwki_audit_call_site(dwki_audit *a, const dwk_die *site)
     if (is_aligned && transfers(call, is_tail_call)) {
         uint64_t convention;
         call->is_plain_call =
-            has_target && call->flow == DWKI_CALL &&
+            has_target && call->flow == DWKI_CALL && !call->is_conditional &&
             !(has_origin &&
               dwki_audit_ok(
                   a, dwk_die_unsigned(&origin, DWK_AT_calling_convention, &convention, NULL)) &&

@@ -69,7 +69,8 @@ dwki_callee_effects dwki_audit_callee(dwki_audit *a, uint64_t address)
              step++) {
             const dwki_instruction *insn = &step->insn;
             effects.destroyed |= dwki_written_registers(insn) & ~saved;
-            effects.returns |= i == 0 && insn->flow == DWKI_RETURN;
+            effects.returns |=
+                i == 0 && (insn->flow == DWKI_RETURN || insn->flow == DWKI_RETURN_OR_NEXT);
             if ((insn->flow == DWKI_CALL && insn->has_target) || dwki_jumps_out(f, insn))
                 enqueue(&queue, insn->target, saved);
         }

@@ -17,10 +17,10 @@ static bool slot_at(const dwki_audit *a, const dwki_body_step *step, unsigned re
         reg = a->body.base;
         offset += a->body.base_offset;
     }
-    int32_t base = reg == machine->stack_pointer   ? step->stack_pointer
-                   : reg == machine->frame_pointer ? step->frame_pointer
-                   : reg == DWKI_THE_CFA           ? 0
-                                                   : DWKI_NO_OFFSET;
+    int32_t base = reg == machine->stack_pointer  ? step->stack_pointer
+                   : reg == a->body.frame_pointer ? step->frame_pointer
+                   : reg == DWKI_THE_CFA          ? 0
+                                                  : DWKI_NO_OFFSET;
     *from_cfa = base + offset;
     return base != DWKI_NO_OFFSET;
 }

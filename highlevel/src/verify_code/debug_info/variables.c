@@ -160,12 +160,14 @@ static bool is_based_register(const dwk_expr_op *op)
     return op->opcode >= DWK_OP_breg0 && op->opcode <= DWK_OP_breg31;
 }
 
-static void read_frame_base(dwki_audit *a)
+void dwki_audit_frame_base(dwki_audit *a)
 {
+    const dwki_machine *machine = a->program->machine;
     dwk_attr attr;
     dwk_bytes bytes;
     dwk_expr_op op;
     a->body.base = DWKI_UNTRACKED;
+    a->body.frame_pointer = machine->frame_pointer;
     if (!dwki_audit_ok(a, dwk_die_attr(&a->function, DWK_AT_frame_base, &attr, NULL)) ||
         !dwki_audit_ok(a, dwk_attr_block(&attr, &bytes, NULL)))
         return;
@@ -174,6 +176,8 @@ static void read_frame_base(dwki_audit *a)
         return;
     a->body.base = op.opcode == DWK_OP_call_frame_cfa ? DWKI_THE_CFA : register_of(a, &op);
     a->body.base_offset = is_based_register(&op) ? (int32_t)op.operands[0] : 0;
+    if (a->body.base < machine->first_float && a->body.base != machine->stack_pointer)
+        a->body.frame_pointer = a->body.base;
 }
 
 /* `scope` is 0 inside an inlined call. False if a finding was made. */
@@ -251,6 +255,5 @@ static void audit_variables(dwki_audit *a)
 void dwki_audit_function(dwki_audit *a)
 {
     audit_calls_and_scopes(a);
-    read_frame_base(a);
     audit_variables(a);
 }

@@ -104,6 +104,7 @@ typedef struct dwk_object_info {
     const char *arch_name;  /* as Apple's tools name a Mach-O file's, such as "arm64"; else NULL */
     bool is_dynamic;        /* an ELF file has PT_DYNAMIC */
     uint64_t frame_header;  /* the address of its PT_GNU_EH_FRAME, or 0 */
+    uint32_t machine_flags; /* an ELF file's e_flags, or 0 */
 } dwk_object_info;
 
 /* What holds for the whole file. Never NULL. */
@@ -209,6 +210,7 @@ enum {
     DWK_SYMBOL_IS_DEFINED = 1,
     DWK_SYMBOL_IS_GLOBAL = 2,
     DWK_SYMBOL_IS_WEAK = 4,
+    DWK_SYMBOL_HAD_MODE_BIT = 8, /* a function whose stored address is odd, as Thumb's are */
 };
 
 typedef struct dwk_symbol {
@@ -263,7 +265,8 @@ typedef struct dwk_object_pointer {
     uint32_t flags;     /* DWK_POINTER_* */
 } dwk_object_pointer;
 
-/* The first such pointer that starts in `places`, or DWK_NOT_FOUND. */
+/* The first such pointer that starts in `places`, or DWK_NOT_FOUND. An unlinked instruction that
+ * awaits a relocation has one too, whose `target` means nothing. */
 DWK_API dwk_status dwk_object_pointer_in(const dwk_object *object, dwk_range places,
                                          const dwk_object_pointer **pointer, dwk_error *error);
 

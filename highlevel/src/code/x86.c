@@ -1,5 +1,5 @@
-/* x86-64 instructions, through Zydis. Of APX, which Zydis 4.0 lacks, the REX2 prefix and the paired
- * pushes and pops are decoded here (Intel APX Architecture Specification, 3.1). */
+/* x86-64 and i386 instructions, through Zydis. Of APX, which Zydis 4.0 lacks, the REX2 prefix and
+ * the paired pushes and pops are decoded here (Intel APX Architecture Specification, 3.1). */
 #include "code/decoder.h"
 
 #include <Zydis/Zydis.h>
@@ -10,39 +10,51 @@ enum {
     RBP = 6,
     RSP = 7,
     RETURN_COLUMN = 16,
+    ESP = 4,
+    EBP = 5,
+    ESI = 6,
+    EIP = 8,
     REX2 = 0xd5,
     EVEX = 0x62,
 };
 
-/* DWARF's numbers for the registers as instructions number them. */
+/* DWARF's numbers for x86-64's registers as instructions number them. On i386 they are the same. */
 static const uint8_t columns[] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
 
+typedef struct flavour {
+    bool is_wide;
+    uint8_t word_size;
+    uint8_t stack_pointer;
+    uint8_t frame_pointer;
+} flavour;
+
 /* The tracked register that `reg` is all or part of. */
-static unsigned enclosing(ZydisRegister reg)
+static unsigned enclosing(const flavour *x, ZydisRegister reg)
 {
     ZydisRegister full = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
-    return full >= ZYDIS_REGISTER_RAX && full <= ZYDIS_REGISTER_R15
-               ? columns[full - ZYDIS_REGISTER_RAX]
-               : DWKI_UNTRACKED;
+    if (full < ZYDIS_REGISTER_RAX || full > ZYDIS_REGISTER_R15)
+        return DWKI_UNTRACKED;
+    return x->is_wide ? columns[full - ZYDIS_REGISTER_RAX] : full - ZYDIS_REGISTER_RAX;
 }
 
-static unsigned whole(ZydisRegister reg)
+static unsigned whole(const flavour *x, ZydisRegister reg)
 {
-    return ZydisRegisterGetClass(reg) == ZYDIS_REGCLASS_GPR64 ? enclosing(reg) : DWKI_UNTRACKED;
+    ZydisRegisterClass words = x->is_wide ? ZYDIS_REGCLASS_GPR64 : ZYDIS_REGCLASS_GPR32;
+    return ZydisRegisterGetClass(reg) == words ? enclosing(x, reg) : DWKI_UNTRACKED;
 }
 
-static unsigned whole_register(const ZydisDecodedOperand *operand)
+static unsigned whole_register(const flavour *x, const ZydisDecodedOperand *operand)
 {
-    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? whole(operand->reg.value)
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? whole(x, operand->reg.value)
                                                         : DWKI_UNTRACKED;
 }
 
-static dwki_sum address_of(const ZydisDecodedOperand *operand)
+static dwki_sum address_of(const flavour *x, const ZydisDecodedOperand *operand)
 {
     const ZydisDecodedOperandMem *memory = &operand->mem;
     if (memory->segment == ZYDIS_REGISTER_FS || memory->segment == ZYDIS_REGISTER_GS)
         return dwki_plus(DWKI_UNTRACKED, 0);
-    return dwki_indexed(whole(memory->base), whole(memory->index),
+    return dwki_indexed(whole(x, memory->base), whole(x, memory->index),
                         memory->index == ZYDIS_REGISTER_NONE ? 0 : memory->scale,
                         memory->disp.value);
 }
@@ -57,54 +69,56 @@ static bool is_immediate(const ZydisDecodedOperand *operand)
     return operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
 }
 
-static void decode_writes(const ZydisDecodedInstruction *decoded,
+static void decode_writes(const flavour *x, const ZydisDecodedInstruction *decoded,
                           const ZydisDecodedOperand *operands, dwki_instruction *insn)
 {
     for (const ZydisDecodedOperand *o = operands; o < operands + decoded->operand_count; o++) {
         if (!(o->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
             continue;
         if (o->type == ZYDIS_OPERAND_TYPE_REGISTER)
-            dwki_overwrite(insn, enclosing(o->reg.value));
+            dwki_overwrite(insn, enclosing(x, o->reg.value));
         else if (is_memory(o) && o->visibility != ZYDIS_OPERAND_VISIBILITY_HIDDEN)
-            dwki_store(insn, DWKI_UNTRACKED, address_of(o), o->size / 8);
+            dwki_store(insn, DWKI_UNTRACKED, address_of(x, o), o->size / 8);
     }
 }
 
-static bool decode_move(const ZydisDecodedOperand *to, const ZydisDecodedOperand *from,
-                        dwki_instruction *insn)
+static bool decode_move(const flavour *x, const ZydisDecodedOperand *to,
+                        const ZydisDecodedOperand *from, dwki_instruction *insn)
 {
-    unsigned target = whole_register(to);
+    unsigned target = whole_register(x, to);
     if (is_memory(to))
-        dwki_store(insn, whole_register(from), address_of(to), to->size / 8);
-    else if (is_immediate(from) && to->size == 32)
-        dwki_copy(insn, enclosing(to->reg.value), DWKI_ZERO, (uint32_t)from->imm.value.u);
+        dwki_store(insn, whole_register(x, from), address_of(x, to), to->size / 8);
+    else if (is_immediate(from) && to->size == 32 && x->is_wide)
+        dwki_copy(insn, enclosing(x, to->reg.value), DWKI_ZERO, (uint32_t)from->imm.value.u);
     else if (target == DWKI_UNTRACKED)
         return false;
     else if (is_immediate(from))
         dwki_copy(insn, target, DWKI_ZERO, from->imm.value.s);
     else if (is_memory(from))
-        dwki_load(insn, target, address_of(from));
+        dwki_load(insn, target, address_of(x, from));
     else
-        dwki_copy(insn, target, whole_register(from), 0);
+        dwki_copy(insn, target, whole_register(x, from), 0);
     return true;
 }
 
-static bool decode_sum(bool subtract, const ZydisDecodedOperand *operands, dwki_instruction *insn)
+static bool decode_sum(const flavour *x, bool subtract, const ZydisDecodedOperand *operands,
+                       dwki_instruction *insn)
 {
-    unsigned target = whole_register(&operands[0]);
+    unsigned target = whole_register(x, &operands[0]);
     if (target == DWKI_UNTRACKED)
         return false;
     if (is_immediate(&operands[1]))
         dwki_copy(insn, target, target,
                   subtract ? -operands[1].imm.value.s : operands[1].imm.value.s);
     else
-        dwki_combine(insn, subtract, target, target, whole_register(&operands[1]));
+        dwki_combine(insn, subtract, target, target, whole_register(x, &operands[1]));
     return true;
 }
 
-static bool decode_exchange(const ZydisDecodedOperand *operands, dwki_instruction *insn)
+static bool decode_exchange(const flavour *x, const ZydisDecodedOperand *operands,
+                            dwki_instruction *insn)
 {
-    unsigned left = whole_register(&operands[0]), right = whole_register(&operands[1]);
+    unsigned left = whole_register(x, &operands[0]), right = whole_register(x, &operands[1]);
     if (left == DWKI_UNTRACKED || right == DWKI_UNTRACKED)
         return false;
     dwki_copy(insn, DWKI_SCRATCH, left, 0);
@@ -113,70 +127,86 @@ static bool decode_exchange(const ZydisDecodedOperand *operands, dwki_instructio
     return true;
 }
 
-static void push(dwki_instruction *insn, unsigned value, unsigned size)
+static void push(const flavour *x, dwki_instruction *insn, unsigned value, unsigned size)
 {
-    dwki_store(insn, value, dwki_plus(RSP, -(int64_t)size), size);
-    dwki_copy(insn, RSP, RSP, -(int64_t)size);
+    dwki_store(insn, value, dwki_plus(x->stack_pointer, -(int64_t)size), size);
+    dwki_copy(insn, x->stack_pointer, x->stack_pointer, -(int64_t)size);
 }
 
-static void pop(dwki_instruction *insn, unsigned target, unsigned size)
+static void pop(const flavour *x, dwki_instruction *insn, unsigned target, unsigned size)
 {
-    dwki_copy(insn, RSP, RSP, size);
-    dwki_load(insn, target, dwki_plus(RSP, -(int64_t)size));
+    dwki_copy(insn, x->stack_pointer, x->stack_pointer, size);
+    dwki_load(insn, target, dwki_plus(x->stack_pointer, -(int64_t)size));
+}
+
+/* `pusha` and `popa` take the registers in an order that no list has, so their slots are lost. */
+static void transfer_all(dwki_instruction *insn, dwki_effect_kind kind, int64_t bytes)
+{
+    dwki_transfer_list(insn, kind, 0xff & ~dwki_register_bit(ESP), dwki_plus(DWKI_UNTRACKED, 0), 4);
+    dwki_copy(insn, ESP, ESP, bytes);
 }
 
 /* False if the instruction only overwrites its operands. */
-static bool decode_effects(const ZydisDecodedInstruction *decoded,
+static bool decode_effects(const flavour *x, const ZydisDecodedInstruction *decoded,
                            const ZydisDecodedOperand *operands, dwki_instruction *insn)
 {
     const ZydisDecodedOperand *first = &operands[0], *second = &operands[1];
     unsigned width = decoded->operand_width / 8;
     switch (decoded->mnemonic) {
-    case ZYDIS_MNEMONIC_MOV: return decode_move(first, second, insn);
-    case ZYDIS_MNEMONIC_ADD: return decode_sum(false, operands, insn);
-    case ZYDIS_MNEMONIC_SUB: return decode_sum(true, operands, insn);
-    case ZYDIS_MNEMONIC_XCHG: return decode_exchange(operands, insn);
+    case ZYDIS_MNEMONIC_MOV: return decode_move(x, first, second, insn);
+    case ZYDIS_MNEMONIC_ADD: return decode_sum(x, false, operands, insn);
+    case ZYDIS_MNEMONIC_SUB: return decode_sum(x, true, operands, insn);
+    case ZYDIS_MNEMONIC_XCHG: return decode_exchange(x, operands, insn);
     case ZYDIS_MNEMONIC_LEA:
-        if (whole_register(first) == DWKI_UNTRACKED)
+        if (whole_register(x, first) == DWKI_UNTRACKED)
             return false;
-        dwki_assign(insn, whole_register(first), address_of(second));
+        dwki_assign(insn, whole_register(x, first), address_of(x, second));
         return true;
     case ZYDIS_MNEMONIC_MOVQ: /* a register that is kept in a vector register is lost from sight */
     case ZYDIS_MNEMONIC_VMOVQ:
-        if (whole_register(second) == DWKI_UNTRACKED)
-            return whole_register(first) != DWKI_UNTRACKED && decode_move(first, second, insn);
-        dwki_store(insn, whole_register(second), dwki_plus(DWKI_UNTRACKED, 0), 8);
+    case ZYDIS_MNEMONIC_MOVD:
+    case ZYDIS_MNEMONIC_VMOVD:
+        if (whole_register(x, second) == DWKI_UNTRACKED)
+            return whole_register(x, first) != DWKI_UNTRACKED &&
+                   decode_move(x, first, second, insn);
+        dwki_store(insn, whole_register(x, second), dwki_plus(DWKI_UNTRACKED, 0), x->word_size);
         return true;
     case ZYDIS_MNEMONIC_OR: /* `or $0, (%rsp)` is a stack probe or a fence */
         return is_memory(first) && is_immediate(second) && second->imm.value.u == 0;
     case ZYDIS_MNEMONIC_AND:
-        if (whole_register(first) == DWKI_UNTRACKED || !is_immediate(second))
+        if (whole_register(x, first) == DWKI_UNTRACKED || !is_immediate(second))
             return false;
-        dwki_mask(insn, whole_register(first), whole_register(first), second->imm.value.u);
+        dwki_mask(insn, whole_register(x, first), whole_register(x, first), second->imm.value.u);
         return true;
     case ZYDIS_MNEMONIC_PUSH:
         if (is_memory(first))
-            dwki_load(insn, DWKI_SCRATCH, address_of(first));
-        push(insn, is_memory(first) ? DWKI_SCRATCH : whole_register(first), width);
+            dwki_load(insn, DWKI_SCRATCH, address_of(x, first));
+        push(x, insn, is_memory(first) ? DWKI_SCRATCH : whole_register(x, first), width);
         return true;
     case ZYDIS_MNEMONIC_PUSHF:
-    case ZYDIS_MNEMONIC_PUSHFQ: push(insn, DWKI_UNTRACKED, width); return true;
+    case ZYDIS_MNEMONIC_PUSHFD:
+    case ZYDIS_MNEMONIC_PUSHFQ: push(x, insn, DWKI_UNTRACKED, width); return true;
     case ZYDIS_MNEMONIC_POP:
-        pop(insn, is_memory(first) ? DWKI_SCRATCH : whole_register(first), width);
+        pop(x, insn, is_memory(first) ? DWKI_SCRATCH : whole_register(x, first), width);
         if (is_memory(first))
-            dwki_store(insn, DWKI_SCRATCH, address_of(first), width);
+            dwki_store(insn, DWKI_SCRATCH, address_of(x, first), width);
         return true;
     case ZYDIS_MNEMONIC_POPF:
-    case ZYDIS_MNEMONIC_POPFQ: pop(insn, DWKI_UNTRACKED, width); return true;
+    case ZYDIS_MNEMONIC_POPFD:
+    case ZYDIS_MNEMONIC_POPFQ: pop(x, insn, DWKI_UNTRACKED, width); return true;
     case ZYDIS_MNEMONIC_LEAVE:
-        dwki_copy(insn, RSP, RBP, 0);
-        pop(insn, RBP, 8);
+        dwki_copy(insn, x->stack_pointer, x->frame_pointer, 0);
+        pop(x, insn, x->frame_pointer, x->word_size);
         return true;
     case ZYDIS_MNEMONIC_ENTER:
-        dwki_store(insn, RBP, dwki_plus(RSP, -8), 8);
-        dwki_copy(insn, RBP, RSP, -8);
-        dwki_copy(insn, RSP, RBP, -(int64_t)(uint16_t)first->imm.value.u);
+        dwki_store(insn, x->frame_pointer, dwki_plus(x->stack_pointer, -x->word_size),
+                   x->word_size);
+        dwki_copy(insn, x->frame_pointer, x->stack_pointer, -x->word_size);
+        dwki_copy(insn, x->stack_pointer, x->frame_pointer, -(int64_t)(uint16_t)first->imm.value.u);
         return true;
+    case ZYDIS_MNEMONIC_PUSHAD: transfer_all(insn, DWKI_STORE_LIST, -32); return true;
+    case ZYDIS_MNEMONIC_POPAD: transfer_all(insn, DWKI_LOAD_LIST, 32); return true;
+    case ZYDIS_MNEMONIC_INT:
     case ZYDIS_MNEMONIC_SYSCALL: dwki_overwrite(insn, RAX); return false;
     default: return false;
     }
@@ -185,7 +215,8 @@ static bool decode_effects(const ZydisDecodedInstruction *decoded,
 static void set_flow(dwki_instruction *insn, dwki_flow flow, const ZydisDecodedInstruction *decoded)
 {
     const struct ZydisDecodedInstructionRawImm_ *distance = &decoded->raw.imm[0];
-    bool left_for_linker = distance->size == 32 && distance->value.s == 0;
+    bool left_for_linker =
+        decoded->stack_width == 64 && distance->size == 32 && distance->value.s == 0;
     if (distance->size == 0 || !distance->is_relative)
         dwki_go_indirectly(insn, flow);
     else
@@ -214,7 +245,10 @@ static bool decode_flow(const ZydisDecodedInstruction *decoded, dwki_instruction
     case ZYDIS_MNEMONIC_NOP: insn->flow = DWKI_PADDING; return true;
     case ZYDIS_MNEMONIC_CALL: set_flow(insn, DWKI_CALL, decoded); return true;
     case ZYDIS_MNEMONIC_JMP: set_flow(insn, DWKI_JUMP, decoded); return true;
-    case ZYDIS_MNEMONIC_RET: insn->flow = DWKI_RETURN; return true;
+    case ZYDIS_MNEMONIC_RET:
+        insn->flow = DWKI_RETURN;
+        insn->popped = (uint16_t)decoded->raw.imm[0].value.u;
+        return true;
     case ZYDIS_MNEMONIC_INT3:
     case ZYDIS_MNEMONIC_HLT:
     case ZYDIS_MNEMONIC_UD0:
@@ -314,26 +348,63 @@ static uint16_t seams_after_prefixes(const ZydisDecodedInstruction *decoded)
     return (uint16_t)seams;
 }
 
-static void decode(dwk_bytes code, uint32_t *mode, dwki_instruction *insn)
+static void decode(const flavour *x, dwk_bytes code, dwki_instruction *insn)
 {
-    (void)mode;
-    if (decode_pair(code, insn))
-        return;
     ZydisDecoder decoder;
     ZydisDecodedInstruction decoded;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoderInit(&decoder,
+                     x->is_wide ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
+                     x->is_wide ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
     if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.data, code.size, &decoded, operands)) &&
-        !decode_rex2(&decoder, code, &decoded, operands)) {
+        !(x->is_wide && decode_rex2(&decoder, code, &decoded, operands))) {
         insn->flow = DWKI_INVALID;
         return;
     }
     insn->size = decoded.length;
     insn->seams = seams_after_prefixes(&decoded);
     decode_data(&decoded, operands, insn);
-    if (!decode_flow(&decoded, insn) && !decode_effects(&decoded, operands, insn))
-        decode_writes(&decoded, operands, insn);
+    if (!decode_flow(&decoded, insn) && !decode_effects(x, &decoded, operands, insn))
+        decode_writes(x, &decoded, operands, insn);
 }
+
+static void decode_x86_64(dwk_bytes code, uint32_t *mode, dwki_instruction *insn)
+{
+    (void)mode;
+    if (!decode_pair(code, insn))
+        decode(&(const flavour){true, 8, RSP, RBP}, code, insn);
+}
+
+/* Assemblers pad with `lea` and `mov` of a register to itself, and linkers with zeros. */
+static void decode_i386(dwk_bytes code, uint32_t *mode, dwki_instruction *insn)
+{
+    (void)mode;
+    decode(&(const flavour){false, 4, ESP, EBP}, code, insn);
+    const dwki_effect *effect = &insn->effects[0];
+    /* An `add` or `lea` of 0 may also be waiting for the linker. */
+    bool is_move = code.data[0] == 0x89 || (code.data[0] == 0x8d && effect->target >= ESI);
+    bool is_zeros = insn->size == 2 && code.data[0] == 0 && code.data[1] == 0;
+    if (is_zeros ||
+        (is_move && insn->effect_count == 1 && effect->kind == DWKI_COPY &&
+         effect->sum.base == effect->target && effect->sum.scale == 0 && effect->sum.number == 0)) {
+        insn->flow = DWKI_PADDING;
+        insn->effect_count = 0;
+    }
+}
+
+const dwki_machine dwki_i386 = {.arch = DWK_ARCH_X86,
+                                .word_size = 4,
+                                .register_count = EIP + 1,
+                                .stack_pointer = ESP,
+                                .frame_pointer = EBP,
+                                .return_address = EIP,
+                                .first_float = EIP + 1,
+                                .pc_column = EIP,
+                                .register_prefix = "%",
+                                .has_addends_in_code = true,
+                                .has_callees_that_pop = true,
+                                .keeps_rules_of_popped = true,
+                                .decode = decode_i386};
 
 const dwki_machine dwki_x86_64 = {.arch = DWK_ARCH_X86_64,
                                   .word_size = 8,
@@ -345,4 +416,4 @@ const dwki_machine dwki_x86_64 = {.arch = DWK_ARCH_X86_64,
                                   .first_float = RETURN_COLUMN + 1,
                                   .pc_column = RETURN_COLUMN,
                                   .register_prefix = "%",
-                                  .decode = decode};
+                                  .decode = decode_x86_64};

@@ -1,5 +1,5 @@
-/* RV64GC instructions, with V, Zba, Zcb, Zcmp and Zcmt (The RISC-V Instruction Set Manual, volume
- * I). */
+/* RV32GC and RV64GC instructions, with V, Zba, Zcb, Zcmp and Zcmt (The RISC-V Instruction Set
+ * Manual, volume I). */
 #include "code/decoder.h"
 
 #include <dwarf/lowlevel/reader.h>
@@ -18,6 +18,7 @@ enum {
     V24 = V1 + 7,
     REGISTER_COUNT = V24 + 8,
     VLENB = 0xc22,
+    FLOAT_ABI_FLAGS = 6, /* of the ELF header */
     MAX_ISA_SIZE = 4096,
 };
 
@@ -26,6 +27,7 @@ enum {
     MAY_BE_EITHER,
     HAS_FSDSP,
     HAS_ZCMP,
+    HAS_ZCLSD = 4, /* a flag: on RV32, it takes over those of c.flw and its like */
 };
 
 enum {
@@ -126,7 +128,7 @@ static void decode_vector_memory(uint32_t word, dwki_instruction *insn)
                            dwki_plus(integer(dwki_bits(word, 19, 15)), 0), 0);
 }
 
-static void decode_memory(uint32_t word, dwki_instruction *insn)
+static void decode_memory(uint32_t word, unsigned word_size, dwki_instruction *insn)
 {
     unsigned opcode = word & 0x7f, width = dwki_bits(word, 14, 12);
     unsigned base = integer(dwki_bits(word, 19, 15));
@@ -138,12 +140,14 @@ static void decode_memory(uint32_t word, dwki_instruction *insn)
     }
     unsigned number = is_store ? dwki_bits(word, 24, 20) : dwki_bits(word, 11, 7);
     unsigned reg = is_float ? floating(number) : integer(number);
-    if (is_store)
+    if (!is_float && (1u << (width & 3)) > word_size) /* Zilsd's pairs */
+        insn->flow = DWKI_INVALID;
+    else if (is_store)
         dwki_store(
             insn, reg,
             dwki_plus(base, dwki_sign_extend(field(word, 31, 25, 5) | field(word, 11, 7, 0), 12)),
             1u << width);
-    else if (width == 3)
+    else if (width == 3 || 1u << width == word_size)
         dwki_load(insn, reg, dwki_plus(base, i_immediate(word)));
     else
         dwki_overwrite(insn, reg);
@@ -221,7 +225,8 @@ static void decode_auipc(uint32_t word, uint32_t following, dwki_instruction *in
     }
 }
 
-static void decode_full(uint32_t word, uint32_t following, dwki_instruction *insn)
+static void decode_full(uint32_t word, uint32_t following, unsigned word_size,
+                        dwki_instruction *insn)
 {
     unsigned target = integer(dwki_bits(word, 11, 7)), source = integer(dwki_bits(word, 19, 15));
     unsigned function = dwki_bits(word, 14, 12);
@@ -229,7 +234,7 @@ static void decode_full(uint32_t word, uint32_t following, dwki_instruction *ins
     case LOAD:
     case LOAD_FP:
     case STORE:
-    case STORE_FP: decode_memory(word, insn); break;
+    case STORE_FP: decode_memory(word, word_size, insn); break;
     case LUI: dwki_copy(insn, target, DWKI_ZERO, u_immediate(word)); break;
     case AUIPC: decode_auipc(word, following, insn); break;
     case OP_IMM:
@@ -290,35 +295,53 @@ static int64_t small_immediate(uint32_t half)
     return dwki_sign_extend(field(half, 12, 12, 5) | field(half, 6, 2, 0), 6);
 }
 
-static void decode_quadrant_0(uint32_t half, dwki_instruction *insn)
+/* The loads and stores of quadrants 0 and 2, by their top three bits. On RV32, those that RV64 has
+ * for its doublewords are of single floats. */
+static void decode_compressed_memory(uint32_t half, unsigned word_size, unsigned number,
+                                     unsigned base, const uint32_t offsets[2],
+                                     dwki_instruction *insn)
+{
+    unsigned kind = dwki_bits(half, 14, 13), size = kind == 1 ? 8 : kind == 2 ? 4 : word_size;
+    unsigned reg = kind == 1 || (kind == 3 && word_size == 4) ? floating(number) : integer(number);
+    dwki_sum address = dwki_plus(base, offsets[size == 8]);
+    if (dwki_bits(half, 15, 15))
+        dwki_store(insn, reg, address, size);
+    else if (size >= word_size)
+        dwki_load(insn, reg, address);
+    else
+        dwki_overwrite(insn, reg);
+}
+
+static void decode_quadrant_0(uint32_t half, unsigned word_size, dwki_instruction *insn)
 {
     unsigned reg = popular(half, 2), base = popular(half, 7);
-    uint32_t offset = field(half, 12, 10, 3) | field(half, 6, 5, 6);
+    const uint32_t offsets[] = {field(half, 12, 10, 3) | field(half, 6, 6, 2) |
+                                    field(half, 5, 5, 6),
+                                field(half, 12, 10, 3) | field(half, 6, 5, 6)};
     switch (dwki_bits(half, 15, 13)) {
     case 0: /* c.addi4spn */
         dwki_copy(insn, reg, SP,
                   field(half, 12, 11, 4) | field(half, 10, 7, 6) | field(half, 6, 6, 2) |
                       field(half, 5, 5, 3));
         break;
-    case 1: dwki_load(insn, floating(reg), dwki_plus(base, offset)); break;
-    case 2: dwki_overwrite(insn, reg); break;
-    case 3: dwki_load(insn, reg, dwki_plus(base, offset)); break;
     case 4: /* Zcb's loads and stores of bytes and halves */
         if (!dwki_bits(half, 11, 11))
             dwki_overwrite(insn, reg);
         break;
-    case 5: dwki_store(insn, floating(reg), dwki_plus(base, offset), 8); break;
-    case 6:
-        dwki_store(
-            insn, reg,
-            dwki_plus(base, field(half, 12, 10, 3) | field(half, 6, 6, 2) | field(half, 5, 5, 6)),
-            4);
-        break;
-    default: dwki_store(insn, reg, dwki_plus(base, offset), 8);
+    default: decode_compressed_memory(half, word_size, reg, base, offsets, insn);
     }
 }
 
-static void decode_quadrant_1(uint32_t half, dwki_instruction *insn)
+static int64_t jump_distance(uint32_t half)
+{
+    return dwki_sign_extend(field(half, 12, 12, 11) | field(half, 11, 11, 4) |
+                                field(half, 10, 9, 8) | field(half, 8, 8, 10) |
+                                field(half, 7, 7, 6) | field(half, 6, 6, 7) | field(half, 5, 3, 1) |
+                                field(half, 2, 2, 5),
+                            12);
+}
+
+static void decode_quadrant_1(uint32_t half, unsigned word_size, dwki_instruction *insn)
 {
     unsigned reg = integer(dwki_bits(half, 11, 7));
     switch (dwki_bits(half, 15, 13)) {
@@ -328,7 +351,12 @@ static void decode_quadrant_1(uint32_t half, dwki_instruction *insn)
         else
             dwki_copy(insn, reg, reg, small_immediate(half));
         break;
-    case 1: add_word(insn, reg, reg, small_immediate(half)); break;
+    case 1:
+        if (word_size == 4) /* c.jal */
+            dwki_go(insn, DWKI_CALL, jump_distance(half));
+        else
+            add_word(insn, reg, reg, small_immediate(half));
+        break;
     case 2: dwki_copy(insn, reg, DWKI_ZERO, small_immediate(half)); break;
     case 3:
         if (reg == SP) /* c.addi16sp */
@@ -348,14 +376,7 @@ static void decode_quadrant_1(uint32_t half, dwki_instruction *insn)
         else
             dwki_overwrite(insn, popular(half, 7));
         break;
-    case 5:
-        dwki_go(insn, DWKI_JUMP,
-                dwki_sign_extend(field(half, 12, 12, 11) | field(half, 11, 11, 4) |
-                                     field(half, 10, 9, 8) | field(half, 8, 8, 10) |
-                                     field(half, 7, 7, 6) | field(half, 6, 6, 7) |
-                                     field(half, 5, 3, 1) | field(half, 2, 2, 5),
-                                 12));
-        break;
+    case 5: dwki_go(insn, DWKI_JUMP, jump_distance(half)); break;
     default:
         dwki_go(insn, DWKI_BRANCH,
                 dwki_sign_extend(field(half, 12, 12, 8) | field(half, 11, 10, 3) |
@@ -366,18 +387,18 @@ static void decode_quadrant_1(uint32_t half, dwki_instruction *insn)
 }
 
 /* cm.push, cm.pop, cm.popretz and cm.popret. The list is ra, then some of s0 to s11. */
-static void decode_push_or_pop(uint32_t half, dwki_instruction *insn)
+static void decode_push_or_pop(uint32_t half, unsigned word_size, dwki_instruction *insn)
 {
     unsigned code = dwki_bits(half, 7, 4), count = code == 15 ? 13 : code - 3;
     unsigned operation = dwki_bits(half, 10, 9);
     uint64_t list = dwki_register_bit(RA);
     for (unsigned i = 0; i + 1 < count; i++)
         list |= dwki_register_bit(i < 2 ? S0 + i : S2 + i - 2);
-    int64_t size = 8 * (int64_t)count, frame = (size + 15) / 16 * 16 + field(half, 3, 2, 4);
+    int64_t size = word_size * (int64_t)count, frame = (size + 15) / 16 * 16 + field(half, 3, 2, 4);
     if (operation == 0)
-        dwki_transfer_list(insn, DWKI_STORE_LIST, list, dwki_plus(SP, -size), 8);
+        dwki_transfer_list(insn, DWKI_STORE_LIST, list, dwki_plus(SP, -size), word_size);
     else
-        dwki_transfer_list(insn, DWKI_LOAD_LIST, list, dwki_plus(SP, frame - size), 8);
+        dwki_transfer_list(insn, DWKI_LOAD_LIST, list, dwki_plus(SP, frame - size), word_size);
     dwki_copy(insn, SP, SP, operation == 0 ? -frame : frame);
     if (operation == 2)
         dwki_overwrite(insn, A0);
@@ -393,10 +414,10 @@ static unsigned saved(uint32_t half, unsigned low)
 }
 
 /* Zcmp and Zcmt. */
-static void decode_multiple(uint32_t half, dwki_instruction *insn)
+static void decode_multiple(uint32_t half, unsigned word_size, dwki_instruction *insn)
 {
     if ((half & 0x1900) == 0x1800 && dwki_bits(half, 7, 4) >= 4) {
-        decode_push_or_pop(half, insn);
+        decode_push_or_pop(half, word_size, insn);
     } else if ((half & 0x1c60) == 0x0c20) { /* cm.mvsa01 */
         dwki_copy(insn, saved(half, 7), A0, 0);
         dwki_copy(insn, saved(half, 2), A1, 0);
@@ -410,33 +431,38 @@ static void decode_multiple(uint32_t half, dwki_instruction *insn)
     }
 }
 
-static void decode_fsdsp_or_multiple(uint32_t half, uint32_t mode, dwki_instruction *insn)
+/* False if it is c.fsdsp instead. */
+static bool decode_if_multiple(uint32_t half, unsigned word_size, uint32_t mode,
+                               dwki_instruction *insn)
 {
-    if (mode != HAS_FSDSP)
-        decode_multiple(half, insn);
+    if (mode == HAS_FSDSP)
+        return false;
+    decode_multiple(half, word_size, insn);
     if (mode == HAS_ZCMP)
-        return;
-    if (mode == MAY_BE_EITHER && insn->flow != DWKI_INVALID) {
-        insn->flow = DWKI_INVALID;
-        return;
-    }
-    insn->flow = DWKI_NEXT;
-    dwki_store(insn, floating(dwki_bits(half, 6, 2)),
-               dwki_plus(SP, field(half, 12, 10, 3) | field(half, 9, 7, 6)), 8);
+        return true;
+    bool may_be_multiple = insn->flow != DWKI_INVALID;
+    insn->flow = may_be_multiple ? DWKI_INVALID : DWKI_NEXT;
+    return may_be_multiple;
 }
 
-static void decode_quadrant_2(uint32_t half, uint32_t mode, dwki_instruction *insn)
+static void decode_quadrant_2(uint32_t half, unsigned word_size, uint32_t mode,
+                              dwki_instruction *insn)
 {
     unsigned first = dwki_bits(half, 11, 7), second = dwki_bits(half, 6, 2);
     unsigned reg = integer(first);
     bool high = dwki_bits(half, 12, 12);
-    uint32_t load_offset = field(half, 12, 12, 5) | field(half, 6, 5, 3) | field(half, 4, 2, 6);
-    uint32_t store_offset = field(half, 12, 10, 3) | field(half, 9, 7, 6);
+    const uint32_t load_offsets[] = {
+        field(half, 12, 12, 5) | field(half, 6, 4, 2) | field(half, 3, 2, 6),
+        field(half, 12, 12, 5) | field(half, 6, 5, 3) | field(half, 4, 2, 6)};
+    const uint32_t store_offsets[] = {field(half, 12, 9, 2) | field(half, 8, 7, 6),
+                                      field(half, 12, 10, 3) | field(half, 9, 7, 6)};
+    if (dwki_bits(half, 15, 13) == 5 && decode_if_multiple(half, word_size, mode, insn))
+        return;
     switch (dwki_bits(half, 15, 13)) {
     case 0: dwki_shift_left(insn, reg, reg, field(half, 12, 12, 5) | second); break;
-    case 1: dwki_load(insn, floating(first), dwki_plus(SP, load_offset)); break;
-    case 2: dwki_overwrite(insn, reg); break;
-    case 3: dwki_load(insn, reg, dwki_plus(SP, load_offset)); break;
+    case 1:
+    case 2:
+    case 3: decode_compressed_memory(half, word_size, first, SP, load_offsets, insn); break;
     case 4:
         if (second != 0 && high)
             dwki_combine(insn, false, reg, reg, second);
@@ -447,33 +473,39 @@ static void decode_quadrant_2(uint32_t half, uint32_t mode, dwki_instruction *in
         else
             jump_to_register(insn, high ? RA : DWKI_ZERO, reg);
         break;
-    case 5: decode_fsdsp_or_multiple(half, mode, insn); break;
-    case 6:
-        dwki_store(insn, second, dwki_plus(SP, field(half, 12, 9, 2) | field(half, 8, 7, 6)), 4);
-        break;
-    default: dwki_store(insn, integer(second), dwki_plus(SP, store_offset), 8);
+    default: decode_compressed_memory(half, word_size, second, SP, store_offsets, insn);
     }
 }
 
-static void decode(dwk_bytes code, uint32_t *mode, dwki_instruction *insn)
+static void decode(dwk_bytes code, unsigned word_size, uint32_t mode, dwki_instruction *insn)
 {
     dwk_reader reader = dwk_reader_begin(code, false);
     unsigned quadrant = code.data[0] & 3;
     insn->size = quadrant == 3 ? 4 : 2;
     uint32_t word = (uint32_t)dwk_read_unsigned(&reader, insn->size);
-    if (!dwk_reader_ok(&reader)) {
+    if (!dwk_reader_ok(&reader) || ((mode & HAS_ZCLSD) && (word & 0x6001) == 0x6000)) {
         insn->flow = DWKI_INVALID;
     } else if (word == 0) {
         insn->flow = DWKI_TRAP;
     } else if (quadrant == 0) {
-        decode_quadrant_0(word, insn);
+        decode_quadrant_0(word, word_size, insn);
     } else if (quadrant == 1) {
-        decode_quadrant_1(word, insn);
+        decode_quadrant_1(word, word_size, insn);
     } else if (quadrant == 2) {
-        decode_quadrant_2(word, *mode, insn);
+        decode_quadrant_2(word, word_size, mode & ~(uint32_t)HAS_ZCLSD, insn);
     } else {
-        decode_full(word, dwk_read_u32(&reader), insn);
+        decode_full(word, dwk_read_u32(&reader), word_size, insn);
     }
+}
+
+static void decode_rv32(dwk_bytes code, uint32_t *mode, dwki_instruction *insn)
+{
+    decode(code, 4, *mode, insn);
+}
+
+static void decode_rv64(dwk_bytes code, uint32_t *mode, dwki_instruction *insn)
+{
+    decode(code, 8, *mode, insn);
 }
 
 static bool mentions(dwk_bytes isa, const char *extension)
@@ -487,12 +519,13 @@ static uint32_t mode_of_isa(dwk_bytes isa)
 {
     if (!mentions(isa, "rv"))
         return MAY_BE_EITHER;
+    uint32_t pairs = mentions(isa, "_zclsd") ? HAS_ZCLSD : 0;
     if (!mentions(isa, "_zcmp") && !mentions(isa, "_zcmt") && !mentions(isa, "_xqccmp"))
-        return HAS_FSDSP;
+        return HAS_FSDSP | pairs;
     /* Xqccmp has Zcmp's encodings, but stores its registers in another order. */
     bool is_unclear = mentions(isa, "_zcd") || mentions(isa, "_xqccmp") ||
                       (mentions(isa, "_c2") && mentions(isa, "_d2"));
-    return is_unclear ? MAY_BE_EITHER : HAS_ZCMP;
+    return (is_unclear ? MAY_BE_EITHER : HAS_ZCMP) | pairs;
 }
 
 static uint32_t mode_of_symbol(const char *name, uint32_t file_mode)
@@ -506,19 +539,23 @@ static const uint8_t float_columns[] = {40,  41,  50,  51,  52,  53,  54,  55,  
                                         57,  58,  59,  97,  98,  99,  100, 101, 102,
                                         103, 120, 121, 122, 123, 124, 125, 126, 127};
 
-const dwki_machine dwki_riscv64 = {.arch = DWK_ARCH_RISCV64,
-                                   .word_size = 8,
-                                   .register_count = REGISTER_COUNT,
-                                   .stack_pointer = SP,
-                                   .frame_pointer = S0,
-                                   .return_address = RA,
-                                   .split_steps = {-2048, 2032},
-                                   .first_float = FS0,
-                                   .float_columns = float_columns,
-                                   .saved_on_request =
-                                       ((uint64_t)1 << REGISTER_COUNT) - ((uint64_t)1 << V1),
-                                   .vector_length_column = 4096 + VLENB,
-                                   .attributes_section = ".riscv.attributes",
-                                   .mode_of_attributes = mode_of_isa,
-                                   .mode_of_symbol = mode_of_symbol,
-                                   .decode = decode};
+#define RISCV(name, size, decoder)                                                                 \
+    {.arch = (name),                                                                               \
+     .word_size = (size),                                                                          \
+     .register_count = REGISTER_COUNT,                                                             \
+     .stack_pointer = SP,                                                                          \
+     .frame_pointer = S0,                                                                          \
+     .return_address = RA,                                                                         \
+     .split_steps = {-2048, 2032},                                                                 \
+     .first_float = FS0,                                                                           \
+     .float_columns = float_columns,                                                               \
+     .hard_float_flags = FLOAT_ABI_FLAGS,                                                          \
+     .saved_on_request = ((uint64_t)1 << REGISTER_COUNT) - ((uint64_t)1 << V1),                    \
+     .vector_length_column = 4096 + VLENB,                                                         \
+     .attributes_section = ".riscv.attributes",                                                    \
+     .mode_of_attributes = mode_of_isa,                                                            \
+     .mode_of_symbol = mode_of_symbol,                                                             \
+     .decode = (decoder)}
+
+const dwki_machine dwki_riscv32 = RISCV(DWK_ARCH_RISCV32, 4, decode_rv32);
+const dwki_machine dwki_riscv64 = RISCV(DWK_ARCH_RISCV64, 8, decode_rv64);
