@@ -188,7 +188,7 @@ def is_harmless(lines: list[str], index: int) -> bool:
     """Whether removing this directive leaves the rows right. That is known of one case: it only
     moves the CFA to the frame pointer, and the stack pointer stays where the rule before it says
     until the next whole rule or Thumb's epilogue; or it moves the CFA back just before the return."""
-    if re.match(r"\s*\.cfi_def_cfa_register 13\s+pop\s.*pc}", " ".join(
+    if re.match(r"\s*\.cfi_def_cfa(_register 13| 13, \d+)\s+pop\s.*pc}", " ".join(
             line for line in lines[index:index + 4] if re.match(r"\s+(\.cfi|[a-z])", line))):
         return True
     if not re.match(r"\s*\.cfi_def_cfa(_register)?\s+(6|%rbp|w?29|8|s0|5|%ebp|r?7|r?11)\b", lines[index]):

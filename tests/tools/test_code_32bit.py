@@ -175,6 +175,12 @@ class Shapes(unittest.TestCase):
             source = function(f"vpush {{d8}}\n.cfi_def_cfa_offset 8\n{rules}\nvmov.f64 d8, d0\nudf #0")
             self.assert_mutant(THUMB, source, ", -8", ", -16", "s16 is saved at")
 
+    def test_no_habit_explains_a_save_or_a_frame_that_is_never_described(self):
+        source = function(PROLOGUE + "sub sp, #8\n.cfi_def_cfa_offset 16\n1: subs r4, #1\nbne 1b\n"
+                          "add sp, #8\npop {r4, pc}")
+        self.assert_mutant(THUMB, source, ".cfi_offset r4, -8", "", "r4 is unchanged")
+        self.assert_mutant(THUMB, source, ".cfi_def_cfa_offset 16", "", r"say cfa = sp \+ 16")
+
     def test_armv4_calls_through_a_register(self):
         self.assertEqual(warnings(built(function(PROLOGUE + "mov lr, pc\nbx r1\npop {r4, pc}"), ARM)), [])
         self.assertEqual(len(warnings(built(function(PROLOGUE + "mov lr, pc\nbx r1\npush {r0}\nblx r1"), ARM))), 1)

@@ -16,9 +16,11 @@ typedef struct comparison {
     uint64_t address;
     bool is_checkpoint;
     dwki_code_formula last_actual_cfa;
-    int32_t largest_frame; /* in any row. No habit explains a branch that is made in a larger one */
-    uint64_t saved;        /* registers that are put in memory somewhere */
-    uint64_t clobbered;    /* registers that some return leaves changed */
+    /* Of all rows together. No habit explains a branch in a larger frame, or another save. */
+    int32_t largest_frame;
+    uint64_t described;
+    uint64_t saved;     /* registers that are put in memory somewhere */
+    uint64_t clobbered; /* registers that some return leaves changed */
 } comparison;
 
 static const dwki_code_rules *rules_of(const comparison *c, const dwki_step *step)
@@ -94,7 +96,9 @@ static void record(comparison *c, const dwki_state *state, dwki_mismatch mismatc
     keep_first(c->is_foreign ? &verdict->foreign : &verdict->own, &mismatch);
     if (c->is_foreign)
         return;
-    verdict->wrong_at_checkpoint |= c->is_checkpoint;
+    bool save_is_untold = mismatch.reg != DWKI_THE_CFA && mismatch.actual.kind == DWKI_IN_SLOT &&
+                          !(c->described & dwki_register_bit(mismatch.reg));
+    verdict->wrong_at_checkpoint |= c->is_checkpoint || save_is_untold;
     if (mismatch.reg == DWKI_THE_CFA) {
         verdict->wrong_cfa_steps += verdict->wrong_cfa_steps == 0 ||
                                     !dwki_same_formula(c->last_actual_cfa, mismatch.actual.formula);
@@ -312,6 +316,21 @@ static void describe_table(const dwki_code_function *f, dwki_verdict *verdict)
     }
 }
 
+static void sum_up_rows(comparison *c)
+{
+    for (size_t i = 0; i < c->f->rules.count; i++) {
+        const dwki_code_rules *rules = &c->f->rules.items[i];
+        if (rules->cfa.base != c->machine->stack_pointer || !dwki_formula_is_plain(rules->cfa))
+            c->largest_frame = INT32_MAX;
+        else if (rules->cfa.offset > c->largest_frame)
+            c->largest_frame = rules->cfa.offset;
+        for (uint64_t bits = c->f->convention.preserved & ~c->described; bits != 0;
+             bits &= bits - 1)
+            if (rules->places[dwki_first_register(bits)].kind != DWKI_NO_RULE)
+                c->described |= dwki_register_bit(dwki_first_register(bits));
+    }
+}
+
 static void clear_verdict(dwki_verdict *verdict)
 {
     memset(verdict, 0, offsetof(dwki_verdict, own));
@@ -325,13 +344,7 @@ static dwk_status settle_and_compare(dwki_code_function *f, dwki_verdict *verdic
     if (f->obstacle)
         return DWK_OK;
     comparison c = {.f = f, .machine = f->convention.machine, .verdict = verdict};
-    for (size_t i = 0; i < f->rules.count; i++) {
-        dwki_code_formula cfa = f->rules.items[i].cfa;
-        if (cfa.base != c.machine->stack_pointer || !dwki_formula_is_plain(cfa))
-            c.largest_frame = INT32_MAX;
-        else if (cfa.offset > c.largest_frame)
-            c.largest_frame = cfa.offset;
-    }
+    sum_up_rows(&c);
     dwki_flow_walk(f, visit, &c);
     describe_table(f, verdict);
     /* A block that starts in the state of its row takes a missing rule for the truth. */
