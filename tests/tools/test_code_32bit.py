@@ -197,6 +197,11 @@ class Shapes(unittest.TestCase):
         result = run(tool("dwarf-verify"), "--code", built(function("bx lr"), ("armebv7-linux-gnueabi",)), status=None)
         self.assertRegex(result.stdout + result.stderr, "little-endian ARM")
 
+    def test_i386_in_mach_o_is_refused(self):
+        path = built("f: .cfi_startproc\nret\n.cfi_endproc", ("i386-apple-macosx10.13",))
+        result = run(tool("dwarf-verify"), "--code", path, status=None)
+        self.assertRegex(result.stdout + result.stderr, "outside Mach-O")
+
     def test_cantunwind_is_no_defect(self):
         source = unwound(".cantunwind\npush {r4, lr}\nblx r1\npop {r4, pc}") + function("bx lr", "g")
         self.assertEqual(warnings(built(source, THUMB, "-shared")), [])

@@ -103,12 +103,13 @@ typedef struct dwki_machine {
     const char *register_prefix;   /* in a `.cfi_` directive, or NULL */
 
     bool is_little_endian_only;
-    bool has_addends_in_code;   /* so an unlinked branch may seem to lead anywhere */
-    bool has_callees_that_pop;  /* their arguments, as a matter of course */
-    bool keeps_rules_of_popped; /* clang does, though no red zone guards their slots */
-    bool has_literal_pools;     /* which only mapping symbols tell from code for certain */
-    bool jumps_far_by_calls;    /* inside a function, where no jump reaches */
-    bool saves_only_to_return;  /* GCC saves no registers in a function that never does */
+    bool is_renumbered_in_mach_o; /* by its unwind rules, so such files are refused */
+    bool has_addends_in_code;     /* so an unlinked branch may seem to lead anywhere */
+    bool has_callees_that_pop;    /* their arguments, as a matter of course */
+    bool keeps_rules_of_popped;   /* clang does, though no red zone guards their slots */
+    bool has_literal_pools;       /* which only mapping symbols tell from code for certain */
+    bool jumps_far_by_calls;      /* inside a function, where no jump reaches */
+    bool saves_only_to_return;    /* GCC saves no registers in a function that never does */
 
     /* A mode is whatever decides between two meanings of the same bytes. It is 0 unless these two,
      * which may be NULL, say otherwise: for a file, from its section of build attributes, and from

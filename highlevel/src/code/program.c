@@ -269,9 +269,11 @@ dwk_status dwki_program_open(dwki_code_program *program, const dwk_context *cont
                                    .memory = memory};
     if (!loose && !program->object)
         return dwki_fail(error, DWK_E_ARGUMENT, "the context has no file to read code from");
-    if (!machine) {
+    if (!machine || (machine->is_renumbered_in_mach_o && program->object &&
+                     dwk_object_get_info(program->object)->format == DWK_OBJECT_FORMAT_MACHO)) {
         dwki_fail(error, DWK_E_UNSUPPORTED,
-                  "code is read only for x86-64, i386, AArch64, little-endian ARM and RISC-V");
+                  "code is read only for x86-64, AArch64, little-endian ARM, RISC-V, and i386 "
+                  "outside Mach-O");
         if (error)
             error->file = dwk_context_name(context);
         return DWK_E_UNSUPPORTED;
