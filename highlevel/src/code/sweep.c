@@ -150,7 +150,8 @@ static void find_epilogue(dwki_code_function *f, dwki_step *exit)
     exit->is_on_way_out = insn->flow == DWKI_RETURN_OR_NEXT;
     if (!exit->is_on_way_out && (insn->flow != DWKI_BRANCH || leads_inside(f, insn)))
         return;
-    for (size_t i = f->steps.count; i-- > 0 && f->steps.count - i <= EPILOGUE_TO_EXIT;) {
+    for (size_t back = 1; back <= f->steps.count && back <= EPILOGUE_TO_EXIT; back++) {
+        size_t i = f->steps.count - back;
         dwki_step *step = &f->steps.items[i];
         if (step->insn.flow > DWKI_PADDING)
             break;
