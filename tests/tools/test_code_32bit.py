@@ -176,7 +176,7 @@ class Shapes(unittest.TestCase):
             self.assert_mutant(THUMB, source, ", -8", ", -16", "s16 is saved at")
 
     def test_no_habit_explains_a_save_or_a_frame_that_is_never_described(self):
-        source = function(PROLOGUE + "sub sp, #8\n.cfi_def_cfa_offset 16\n1: subs r4, #1\nbne 1b\n"
+        source = function(PROLOGUE + "sub sp, #8\n.cfi_def_cfa_offset 16\nmovs r4, #9\n1: subs r4, #1\nbne 1b\n"
                           "add sp, #8\npop {r4, pc}")
         self.assert_mutant(THUMB, source, ".cfi_offset r4, -8", "", "r4 is unchanged")
         self.assert_mutant(THUMB, source, ".cfi_def_cfa_offset 16", "", r"say cfa = sp \+ 16")
