@@ -212,6 +212,11 @@ class Shapes(unittest.TestCase):
         self.assert_mutant(I386, source + function("mov (%esp), %ebx\nret", "thunk"), "offset 12", "offset 16",
                            r"say cfa = esp \+ 12")
 
+    def test_a_row_may_start_after_rep(self):
+        for target, move in ((I386, "movsl"), (("x86_64-linux-gnu",), "movsq")):
+            source = function(f".byte 0xf3\n.cfi_undefined 0\n{move}\nud2")
+            self.assertEqual([said for said in warnings(built(source, target)) if "code-row" in said], [])
+
     def test_i386_callees_that_pop(self):
         source = function("push %ebp\n.cfi_def_cfa_offset 8\n.cfi_offset %ebp, -8\nmov %esp, %ebp\n"
                           ".cfi_def_cfa_register %ebp\npush %eax\ncall *%ecx\npop %ebp\n.cfi_def_cfa %esp, 4\nret")

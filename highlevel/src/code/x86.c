@@ -342,8 +342,10 @@ static uint16_t seams_after_prefixes(const ZydisDecodedInstruction *decoded)
              decoded->mnemonic == ZYDIS_MNEMONIC_CALL || decoded->mnemonic == ZYDIS_MNEMONIC_NOP))
             seams |= 2u << i;
     }
-    /* These two are also written as `rep` and an older instruction. */
-    if (decoded->mnemonic == ZYDIS_MNEMONIC_PAUSE || decoded->mnemonic == ZYDIS_MNEMONIC_TZCNT)
+    /* `rep` may have a line of its own, also where it makes `pause` or `tzcnt` of an older one. */
+    if ((decoded->attributes &
+         (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)) ||
+        decoded->mnemonic == ZYDIS_MNEMONIC_PAUSE || decoded->mnemonic == ZYDIS_MNEMONIC_TZCNT)
         seams |= 2;
     return (uint16_t)seams;
 }
