@@ -41,6 +41,8 @@ defect("code-lsda-address", "a call site ends", ("returned - calls", "returned -
 defect("code-call-site-address", "to leaf", ("low_pc=addr(returned)", "low_pc=addr(calls)"))
 defect("code-call-site-address", "follows no call", ("low_pc=addr(returned)", "low_pc=addr(returned - 1)"))
 defect("code-call-site-target", "names deeper, but the call goes to leaf", ("ref4(leaf_die)", "ref4(deeper_die)"))
+defect("code-call-site-target", "names leaf, but the call goes to outside",
+       ("call leaf # the direct call", "call outside@plt"))
 defect("code-register-unwritten", "x uses r12, which the function never", ("DW_OP_reg3", "DW_OP_reg12"))
 defect("code-register-unwritten", "x uses r9, which nothing has written yet", ("DW_OP_reg5", "DW_OP_reg9"))
 defect("code-register-unwritten", "given uses r13", ("DW_OP_breg6", "DW_OP_breg13"))
@@ -74,6 +76,8 @@ class Quiet(unittest.TestCase):
                     [('name=string("leaf")', 'name=string("twin")'),
                      ("function deeper", "twin = leaf\nfunction deeper")],
                     [(".cfi_def_cfa %rsp, 8\nret", ".cfi_def_cfa %rsp, 8\n.cfi_escape 0x42\nret $0")],
+                    [CLANG, ("call leaf # the direct call", "call leaf64"), ("function deeper", "function leaf64\nret\n"
+                     "end leaf64\nfunction deeper")],
                     [("-32 & 127", "-24 & 127"), ("12.2.0 -g", "12.2.0 -g -O2")]]
         for edits in variants:
             with self.subTest(edits=edits):
@@ -90,7 +94,7 @@ class Quiet(unittest.TestCase):
                 gcc, built = f"{arch}-linux-gnu-g++", scratch(arch, compiler, level)
                 command = [gcc] if compiler == "gcc" else ["clang++-22", f"--target={arch}-linux-gnu", "-gdwarf-4"]
                 run(*command, "-std=c++17", "-g", f"-O{level}", "-fPIC", "-w", "-c", source, "-o", f"{built}.o")
-                run(gcc, f"{built}.o", "-Wl,--unresolved-symbols=ignore-all", "-o", built)
+                run(gcc, f"{built}.o", "-o", built)
                 for path in (built, built.with_suffix(".o")):
                     self.assertEqual([found for found in audit(path) if found["severity"] != "note"], [])
 

@@ -213,9 +213,13 @@ static void build_function(void)
         dwk_builder_flag(b, DWK_AT_external);
         dwk_builder_form(b, DWK_AT_decl_file, DWK_FORM_data1, 1, (dwk_bytes){NULL, 0});
         dwk_builder_reference(b, DWK_AT_type, type);
-        dwk_builder_entry entry = {.range = {0x1000 + 8 * (uint64_t)i, 0x1008 + 8 * (uint64_t)i}};
-        dwk_builder_ranges(b, DWK_AT_ranges, &entry, 1);
-        dwk_builder_expression(b, DWK_AT_frame_base, OPS({.opcode = DWK_OP_reg6}));
+        if (i == 0) {
+            dwk_builder_flag(b, DWK_AT_declaration);
+        } else {
+            dwk_builder_ranges(b, DWK_AT_ranges, &(dwk_builder_entry){.range = {0x1000, 0x1010}},
+                               1);
+            dwk_builder_expression(b, DWK_AT_frame_base, OPS({.opcode = DWK_OP_reg6}));
+        }
         dwk_builder_end(b);
     }
     dwk_builder_die(b, DWK_TAG_base_type, type);

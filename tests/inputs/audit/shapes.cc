@@ -15,9 +15,9 @@ struct Both : Left, virtual Right {
     long operator+(long n) const;
 };
 
-[[noreturn]] void fail(const char *);
-long outside(long);
-void fill(void *);
+[[noreturn, gnu::weak]] void fail(const char *);
+[[gnu::weak]] long outside(long);
+[[gnu::weak]] void fill(void *);
 thread_local long per_thread;
 
 __attribute__((noinline)) static long spares_registers(long n)
@@ -86,4 +86,23 @@ long branches(long n, long (*callback)(long))
 int main(int count, char **)
 {
     return int(branches(count, spares_registers));
+}
+
+long realigned(long n)
+{
+    alignas(64) long block[16];
+    long beside = n;
+    fill(block);
+    fill(&beside);
+    return block[n] + beside;
+}
+
+long Left::left()
+{
+    return pad;
+}
+
+long Right::right(long n)
+{
+    return n;
 }

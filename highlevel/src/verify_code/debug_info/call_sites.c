@@ -1,6 +1,8 @@
 /* A call site must be at a call, and a direct call must go to the function that it names. */
 #include "verify_code/debug_info/audit.h"
 
+#include <dwarf/object/stubs.h>
+
 #include <string.h>
 
 enum {
@@ -36,7 +38,7 @@ static bool may_mangle(const char *symbol, const named_callee *callee)
     size_t length = strcspn(name, "<[");
     if (strncmp(name, "operator", 8) == 0 || length == 0)
         return true;
-    for (const char *at = symbol; (at = strchr(at + 1, name[0]));)
+    for (const char *at = symbol; (at = strchr(at, name[0])); at++)
         if (strncmp(at, name, length) == 0)
             return true;
     return false;
@@ -56,8 +58,11 @@ static bool names_callee(const dwki_audit *a, const char *symbol, const named_ca
         (callee->linkage_name && (is_variant_of(symbol, callee->linkage_name) ||
                                   differ_in_structor_kind(symbol, callee->linkage_name))))
         return true;
-    bool is_mangled = a->language != DWK_LNAME_C && symbol[0];
-    return is_mangled && !callee->linkage_name && may_mangle(symbol, callee);
+    /* With line tables alone, Clang omits a declaration's other name, as `fopen64` is of `fopen`.
+     */
+    bool may_differ = a->language != DWK_LNAME_C ||
+                      (!a->by_gcc && dwk_die_has_attr(&callee->die, DWK_AT_declaration));
+    return may_differ && !callee->linkage_name && may_mangle(symbol, callee);
 }
 
 /* Where a function that only adjusts its arguments goes on to, or 0. */
@@ -80,6 +85,10 @@ static const char *other_function_at(dwki_audit *a, uint64_t address, const name
     if (dwki_audit_ok(a, dwk_die_covers(&callee->die, address, NULL)))
         return NULL;
     const char *other = NULL;
+    if (dwki_audit_is_stub(a, address) &&
+        dwki_audit_ok(a, dwk_object_stub_at(program->object, address, &other, NULL)))
+        return names_callee(a, other, callee) ? NULL : other;
+    other = NULL;
     size_t end = dwki_count_up_to(program->symbols.items, program->symbols.count,
                                   sizeof(dwk_symbol), offsetof(dwk_symbol, address), address);
     for (; end > 0 && program->symbols.items[end - 1].address == address; end--) {

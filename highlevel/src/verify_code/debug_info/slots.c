@@ -17,6 +17,9 @@ static bool slot_at(const dwki_audit *a, const dwki_body_step *step, unsigned re
         reg = a->body.base;
         offset += a->body.base_offset;
     }
+    /* Once the stack is realigned, what counts from the stack pointer has no known place. */
+    if (reg == machine->stack_pointer && a->body.lowest == INT64_MIN)
+        return false;
     int32_t base = reg == machine->stack_pointer  ? step->stack_pointer
                    : reg == a->body.frame_pointer ? step->frame_pointer
                    : reg == DWKI_THE_CFA          ? 0
