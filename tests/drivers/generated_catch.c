@@ -102,8 +102,12 @@ static bool write_tables(uint8_t *page)
 int main(void)
 {
     runtime = dlopen("libstdc++.so.6", RTLD_NOW);
-    uint8_t *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (!runtime || page == MAP_FAILED || !write_tables(page))
+    uint8_t *pages =
+        mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (!runtime || pages == MAP_FAILED)
+        return 1;
+    uint8_t *page = pages + PAGE; /* UBSan reads the bytes before a function that is called. */
+    if (!write_tables(page))
         return 1;
     uintptr_t handler = (uintptr_t)end_exception;
     memcpy(page, code, sizeof code);

@@ -1,6 +1,7 @@
 """The example crash handler, and backtraces under a profiler's signals."""
 import functools
 import lzma
+import os
 import random
 import re
 import resource
@@ -18,6 +19,8 @@ from support import BUILD, SANITIZE, SOURCE, driver, fixture, run
 EXAMPLE = SOURCE / "docs/examples/crash_handler.c"
 SCRATCH = tempfile.TemporaryDirectory()
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+# The handler passes a signal on to the one before it, which would be the sanitizer's.
+os.environ["ASAN_OPTIONS"] += ":handle_segv=0:handle_sigbus=0:handle_sigfpe=0"
 
 
 def at(function, text, inlined=""):

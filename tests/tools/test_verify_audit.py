@@ -70,6 +70,14 @@ def split_by_gcc(wrong):
     return built
 
 
+@plant("code-slot-misplaced", ["--code"], "x is said to be at -20")
+def as_gcc_writes_for_arm(wrong):
+    """x is stored 12 bytes below the CFA, which the twin says."""
+    text = run("arm-none-eabi-gcc", "-O2", "-g", "-dA", "-S", "-xc", "-", "-o", "-",
+               input="void use(int *); int g(int); int f(int x, int y) { y = g(y); use(&x); return x + y; }").stdout
+    return assemble(text if wrong else text.replace(".sleb128 -20", ".sleb128 -12"), prefix="arm-none-eabi-")
+
+
 class Quiet(unittest.TestCase):
     def test_the_sound_program_and_its_true_variants(self):
         variants = [[], [CLANG], [("call leaf # the direct call", "call thunk")],

@@ -32,7 +32,8 @@ enum {
 
 static const struct argp_option option_table[] = {
     {NULL, 0, NULL, 0, "What to check:", 1},
-    {"code", OPTION_CODE, NULL, 0, "Also check unwind tables against the machine code", 0},
+    {"code", OPTION_CODE, NULL, 0,
+     "Also check unwind tables and debug information against the machine code", 0},
     {"disable", OPTION_DISABLE, "ID[,ID...]", 0, "Leave out these checks", 0},
     {"notes", OPTION_NOTES, NULL, 0, "Also report known habits of toolchains", 0},
     {"arch", OPTION_ARCH, "NAME", 0, "Check only this slice of a universal Mach-O file", 0},

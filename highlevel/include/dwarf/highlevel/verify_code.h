@@ -1,6 +1,6 @@
-/* Checks unwind tables against the machine code that they describe, for x86-64, i386, AArch64,
- * little-endian ARM and RISC-V. This is dwarfkit::verify_code, a library of its own since it links
- * a disassembler. */
+/* Checks unwind tables and debug information against the machine code that they describe, for
+ * x86-64, i386, AArch64, little-endian ARM and RISC-V. This is dwarfkit::verify_code, a library of
+ * its own since it links a disassembler. */
 #ifndef DWK_HIGHLEVEL_VERIFY_CODE_H
 #define DWK_HIGHLEVEL_VERIFY_CODE_H
 

@@ -35,7 +35,8 @@ static const dwki_passing records[] = {
      .implicit = R(12),
      .unordered = FROM_TO(0, 3),
      .fixed = R(9) | R(15),
-     .results = FROM_TO(0, 3)},
+     .results = FROM_TO(0, 3),
+     .gcc_misplaces_slots = true},
     RISCV(DWK_ARCH_RISCV64),
     RISCV(DWK_ARCH_RISCV32),
 };

@@ -14,7 +14,8 @@ typedef struct dwki_passing {
     uint64_t unordered; /* those that any function may be given, however few its parameters */
     uint64_t fixed;     /* the same in every function, as the thread pointer is */
     uint64_t results;
-    uint64_t more_results; /* LLVM's, for a value of several words */
+    uint64_t more_results;    /* LLVM's, for a value of several words */
+    bool gcc_misplaces_slots; /* in location lists, some of its offsets are too low */
 } dwki_passing;
 
 /* NULL if the target has no record. */

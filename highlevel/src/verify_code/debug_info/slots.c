@@ -1,5 +1,6 @@
 /* A variable's stack slot must be in its function's frame and, in unoptimised code, its own. */
 #include "verify_code/debug_info/audit.h"
+#include "verify_code/debug_info/conventions.h"
 
 enum {
     /* Even at -O0, GCC lets inner blocks' variables of this size share a slot, by their uses. */
@@ -51,8 +52,11 @@ bool dwki_audit_slot(dwki_audit *a, const dwk_die *variable, unsigned reg, int64
     bool is_early = !a->by_gcc && body->settled_step != SIZE_MAX &&
                     slot_at(a, &body->steps.items[body->settled_step], reg, offset, &settled) &&
                     settled >= body->lowest && settled < limit;
-    dwki_check check =
-        is_early ? DWKI_CHECK_CODE_LOCATION_EARLY : DWKI_CHECK_CODE_SLOT_OUTSIDE_FRAME;
+    const dwki_passing *passing = dwki_passing_for(a->program->machine->arch);
+    bool is_misplaced = a->by_gcc && range && slot < 0 && passing && passing->gcc_misplaces_slots;
+    dwki_check check = is_early       ? DWKI_CHECK_CODE_LOCATION_EARLY
+                       : is_misplaced ? DWKI_CHECK_CODE_SLOT_MISPLACED
+                                      : DWKI_CHECK_CODE_SLOT_OUTSIDE_FRAME;
     DWKI_AUDIT_REPORT(a, check, variable, body->steps.items[first].address,
                       "%s is said to be at " DWKI_SIGNED " from the CFA, which is %s; a debugger "
                       "prints other memory",
