@@ -73,8 +73,8 @@ static planned_die plan_die(uint64_t seed, size_t index)
     snprintf(die.name, sizeof die.name, "%.*s%u", (int)(index % 12), "abcdefghijkl",
              (unsigned)(next_random(&seed) % 50));
     die.number = (int64_t)next_random(&seed) / ((int64_t)1 << index % 63);
-    die.near = index / UNIT_DIES * UNIT_DIES + next_random(&seed) % UNIT_DIES;
-    die.anywhere = next_random(&seed) % (DIES / 2) * 2;
+    die.near = index / UNIT_DIES * UNIT_DIES + (size_t)(next_random(&seed) % UNIT_DIES);
+    die.anywhere = (size_t)(next_random(&seed) % (DIES / 2)) * 2;
     for (size_t i = 0; i < COUNT(die.entries); i++) {
         uint64_t begin = next_random(&seed) % ((uint64_t)1 << (4 + index % 26));
         die.entries[i].range = (dwk_range){begin, begin + 1 + next_random(&seed) % 300};

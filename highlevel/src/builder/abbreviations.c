@@ -59,8 +59,9 @@ static bool widen_code(dwk_builder *b, unsigned extra)
     for (size_t i = b->die_late; i < b->late.count; i++)
         if (b->late.items[i].output == DWKI_OUT_INFO)
             b->late.items[i].field += extra;
-    for (size_t i = info->fixups.count; i-- > 0 && info->fixups.items[i].offset > b->die_offset;)
-        info->fixups.items[i].offset += extra;
+    for (size_t i = info->fixups.count; i > 0 && info->fixups.items[i - 1].offset > b->die_offset;
+         i--)
+        info->fixups.items[i - 1].offset += extra;
     return true;
 }
 

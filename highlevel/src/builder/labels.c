@@ -8,8 +8,9 @@ dwk_label dwk_builder_label(dwk_builder *builder, uint32_t flags)
     if (builder->labels.count == UINT32_MAX)
         dwki_builder_fail(builder, DWK_E_LIMIT, "too many labels", UINT32_MAX);
     if (!dwki_builder_ok(builder) ||
-        DWKI_PUSH(&builder->memory, &builder->labels, &builder->failure, flags) != DWK_OK)
+        DWKI_RESERVE(&builder->memory, &builder->labels, 1, &builder->failure) != DWK_OK)
         return 0;
+    builder->labels.items[builder->labels.count++] = flags;
     return (dwk_label)builder->labels.count;
 }
 
@@ -48,7 +49,8 @@ bool dwki_write_reference(dwki_output *output, dwk_label label, dwki_reference_k
         return dwki_builder_settle(output);
     if (dwki_label_offset(b, label) != 0)
         return fill_reference(b, reference);
-    return DWKI_PUSH(&b->memory, &b->late, &b->failure, reference) == DWK_OK;
+    dwk_status status = DWKI_PUSH(&b->memory, &b->late, &b->failure, reference);
+    return status == DWK_OK;
 }
 
 bool dwki_resolve_references(dwk_builder *b, size_t first, bool final)

@@ -69,6 +69,6 @@ dwk_status dwki_run_add_task(dwki_run *run, dwki_task task, dwk_error *error);
 void dwki_run_work(dwki_run *run, struct dwki_worker *worker);
 
 /* Passes a finding to the caller, now or when the tasks before this one have ended. */
-void dwki_run_deliver(dwki_verifier *v, const dwk_finding *finding);
+void dwki_run_deliver(dwki_verifier *v, const dwk_finding *given);
 
 #endif

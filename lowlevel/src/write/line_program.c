@@ -59,7 +59,7 @@ static unsigned approach_address(dwk_line_writer *table, uint64_t address, unsig
  * keeps the operand shortest, since that leaves the opcode the most room for the address. */
 static int64_t approach_line(dwk_line_writer *table, int64_t change)
 {
-    int64_t left = table->line_base_;
+    int64_t left = (int64_t)table->line_base_;
     if (change > left) {
         unsigned size = dwki_sleb128_size(change - (left + table->line_range_ - 1));
         int64_t largest = ((int64_t)1 << (7 * size - 1)) - 1;

@@ -20,10 +20,11 @@ void dwki_audit_read_rows(dwki_audit *a, const dwk_unit *unit)
             is_live = row.address > 1 && dwk_context_is_live(a->program->context, row.address);
         starts_sequence = row.flags & DWK_LINE_END_SEQUENCE;
         bool repeats = a->rows.count > 0 && a->rows.items[a->rows.count - 1].address == row.address;
-        if (is_live && !repeats &&
-            !dwki_audit_ok(a, DWKI_PUSH(a->v->memory, &a->rows, NULL,
-                                        (dwki_audited_row){row.address, row.line, false})))
+        if (!is_live || repeats)
+            continue;
+        if (!dwki_audit_ok(a, DWKI_RESERVE(a->v->memory, &a->rows, 1, NULL)))
             break;
+        a->rows.items[a->rows.count++] = (dwki_audited_row){row.address, row.line, false};
     }
     dwki_audit_ok(a, dwki_sort(a->v->memory, a->rows.items, a->rows.count, sizeof *a->rows.items,
                                compare_rows, NULL));

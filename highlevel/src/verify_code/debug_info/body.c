@@ -191,7 +191,8 @@ bool dwki_body_read(dwki_audit *a)
     for (size_t i = 0, last = 0; i < count; i++) {
         if (i > 0 && parts[i].range.begin < parts[last].range.end)
             continue;
-        if (!add_part(a, &parts[last = i]))
+        last = i;
+        if (!add_part(a, &parts[i]))
             return false;
     }
     link_jumps(body);
