@@ -62,7 +62,7 @@ class Text(unittest.TestCase):
     def test_unwind_formats_that_are_not_read_are_named(self):
         unlinked = scratch("windows")
         run("clang-22", "--target=aarch64-w64-mingw32", "-funwind-tables", "-xc", "-c", "-o",
-            unlinked, "-", input="void f(void) {}")
+            unlinked, "-", input="void g(void); void f(void) { g(); }")
         self.assertIn("not checked: .pdata", verify(unlinked).stdout)
 
     def test_code_gives_the_share_of_instructions(self):

@@ -86,9 +86,9 @@ class Fields(unittest.TestCase):
 
 
 class Baseline(unittest.TestCase):
-    def new(self, baseline, *paths, status=1):
-        return json_lines(verify("--format=json", "--code", "--werror", "--baseline", write("baseline", baseline),
-                                 *paths, status=status))
+    def new(self, baseline, *arguments, status=1):
+        return json_lines(verify("--format=json", "--werror", "--baseline", write("baseline", baseline),
+                                 *arguments, status=status))
 
     def test_an_unrelated_edit_passes_and_a_new_defect_fails(self):
         old = MACRO + "BROKEN(first)\n" + MAIN
@@ -99,10 +99,10 @@ class Baseline(unittest.TestCase):
             with self.subTest(compiler=compiler, flags=flags):
                 baseline = record("--code", build("old", {"a.c": old}, *flags, compiler=compiler))
                 self.assertIn('"first"', baseline)
-                self.new(baseline, build("edited", other | {"a.c": edited}, *flags, compiler=compiler,
-                                         output="renamed"), status=0)
+                self.new(baseline, "--code", build("edited", other | {"a.c": edited}, *flags, compiler=compiler,
+                                                   output="renamed"), status=0)
                 worse = build("worse", {"a.c": MACRO + "BROKEN(second)\n" + edited}, *flags, compiler=compiler)
-                self.assertEqual([found["function"] for found in self.new(baseline, worse)], ["second"])
+                self.assertEqual([found["function"] for found in self.new(baseline, "--code", worse)], ["second"])
 
     def test_a_defect_that_takes_the_place_of_another_is_new(self):
         baseline = record(program("# in second", lost("a", "b")))
