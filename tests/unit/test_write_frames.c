@@ -292,7 +292,7 @@ START_TEST(a_random_lsda_reads_back)
     dwk_address types[100];
     dwk_lsda_clause clauses[100];
     dwk_lsda_call calls[100];
-    size_t count = 1 + next_random(&seed) % 100;
+    size_t count = 1 + (size_t)(next_random(&seed) % 100);
     for (size_t i = 0; i < count; i++) {
         types[i] = (dwk_address){i % 5 * 0x100, NULL};
         clauses[i].filter = (int64_t)(next_random(&seed) % (count + 2)) - 1;
