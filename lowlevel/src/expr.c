@@ -93,10 +93,25 @@ static bool is_block(unsigned kind)
            kind == DWK_OPERAND_EXPRESSION;
 }
 
+/* Old GNU as wrote a negative operand as its 64 bits, in ten bytes that do not extend the sign.
+ * libgcc, gdb and elfutils read the negative number. */
+static bool lacks_sign_extension(dwk_bytes number)
+{
+    const size_t last = DWK_LEB128_MAX_SIZE - 1;
+    if (number.size <= last)
+        return false;
+    for (size_t i = 0; i < last; i++)
+        if (number.data[i] < 0x80)
+            return false;
+    return number.data[last] == 1;
+}
+
 static uint64_t read_number(dwk_reader *reader, number_format format)
 {
     if (format.size == LEB128)
-        return format.is_signed ? (uint64_t)dwk_read_sleb128(reader) : dwk_read_uleb128(reader);
+        return format.is_signed && !lacks_sign_extension(dwk_reader_rest(reader))
+                   ? (uint64_t)dwk_read_sleb128(reader)
+                   : dwk_read_uleb128(reader);
     return format.is_signed ? (uint64_t)dwk_read_signed(reader, format.size)
                             : dwk_read_unsigned(reader, format.size);
 }

@@ -88,6 +88,21 @@ START_TEST(encoding_refuses_what_does_not_fit)
 }
 END_TEST
 
+START_TEST(a_negative_operand_may_lack_its_sign_extension)
+{
+    for (unsigned last = 0; last < 0x80; last++) {
+        uint8_t bytes[] = {DWK_OP_breg7, 0xf9, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0};
+        bytes[10] = (uint8_t)last;
+        dwk_expr_iter iter = dwk_expr_begin((dwk_bytes){bytes, sizeof bytes}, plain);
+        dwk_expr_op op;
+        bool fits = last <= 1 || last == 0x7f;
+        assert_status(dwk_expr_next(&iter, &op, NULL), fits ? DWK_OK : DWK_E_OVERFLOW);
+        ck_assert(!fits || op.end == sizeof bytes);
+        ck_assert(!fits || (int64_t)op.operands[0] == (last == 0 ? INT64_MAX - 6 : -7));
+    }
+}
+END_TEST
+
 START_TEST(a_failure_stays)
 {
     dwk_expr_iter iter = dwk_expr_begin(BYTES(DWK_OP_lit1, 0x01, DWK_OP_lit2), plain);
@@ -240,6 +255,7 @@ int main(void)
     TCase *tests = tcase_create("expr codec");
     tcase_add_test(tests, every_operation_round_trips);
     tcase_add_test(tests, encoding_refuses_what_does_not_fit);
+    tcase_add_test(tests, a_negative_operand_may_lack_its_sign_extension);
     tcase_add_test(tests, a_failure_stays);
     tcase_add_test(tests, printing_uses_what_it_is_told);
     tcase_add_test(tests, printing_goes_on_after_a_bad_nested_expression);
