@@ -8,6 +8,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from planted import patch
 from support import SANITIZE, SOURCE, fixture, run, tool
 
 SYMBOLIZER = tool("dwarf-symbolizer")
@@ -186,6 +187,16 @@ class Addr2lineForms(unittest.TestCase):
             for inside in [0, 4]:
                 addresses = [hex(int(address, 16) + inside) for address, _ in entries]
                 self.assertEqual(self.lines(path, "-f", *addresses)[::2], [name for _, name in entries], path)
+
+    def test_a_blank_plt_entry_has_no_name(self):
+        path = BUILT / "plt-aarch64.so"
+        listing = run("aarch64-linux-gnu-objdump", "-d", "-j.plt", path).stdout
+        table, first, second = [int(address, 16) for address in re.findall(r"^(\w+) <.*>:", listing, re.M)[:3]]
+        size = second - first
+        for blank, kept in ((first, second), (second, first)):
+            copy = patch(path, ".plt", blank - table, bytes(size))
+            self.assertEqual(set(self.lines(copy, "-f", *map(hex, range(blank, blank + size, 4)))[::2]), {"??"})
+            self.assertIn("@plt", self.lines(copy, "-f", hex(kept + size - 4))[0])
 
     def test_addresses_with_no_relocation(self):
         self.assertEqual(self.lines("unrelocated.o", "-f", "0", "1", "2"),

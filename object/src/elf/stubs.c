@@ -66,15 +66,18 @@ static uint64_t x86_slot(const stub_table *table, uint64_t offset)
     return opcode == X86_JUMP_THROUGH ? word_at(table, jump + 2) : 0;
 }
 
-/* An entry is `adrp x16, PAGE; ldr x17, [x16, OFFSET]; ...`, perhaps after `bti c`. */
+/* An entry is `adrp x16, PAGE; ldr x17, [x16, OFFSET]; ...; br x17`, perhaps after `bti c` and
+ * before a `nop`. */
 static uint64_t aarch64_slot(const stub_table *table, uint64_t offset)
 {
-    const uint32_t bti = 0xd503245f, longest_entry = 24;
+    const uint32_t bti = 0xd503245f, branch = 0xd61f0220, nop = 0xd503201f, longest_entry = 24;
     uint64_t start = offset / 4 * 4;
     start += word_at(table, start) == bti ? 4 : 0;
     for (uint64_t back = 0; back < longest_entry && back <= start; back += 4) {
         uint32_t adrp = word_at(table, start - back);
         uint32_t load = word_at(table, start - back + 4);
+        if (adrp == branch && back > 0 && word_at(table, start) != nop)
+            return 0; /* past the end of the entry before */
         if ((adrp & 0x9f00001f) != 0x90000010 || (load & 0xffc003ff) != 0xf9400211)
             continue;
         uint64_t pages = sign_extended((adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3), 21);
