@@ -63,6 +63,29 @@ plant_record("cfi-no-cfa", ".byte 0x0c, 7, 8", "")
 plant_record("cfi-no-return-address", ".byte 0x90, 1", "")
 plant_record("cfi-not-in-cie", "0x90, 1", "0x90, 1, 0x41")
 
+# An FDE as Free Pascal writes it, and then a sound one.
+WIDE_POINTER = """
+    .text
+    .fill 16, 1, 0x90
+f:  .fill 32, 1, 0x90
+    .section .debug_frame
+    .long 16, -1; .byte 1, 0, 1, 0x78, 16, 0x0c, 7, 8, 0x90, 1, 0, 0
+    .long 28; .quad 0 # pointer
+    .quad f, 16; .byte 0x41, 0x0e, 16, 0
+    .long 20, 0; .quad f + 16, 16
+"""
+plant_edit("frame-wide-pointer", WIDE_POINTER.replace("28; .quad 0", "24, 0"), "24, 0", "28; .quad 0", "", link=True)
+
+
+@plant("cfi-no-rules")
+def lanai_frames(defect):
+    path = scratch("lanai", defect)
+    rule = ".cfi_def_cfa 4, 0" * (not defect)
+    run("clang-22", "--target=lanai", "-c", "-xassembler", "-", "-o", path,
+        input=f".cfi_sections .debug_frame\nf: .cfi_startproc\n{rule}\nnop\n.cfi_endproc\n")
+    return path
+
+
 ESCAPE = """
     .text
 f:  .cfi_startproc
@@ -163,6 +186,24 @@ class Frames(unittest.TestCase):
         run("clang-22", "--target=bpf", "-g", "-c", "-xc", "-", "-o", path, input="void f(void) {}")
         self.assertIn(".debug_frame", elf_sections(path))
         self.assertEqual(serious(path), [])
+
+    def test_clangs_empty_frames_are_no_error(self):
+        path = scratch("lanai")
+        run("clang-22", "--target=lanai", "-g", "-c", "-xc", "-", "-o", path, input="void f(void) {}")
+        self.assertEqual([(f["check"], f["severity"]) for f in findings(path)], [("cfi-no-rules", "warning")])
+
+    def test_a_wide_cie_pointer_is_read_as_meant(self):
+        for link in (False, True):
+            self.assertEqual(serious(assemble(WIDE_POINTER, link=link)), ["frame-wide-pointer"])
+        dump = run(tool("dwarf-dump"), "--debug-frame", assemble(WIDE_POINTER)).stdout
+        for text in ("pc=00000010...00000020", "0x11: CFA=RSP+16", "pc=00000020...00000030"):
+            self.assertIn(text, dump)
+
+    def test_an_offset_with_no_sign_extension_is_negative(self):
+        escape = "0x16, 16, 11, 0x80, 0xf9" + ", 0xff" * 8 + ", 1"
+        path = assemble(ESCAPE.replace("0x0f, 3, 0x77, 8, 6", escape), link=True)
+        self.assertEqual(serious(path), [])
+        self.assertIn("RIP-7", run(tool("dwarf-dump"), "--eh-frame", path).stdout)
 
     def test_a_blank_cie_is_no_fault(self):
         blank = ".long 12, -1; .byte 1; .fill 7"

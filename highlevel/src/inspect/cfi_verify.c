@@ -55,11 +55,16 @@ static void put_checked_register(checker *c, uint32_t number)
         dwki_put_unsigned(&c->message, number);
 }
 
+static bool knows_target(const checker *c)
+{
+    return c->params.arch != DWK_ARCH_UNKNOWN;
+}
+
 static void report_unknown_opcode(checker *c, const dwk_cfi_insn *insn)
 {
     dwki_put_hex(&c->message, insn->opcode, 2);
     DWKI_PUT(&c->message, " is not a call frame instruction");
-    bool known_target = c->params.arch != DWK_ARCH_UNKNOWN;
+    bool known_target = knows_target(c);
     dwki_put(&c->message, known_target ? " of " : "");
     report(c, "cfi-unknown-opcode", DWK_SEVERITY_ERROR, insn->offset,
            known_target ? dwk_arch_name(c->params.arch) : "");
@@ -246,7 +251,10 @@ static bool check_row(checker *c, const dwk_cie *cie, uint64_t offset, bool slot
         return true; /* the outermost frame, which is never unwound */
     if (row->cfa.kind == DWK_CFA_IS_NONE &&
         !dwki_inspect_arch_of(c->params.arch)->cfa_is_optional) {
-        report(c, "cfi-no-cfa", DWK_SEVERITY_ERROR, offset, "a row has no rule for the CFA");
+        if (row->rule_count == 0 && !knows_target(c))
+            report(c, "cfi-no-rules", DWK_SEVERITY_WARNING, offset, "a row has no rules");
+        else
+            report(c, "cfi-no-cfa", DWK_SEVERITY_ERROR, offset, "a row has no rule for the CFA");
         return false;
     }
     const dwk_abi *abi = dwk_arch_abi(c->params.arch);

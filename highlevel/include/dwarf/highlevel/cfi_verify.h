@@ -18,6 +18,7 @@
  * In a whole record:
  *
  *   cfi-no-cfa             some code has no CFA rule
+ *   cfi-no-rules           it has no rule at all, and the target is unknown (a warning)
  *   cfi-no-return-address  no rule for a return address that calls push
  *   cfi-shared-slot        two registers are saved in one place (a warning)
  *   cfi-past-end           an advance goes past the FDE's end (a warning)

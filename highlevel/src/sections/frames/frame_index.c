@@ -183,7 +183,7 @@ dwk_status dwki_frame_index_read(const dwki_frame_index *index, dwki_fde_place p
     record->cie = &index->cies[place.cie]->cie;
     dwk_status status = dwk_frame_entry_read(&table->frames, place.offset, &record->entry, error);
     if (status == DWK_OK)
-        status = dwk_fde_read(&table->frames, &record->entry, record->cie, &record->fde, error);
+        status = dwki_read_fde(table, record, error);
     if (status == DWK_OK)
         dwki_place_fde(table, &record->fde);
     return dwki_in_section(table->section, status, error);

@@ -229,6 +229,35 @@ static const dwki_cached_cie *find_cie(dwk_frames_iter *iter, uint64_t offset)
     return &table->cies[count - 1];
 }
 
+/* Whether an FDE should be just a 4-byte length, a 4-byte pointer and two 8-byte numbers. */
+static bool has_plain_header(const dwk_cie *cie, const dwk_fde *fde)
+{
+    return fde->entry.offset_size == 4 && cie->params.address_size == 8 && cie->version < 4 &&
+           cie->augmentation[0] == '\0';
+}
+
+void dwki_reread_wide_fde(const dwki_frame_table *table, const dwk_cie *cie, dwk_fde *fde)
+{
+    /* Read 4 bytes early, little-endian code seems to start at a multiple of 4 GiB and to be at
+     * least that long. */
+    if ((uint32_t)fde->range.begin != 0 || fde->range.end - fde->range.begin <= UINT32_MAX ||
+        table->frames.big_endian || !has_plain_header(cie, fde))
+        return;
+    dwk_frame_entry shifted = fde->entry;
+    shifted.length -= 4; /* fields are found from the record's end and length */
+    dwk_fde wide;
+    if (dwk_fde_read(&table->frames, &shifted, cie, &wide, NULL) != DWK_OK ||
+        wide.range.end - wide.range.begin > UINT32_MAX)
+        return;
+    wide.entry = fde->entry;
+    *fde = wide;
+}
+
+bool dwki_has_wide_cie_pointer(const dwk_cie *cie, const dwk_fde *fde)
+{
+    return has_plain_header(cie, fde) && fde->instructions_offset - fde->entry.offset == 4 + 3 * 8;
+}
+
 static dwk_status read_record(dwk_frames_iter *iter, dwk_frame_record *record, dwk_error *error)
 {
     const dwki_frame_table *table = iter->table_;
@@ -250,7 +279,7 @@ static dwk_status read_record(dwk_frames_iter *iter, dwk_frame_record *record, d
     record->cie = &cached->cie;
     if (is_cie)
         return DWK_OK;
-    DWKI_TRY(dwk_fde_read(&table->frames, entry, record->cie, &record->fde, error));
+    DWKI_TRY(dwki_read_fde(table, record, error));
     if (!iter->as_stored_)
         dwki_place_fde(table, &record->fde);
     return DWK_OK;

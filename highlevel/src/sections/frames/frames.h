@@ -28,6 +28,23 @@ static inline void dwki_place_fde(const dwki_frame_table *table, dwk_fde *fde)
     fde->range.end = (fde->range.end & ~table->mode_bits) + table->bias;
 }
 
+/* Free Pascal gives the FDEs of a 64-bit `.debug_frame` an 8-byte CIE pointer after a 4-byte
+ * length. This reads `fde` again in that layout, if it has the signs of it. */
+void dwki_reread_wide_fde(const dwki_frame_table *table, const dwk_cie *cie, dwk_fde *fde);
+
+/* Whether the FDE was read in that layout. */
+bool dwki_has_wide_cie_pointer(const dwk_cie *cie, const dwk_fde *fde);
+
+static inline dwk_status dwki_read_fde(const dwki_frame_table *table, dwk_frame_record *record,
+                                       dwk_error *error)
+{
+    dwk_fde *fde = &record->fde;
+    dwk_status status = dwk_fde_read(&table->frames, &record->entry, record->cie, fde, error);
+    if (!table->frames.eh && status == DWK_OK)
+        dwki_reread_wide_fde(table, record->cie, fde);
+    return status;
+}
+
 /* Every dwk_cie that a context gives is one of these. */
 typedef struct dwki_cached_cie {
     dwk_cie cie; /* with no `initial_row` if its instructions fail */

@@ -13,6 +13,7 @@ typedef struct frame_walk {
     DWKI_ARRAY(dwki_seen_fde) fdes;
     bool terminated;
     bool reported_tail;
+    bool reported_wide_pointer;
 } frame_walk;
 
 static void report_bytecode(void *user, const dwk_bytecode_finding *finding)
@@ -85,6 +86,11 @@ static void check_fde(frame_walk *walk, const dwk_frame_record *record, bool liv
     dwki_verifier *v = walk->v;
     const dwk_fde *fde = &record->fde;
     v->summary.fdes++;
+    if (!walk->reported_wide_pointer && dwki_has_wide_cie_pointer(record->cie, fde)) {
+        walk->reported_wide_pointer = true;
+        dwki_report(v, DWKI_CHECK_FRAME_WIDE_POINTER, walk->section, fde->entry.offset,
+                    "this is the first FDE whose CIE pointer has 8 bytes after a length of 4");
+    }
     if (!live && is_placeholder(v->context, record)) {
         dwki_report(v, DWKI_CHECK_FRAME_DROPPED, walk->section, fde->entry.offset,
                     "the FDE at " DWKI_ADDRESS " is for dropped code", fde->range.begin);
