@@ -29,3 +29,6 @@ if(DWARFKIT_SANITIZE MATCHES "fuzzer")
   add_executable(dwarf-fuzz $<TARGET_OBJECTS:dwarfkit_fuzz_entry>)
   target_link_libraries(dwarf-fuzz PRIVATE dwarfkit_fuzz_targets -fsanitize=fuzzer)
 endif()
+
+# These take longest, so they start first.
+set_tests_properties(test_allocation_failures test_fuzz_targets PROPERTIES COST 100)
