@@ -10,6 +10,7 @@ import collections
 import json
 import random
 import re
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -38,6 +39,8 @@ def dwarf_verify(path: Path) -> Complaints:
 
 def peer(command: Sequence[str], complaint: str) -> Verifier:
     def verify(path: Path) -> Complaints:
+        if not shutil.which(command[0]):
+            sys.exit(f"{command[0]} is not installed; --peer-trials=0 leaves the peers out")
         result = run("prlimit", f"--cpu={PEER_SECONDS}", "--core=0", *command, path, status=None)
         lines = re.findall(complaint, result.stdout + result.stderr, re.MULTILINE)
         kinds = collections.Counter(re.sub(r"0x[0-9a-f]+|\d+", "N", line) for line in lines)
@@ -75,21 +78,22 @@ def damaged_images(image: bytes, start: int, size: int, seed: str) -> Iterator[b
 
 def measure(verify: Verifier, programs: Sequence[Path], trials: int, seed: int,
             folder: Path) -> Tally:
-    """A verifier that cannot finish an undamaged program notices none of its trials."""
+    """A verifier is not tried on a program that it cannot finish undamaged."""
     tally: Tally = collections.defaultdict(list)
     for program in programs:
         image = program.read_bytes()
         before = verify(program)
         if before is None:
             print(f"(a peer hangs or crashes on the undamaged {program.name})", file=sys.stderr)
+            continue
         for section, (start, size) in elf_sections(program).items():
             if not SECTIONS.match(section) or not any(image[start:start + size]):
                 continue
             images = damaged_images(image, start, size, f"{seed} {program.name} {section}")
             for _ in range(trials):
                 (folder / "damaged").write_bytes(next(images))
-                after = None if before is None else verify(folder / "damaged")
-                tally[section].append(before is not None and bool(after and after - before))
+                after = verify(folder / "damaged")
+                tally[section].append(bool(after and after - before))
     return tally
 
 
@@ -118,9 +122,9 @@ def main() -> None:
 
     print("| Section |", " | ".join(tallies), "|\n|---|" + "---:|" * len(tallies))
     for section in sorted(tallies["dwarf-verify"]):
-        print(f"| `{section}` |", " | ".join(f"{share(t[section]):.0f}%" for t in tallies.values()),
-              "|")
-    print("| **All** |", " | ".join(f"**{overall(t):.0f}%**" for t in tallies.values()), "|")
+        shares = (f"{share(t[section]):.0f}%" if section in t else "" for t in tallies.values())
+        print(f"| `{section}` |", " | ".join(shares), "|")
+    print("| **All** |", " | ".join(f"**{overall(t):.0f}%**" if t else "" for t in tallies.values()), "|")
 
 
 if __name__ == "__main__":
