@@ -50,7 +50,11 @@ uint64_t dwki_key_mix_text(dwki_output_limit *work, uint64_t key, const char *te
     dwki_output_limit_charge(work, size);
     for (size_t done = 0; done < size; done += sizeof(uint64_t)) {
         uint64_t word = 0;
-        memcpy(&word, text + done, size - done < sizeof word ? size - done : sizeof word);
+        if (size - done >= sizeof word)
+            memcpy(&word, text + done, sizeof word);
+        else
+            for (size_t i = size; i > done; i--)
+                word = word << 8 | (uint8_t)text[i - 1];
         key = dwki_hash_mix(dwki_hash_mix(key, word), done);
     }
     return dwki_hash_mix(key, size + 1);

@@ -19,6 +19,13 @@ typedef struct dwki_key_set {
 /* Adds a key if it is new, and gives its number. 0 if there is no memory for it. */
 size_t dwki_key_number(dwki_output_limit *work, dwki_key_set *set, uint64_t key);
 
+/* Starts to load what dwki_key_number will need for this key. */
+static inline void dwki_key_prefetch(const dwki_key_set *set, uint64_t key)
+{
+    if (set->slots)
+        dwki_prefetch(set->slots, (int64_t)((key & (set->capacity - 1)) * sizeof *set->slots));
+}
+
 /* Mixes a string, which may be NULL, into a key. */
 uint64_t dwki_key_mix_text(dwki_output_limit *work, uint64_t key, const char *text);
 

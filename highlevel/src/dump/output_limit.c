@@ -80,7 +80,8 @@ dwk_sink dwki_output_limit_sink(dwki_output_limit *limit)
 
 bool dwki_output_limit_charge(dwki_output_limit *limit, uint64_t bytes)
 {
-    limit->was_reached |= !has_room(limit, bytes);
+    if (limit->used + bytes > limit->allowed)
+        limit->was_reached |= !has_room(limit, bytes);
     limit->used += bytes;
     return !limit->was_reached;
 }

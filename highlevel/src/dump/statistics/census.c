@@ -7,12 +7,11 @@ enum {
     SPLIT_COPY_COST = 16, /* for each byte of a split unit that several skeletons lead to */
 };
 
-bool dwki_census_check(dwki_census *census, dwk_status status, const dwk_error *error)
+void dwki_census_report(dwki_census *census, const dwk_error *error)
 {
-    if (status < 0 && !census->unit_had_problem && census->options.skipped)
+    if (!census->unit_had_problem && census->options.skipped)
         census->options.skipped(census->options.user, error);
-    census->unit_had_problem |= status < 0;
-    return status == DWK_OK;
+    census->unit_had_problem = true;
 }
 
 static void count_unit(dwki_census *census, const dwk_unit *unit)

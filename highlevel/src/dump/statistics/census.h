@@ -37,8 +37,16 @@ static inline bool dwki_census_charge(dwki_census *census, uint64_t steps)
     return dwki_output_limit_charge(&census->work, steps);
 }
 
-/* Passes a failure on to the caller's `skipped`. True for DWK_OK alone. */
-bool dwki_census_check(dwki_census *census, dwk_status status, const dwk_error *error);
+/* Passes a unit's first failure on to the caller's `skipped`. */
+void dwki_census_report(dwki_census *census, const dwk_error *error);
+
+/* True for DWK_OK alone. */
+static inline bool dwki_census_check(dwki_census *census, dwk_status status, const dwk_error *error)
+{
+    if (status < 0)
+        dwki_census_report(census, error);
+    return status == DWK_OK;
+}
 
 void dwki_census_count_dies(dwki_census *census, const dwk_unit *unit);
 void dwki_census_count_lines(dwki_census *census, const dwk_unit *unit);

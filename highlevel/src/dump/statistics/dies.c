@@ -27,6 +27,7 @@ typedef struct open_die {
 typedef struct die_counter {
     dwki_census *census;
     dwk_statistics *totals;
+    open_die outside;          /* stands for the root's parent */
     DWKI_ARRAY(open_die) path; /* from the root down */
     dwki_code_ranges ranges;
     DWKI_ARRAY(uint64_t) located; /* offsets of abstract variables that open copies give a place */
@@ -364,8 +365,7 @@ static void visit(die_counter *counter, const dwk_die *die)
     if (die->depth > counter->path.count)
         return;
     close_down_to(counter, die->depth);
-    open_die outside = {0};
-    open_die *parent = die->depth > 0 ? &counter->path.items[die->depth - 1] : &outside;
+    open_die *parent = die->depth > 0 ? &counter->path.items[die->depth - 1] : &counter->outside;
     open_die here = {.function = parent->function,
                      .place = parent->place,
                      .scope_size = parent->scope_size,

@@ -4,7 +4,8 @@
 #include <dwarf/highlevel/line.h>
 
 enum {
-    KNOWN_FILES = 64
+    KNOWN_FILES = 64,
+    ROWS_AT_ONCE = 32, /* whose keys wait for memory together */
 };
 
 typedef struct line_counter {
@@ -30,7 +31,12 @@ static uint64_t file_key(line_counter *counter, uint32_t index)
     return counter->files[slot].key;
 }
 
-static void count_row(line_counter *counter, const dwk_line_row *row, uint64_t end)
+static uint64_t row_key(line_counter *counter, const dwk_line_row *row)
+{
+    return dwki_hash_mix(dwki_hash_mix(file_key(counter, row->file), row->line), row->column);
+}
+
+static void count_row(line_counter *counter, const dwk_line_row *row, uint64_t key, uint64_t end)
 {
     dwki_census *census = counter->census;
     dwk_statistics *totals = census->totals;
@@ -38,8 +44,6 @@ static void count_row(line_counter *counter, const dwk_line_row *row, uint64_t e
     totals->statement_rows += (row->flags & DWK_LINE_IS_STMT) != 0;
     if (row->line == 0 && end > row->address)
         dwki_tally(&totals->line_zero_bytes, end - row->address);
-    uint64_t key =
-        dwki_hash_mix(dwki_hash_mix(file_key(counter, row->file), row->line), row->column);
     if (dwki_key_number(&census->work, &census->line_keys, key) > totals->lines) {
         totals->lines++;
         totals->nonzero_lines += row->line != 0;
@@ -54,8 +58,16 @@ static void count_sequence(line_counter *counter, const dwk_line_row *rows, size
     if (begin >= end || begin == dwki_address_mask(address_size))
         return;
     dwki_tally(&counter->census->totals->line_bytes, end - begin);
-    for (size_t i = 0; i + 1 < count; i++)
-        count_row(counter, &rows[i], rows[i + 1].address);
+    for (size_t left = count - 1, taken; left > 0; left -= taken, rows += taken) {
+        uint64_t keys[ROWS_AT_ONCE];
+        taken = left < ROWS_AT_ONCE ? left : ROWS_AT_ONCE;
+        for (size_t i = 0; i < taken; i++) {
+            keys[i] = row_key(counter, &rows[i]);
+            dwki_key_prefetch(&counter->census->line_keys, keys[i]);
+        }
+        for (size_t i = 0; i < taken; i++)
+            count_row(counter, &rows[i], keys[i], rows[i + 1].address);
+    }
 }
 
 void dwki_census_count_lines(dwki_census *census, const dwk_unit *unit)
