@@ -99,15 +99,9 @@ static dwk_status index_names(dwk_object *object, dwk_error *error)
     return DWK_OK;
 }
 
-/* For any struct that starts with its address. */
-static int compare_addresses(const void *left, const void *right)
-{
-    return dwki_compare_u64(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 #define SORT_BY_ADDRESS(object, array, error)                                                      \
     dwki_sort((object)->memory, (object)->array.items, (object)->array.count,                      \
-              sizeof *(object)->array.items, compare_addresses, error)
+              sizeof *(object)->array.items, dwki_compare_first_words, error)
 
 static bool occupies_addresses(const dwk_object_section *section)
 {

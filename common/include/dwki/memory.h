@@ -121,6 +121,12 @@ static inline int dwki_compare_u64(uint64_t left, uint64_t right)
     return (left > right) - (left < right);
 }
 
+/* Sorts numbers of 64 bits, or structs that start with one. */
+static inline int dwki_compare_first_words(const void *left, const void *right)
+{
+    return dwki_compare_u64(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
 /* In items sorted by the uint64_t at `key_offset`, how many have a key of at most `key`. */
 static inline size_t dwki_count_up_to(const void *items, size_t count, size_t size,
                                       size_t key_offset, uint64_t key)

@@ -111,12 +111,6 @@ static inline uint64_t dwki_line_id(uint32_t file, uint32_t line)
     return (uint64_t)file << 32 | line;
 }
 
-/* For structs that start with a uint64_t. */
-static inline int dwki_compare_first_words(const void *left, const void *right)
-{
-    return dwki_compare_u64(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 /* inventory.c */
 
 dwki_inventory dwki_inventory_begin(const dwk_context *context, const dwk_diff_options *options);

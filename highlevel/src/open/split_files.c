@@ -141,11 +141,6 @@ static dwk_status recall(const split_search *search, const dwk_context **result,
     return status;
 }
 
-static int compare_ids(const void *left, const void *right)
-{
-    return dwki_compare_u64(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 /* `problem` is NULL if the search found a file. */
 static dwk_status remember(split_search *search, const dwk_error *problem, dwk_error *error)
 {
@@ -183,7 +178,8 @@ static dwk_status list_ids(dwki_memory *memory, const dwk_context *refused, id_a
         if (status == DWK_E_NO_MEMORY)
             return status;
     }
-    return dwki_sort(memory, ids->items, ids->count, sizeof *ids->items, compare_ids, NULL);
+    return dwki_sort(memory, ids->items, ids->count, sizeof *ids->items, dwki_compare_first_words,
+                     NULL);
 }
 
 /* DWK_NOT_FOUND, unless memory runs out. */

@@ -221,11 +221,6 @@ static void count_variable(die_counter *counter, const dwk_die *die, const open_
     identify_variable(counter, here, &facts);
 }
 
-static int compare_offsets(const void *left, const void *right)
-{
-    return dwki_compare_u64(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 static bool holds_offset(const uint64_t *sorted, size_t count, uint64_t offset)
 {
     size_t before = dwki_count_up_to(sorted, count, sizeof offset, 0, offset);
@@ -239,7 +234,7 @@ static void count_lost_variables(die_counter *counter, const open_die *copy)
     uint64_t *located = count ? counter->located.items + copy->first_located : NULL;
     counter->located.count = copy->first_located;
     if (!check(counter, dwki_sort(counter->census->memory, located, count, sizeof *located,
-                                  compare_offsets, &counter->error)))
+                                  dwki_compare_first_words, &counter->error)))
         return;
     dwk_die die;
     uint32_t deepest = 0; /* below this, DIEs lie in something other than a block */

@@ -120,11 +120,6 @@ static dwk_status find_data(const dwk_frame_record *record, dwk_exception_table 
 
 typedef DWKI_ARRAY(uint64_t) address_array;
 
-static int compare_addresses(const void *left, const void *right)
-{
-    return dwki_compare_u64(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 /* Counts the FDEs that have an LSDA, and lists the addresses that fit `starts`. */
 static size_t list_starts(const dwk_context *context, address_array *starts)
 {
@@ -155,7 +150,7 @@ static dwk_status build_starts(const void *context, dwki_arena *arena, void **re
     list_starts(context, starts);
     *result = starts;
     return dwki_sort(arena->memory, starts->items, starts->count, sizeof(uint64_t),
-                     compare_addresses, error);
+                     dwki_compare_first_words, error);
 }
 
 /* The parts of a function that LLVM has split name the base of their landing pads, and each one's

@@ -135,11 +135,6 @@ static void check_addresses(index_check *c)
     }
 }
 
-static int compare_hashes(const void *left, const void *right)
-{
-    return dwki_compare_u64(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 static dwk_status add_function(dwki_verifier *v, listed_unit *listed, const dwk_die *die)
 {
     const char *names[] = {"", ""};
@@ -171,7 +166,7 @@ static dwk_status read_functions(dwki_verifier *v, listed_unit *listed)
     if (status != DWK_END)
         return status;
     return dwki_sort(v->memory, listed->functions.items, listed->functions.count, sizeof(uint64_t),
-                     compare_hashes, NULL);
+                     dwki_compare_first_words, NULL);
 }
 
 static bool has_function(dwki_verifier *v, listed_unit *listed, uint32_t hash)
