@@ -67,7 +67,7 @@ static void move_current(dwk_cfi_state *state, size_t first)
 }
 
 /* Where a register's rule goes, or NULL if the storage is full. */
-DWKI_ALWAYS_INLINE dwk_cfi_rule *place_rule(dwk_cfi_state *state, uint32_t reg)
+static dwk_cfi_rule *place_rule(dwk_cfi_state *state, uint32_t reg)
 {
     dwk_cfi_rule *rules = current_rules(state);
     size_t count = state->row.rule_count, place = count;
@@ -90,16 +90,24 @@ static bool set_rule(dwk_cfi_state *state, dwk_cfi_rule rule)
     return place != NULL;
 }
 
-DWKI_ALWAYS_INLINE bool set_offset_rule(dwk_cfi_state *state, uint32_t reg, int64_t offset)
+/* Sets the rule of a saved register, given room for one more. The register seldom has a rule yet,
+ * so this makes a gap while it searches, and closes the gap if it was not needed. */
+DWKI_ALWAYS_INLINE void set_offset_rule(dwk_cfi_state *state, uint32_t reg, int64_t offset)
 {
-    dwk_cfi_rule *place = place_rule(state, reg);
-    if (!place)
-        return false;
+    dwk_cfi_rule *rules = state->storage_ + state->first_, *end = rules + state->row.rule_count;
+    dwk_cfi_rule *place = end;
+    for (; place > rules && place[-1].reg > reg; place--)
+        place[0] = place[-1];
+    if (DWKI_UNLIKELY(place > rules && place[-1].reg == reg)) {
+        for (dwk_cfi_rule *gap = place--; gap < end; gap++)
+            gap[0] = gap[1];
+    } else {
+        state->row.rule_count++;
+    }
     place->reg = reg;
     place->kind = DWK_RULE_OFFSET;
     place->offset = offset;
     place->expression = (dwk_bytes){NULL, 0};
-    return true;
 }
 
 static bool restore_rule(dwk_cfi_state *state, uint32_t reg)
@@ -182,7 +190,7 @@ static void set_cfa(dwk_cfa_rule *cfa, uint32_t reg, int64_t offset)
 
 static uint64_t saturating_add(uint64_t location, uint64_t delta)
 {
-    return delta > UINT64_MAX - location ? UINT64_MAX : location + delta;
+    return location + delta < location ? UINT64_MAX : location + delta;
 }
 
 static bool is_advance(uint32_t opcode)
@@ -280,7 +288,7 @@ dwk_status dwk_cfi_state_apply(dwk_cfi_state *state, const dwk_cfi_insn *insn, d
     return DWK_OK;
 }
 
-static void set_target(dwk_cfi_state *state, const dwk_cfi_params *params)
+DWKI_ALWAYS_INLINE void set_target(dwk_cfi_state *state, const dwk_cfi_params *params)
 {
     state->arch_ = params->arch;
     state->address_size_ = params->address_size;
@@ -321,105 +329,142 @@ static dwk_status step(dwk_cfi_state *state, dwk_cfi_iter *iter, bool *moved, dw
     return status;
 }
 
-/* Runs instructions up to an advance that takes the location past `stop`, or up to any advance if
- * `every_advance`. That advance is left out of the state, and its target goes in `*next`. DWK_END
- * if the instructions end first.
- *
- * Nearly every instruction in real tables is one of a few opcodes with a short operand. Those
- * are applied straight from their bytes, and step() does the rest. */
-DWKI_ALWAYS_INLINE dwk_status run(dwk_cfi_state *state, dwk_cfi_iter *iter, bool every_advance,
-                                  uint64_t stop, uint64_t *next, dwk_error *error)
+/* Whether a short operand times its factor is sure to fit 64 bits. */
+static bool has_small_factors(const dwk_cfi_params *params)
+{
+    return params->code_alignment <= UINT32_MAX &&
+           params->data_alignment == (int32_t)params->data_alignment;
+}
+
+typedef enum run_end {
+    AT_ADVANCE,
+    AT_END,
+    AT_OTHER_INSTRUCTION,
+} run_end;
+
+/* Nearly every instruction in real tables is one of a few opcodes with a short operand. This
+ * applies those straight from their bytes, up to an advance, whose size goes in `*delta`. It needs
+ * small factors. */
+DWKI_ALWAYS_INLINE run_end run_short(dwk_cfi_state *state, dwk_cfi_iter *iter, uint64_t *delta)
 {
     const uint8_t *bytes = iter->reader_.start_;
     size_t at = iter->reader_.position_, end = iter->reader_.end_;
-    uint64_t location = state->row.range.begin, code_factor = iter->params_.code_alignment;
-    int64_t data_factor = iter->params_.data_alignment;
-    bool small_factors = code_factor <= UINT32_MAX && data_factor == (int32_t)data_factor;
-    dwk_status status = DWK_END;
-
+    run_end reached = AT_END;
     while (at < end) {
-        unsigned opcode = bytes[at], low = opcode & 0x3f, high = opcode & 0xc0;
-        unsigned operand = at + 1 < end ? bytes[at + 1] : 0x100;
-        uint64_t target;
-        if (high == DWK_CFA_advance_loc && small_factors) {
-            target = saturating_add(location, low * code_factor);
+        unsigned opcode = bytes[at];
+        if (opcode >= DWK_CFA_offset) {
+            unsigned reg = opcode - DWK_CFA_offset;
+            if (opcode < DWK_CFA_restore && reg != AARCH64_RA_SIGN_STATE && end - at > 1 &&
+                bytes[at + 1] < 0x80 && room(state) > 0) {
+                set_offset_rule(state, reg, bytes[at + 1] * iter->params_.data_alignment);
+                at += 2;
+                continue;
+            }
+        } else if (opcode >= DWK_CFA_advance_loc) {
+            *delta = opcode - DWK_CFA_advance_loc;
             at += 1;
-        } else if (opcode == DWK_CFA_def_cfa_offset && operand < 0x80) {
-            state->row.cfa.offset = operand;
-            at += 2;
-            continue;
+            reached = AT_ADVANCE;
+            break;
         } else if (opcode == DWK_CFA_nop) {
             at += 1;
             continue;
-        } else if (high == DWK_CFA_offset && operand < 0x80 && small_factors &&
-                   low != AARCH64_RA_SIGN_STATE &&
-                   set_offset_rule(state, low, operand * data_factor)) {
-            at += 2;
-            continue;
-        } else if (opcode == DWK_CFA_advance_loc1 && operand < 0x100 && small_factors) {
-            target = saturating_add(location, operand * code_factor);
-            at += 2;
-        } else if (opcode == DWK_CFA_def_cfa_offset && end - at > 2 && bytes[at + 2] < 0x80) {
-            state->row.cfa.offset = (operand & 0x7f) | (unsigned)bytes[at + 2] << 7;
-            at += 3;
-            continue;
-        } else if (opcode == DWK_CFA_advance_loc2 && end - at > 2 && small_factors) {
-            dwk_reader delta =
-                dwk_reader_begin((dwk_bytes){bytes + at + 1, 2}, iter->params_.big_endian);
-            target = saturating_add(location, dwk_read_u16(&delta) * code_factor);
-            at += 3;
-        } else {
-            bool moved;
-            iter->reader_.position_ = at;
-            state->row.range.begin = location;
-            dwk_status stepped = step(state, iter, &moved, error);
-            if (stepped != DWK_OK)
-                return stepped;
-            at = iter->reader_.position_;
-            if (!moved)
+        } else if (opcode == DWK_CFA_def_cfa_offset && end - at > 1) {
+            if (bytes[at + 1] < 0x80) {
+                state->row.cfa.offset = bytes[at + 1];
+                at += 2;
                 continue;
-            target = state->row.range.begin;
+            }
+            if (end - at > 2 && bytes[at + 2] < 0x80) {
+                state->row.cfa.offset = (bytes[at + 1] & 0x7f) | bytes[at + 2] << 7;
+                at += 3;
+                continue;
+            }
+        } else if (opcode == DWK_CFA_advance_loc1 || opcode == DWK_CFA_advance_loc2) {
+            /* Which of the two comes is hard to predict, so no branch asks. */
+            size_t more = opcode - DWK_CFA_advance_loc1, last = at + 1 + more;
+            if (last < end) {
+                size_t swapped = iter->params_.big_endian ? more : 0;
+                *delta = bytes[at + 1 + swapped] | (uint64_t)bytes[last - swapped] << (8 * more);
+                at = last + 1;
+                reached = AT_ADVANCE;
+                break;
+            }
         }
-        if (every_advance || target > stop) {
-            *next = target;
-            status = DWK_OK;
-            break;
-        }
-        location = target;
+        reached = AT_OTHER_INSTRUCTION;
+        break;
     }
     iter->reader_.position_ = at;
-    state->row.range.begin = location;
-    return status;
+    return reached;
 }
 
+/* Runs instructions up to an advance, which is left out of the state: its target goes in `*next`.
+ * DWK_END if the instructions end first. */
+DWKI_ALWAYS_INLINE dwk_status run_to_advance(dwk_cfi_state *state, dwk_cfi_iter *iter,
+                                             bool small_factors, uint64_t *next, dwk_error *error)
+{
+    uint64_t location = state->row.range.begin, delta = 0;
+    for (bool moved = false; !moved;) {
+        run_end reached = small_factors ? run_short(state, iter, &delta) : AT_OTHER_INSTRUCTION;
+        if (reached == AT_ADVANCE) {
+            *next = saturating_add(location, delta * iter->params_.code_alignment);
+            return DWK_OK;
+        }
+        if (dwk_reader_left(&iter->reader_) == 0)
+            return DWK_END;
+        DWKI_TRY(step(state, iter, &moved, error));
+    }
+    *next = state->row.range.begin;
+    state->row.range.begin = location;
+    return DWK_OK;
+}
+
+/* The same, up to an advance that takes the location past `stop`. */
 static dwk_status run_past(dwk_cfi_state *state, dwk_cfi_iter *iter, uint64_t stop, uint64_t *next,
                            dwk_error *error)
 {
-    return run(state, iter, false, stop, next, error);
+    bool small_factors = has_small_factors(&iter->params_);
+    for (uint64_t target = 0;; state->row.range.begin = target) {
+        DWKI_TRY(run_to_advance(state, iter, small_factors, &target, error));
+        if (target > stop) {
+            *next = target;
+            return DWK_OK;
+        }
+    }
 }
 
-dwk_status dwk_cfi_state_from_cie(dwk_cfi_state *state, const dwk_cie *cie, dwk_cfi_rule *storage,
-                                  size_t capacity, dwk_error *error)
+static DWKI_NOINLINE dwk_status run_cie(dwk_cfi_state *state, const dwk_cie *cie,
+                                        dwk_cfi_rule *storage, size_t capacity, dwk_error *error)
 {
-    const dwk_cfi_row *initial = cie->initial_row;
-    if (initial && initial->rule_count <= capacity) {
-        state->row = *initial;
-        state->depth = 0;
-        state->storage_ = storage;
-        state->capacity_ = capacity;
-        state->initial_ = initial->rules;
-        state->initial_count_ = initial->rule_count;
-        set_target(state, &cie->params);
-        move_current(state, 0);
-        copy_rules(storage, initial->rules, initial->rule_count);
-        return DWK_OK;
-    }
     dwk_cfi_state_init(state, &cie->params, storage, capacity);
     dwk_cfi_iter iter = dwk_frame_instructions(cie, NULL);
     uint64_t next;
     dwk_status status = run_past(state, &iter, UINT64_MAX, &next, error);
     state->row.range.begin = 0;
     return status < 0 ? status : dwk_cfi_state_mark_initial(state, error);
+}
+
+DWKI_ALWAYS_INLINE dwk_status start_state(dwk_cfi_state *state, const dwk_cie *cie,
+                                          dwk_cfi_rule *storage, size_t capacity, dwk_error *error)
+{
+    const dwk_cfi_row *initial = cie->initial_row;
+    if (!initial || initial->rule_count > capacity)
+        return run_cie(state, cie, storage, capacity, error);
+    state->row = *initial;
+    state->depth = 0;
+    state->storage_ = storage;
+    state->capacity_ = capacity;
+    state->initial_ = initial->rules;
+    state->initial_count_ = initial->rule_count;
+    move_current(state, 0);
+    copy_rules(storage, initial->rules, initial->rule_count);
+    set_target(state, &cie->params);
+    return DWK_OK;
+}
+
+dwk_status dwk_cfi_state_from_cie(dwk_cfi_state *state, const dwk_cie *cie, dwk_cfi_rule *storage,
+                                  size_t capacity, dwk_error *error)
+{
+    return start_state(state, cie, storage, capacity, error);
 }
 
 static uint64_t smaller(uint64_t left, uint64_t right)
@@ -431,64 +476,90 @@ static uint64_t smaller(uint64_t left, uint64_t right)
 enum {
     ROW_HELD = 1, /* the state holds a row that has not been returned */
     LAST_ROW = 2, /* the instructions have ended */
+    LARGE_FACTORS = 4,
 };
 
 dwk_status dwk_cfi_rows_begin(dwk_cfi_rows *rows, const dwk_cie *cie, const dwk_fde *fde,
                               dwk_cfi_rule *storage, size_t capacity, dwk_error *error)
 {
-    dwk_status status = dwk_cfi_state_from_cie(&rows->state_, cie, storage, capacity, error);
     dwki_frame_instructions(&rows->iter_, cie, fde);
     rows->location_ = fde->range.begin;
     rows->end_ = fde->range.end < fde->range.begin ? fde->range.begin : fde->range.end;
-    rows->phase_ = status == DWK_OK ? 0 : LAST_ROW;
+    rows->phase_ = has_small_factors(&cie->params) ? 0 : LARGE_FACTORS;
+    dwk_status status = start_state(&rows->state_, cie, storage, capacity, error);
+    if (status != DWK_OK)
+        rows->phase_ = LAST_ROW;
     return status;
 }
 
-DWKI_ALWAYS_INLINE void end_row(dwk_cfi_rows *rows, uint64_t begin, uint64_t next)
+DWKI_ALWAYS_INLINE dwk_status end_row(dwk_cfi_rows *rows, uint64_t next)
 {
-    rows->location_ = next;
+    uint64_t begin = rows->location_, end = smaller(next, rows->end_);
     rows->state_.row.range.begin = begin;
-    rows->state_.row.range.end = begin < rows->end_ ? smaller(next, rows->end_) : begin;
+    rows->location_ = next;
+    rows->state_.row.range.end = end < begin ? begin : end;
+    return DWK_OK;
 }
 
-/* Most rows are a push or a pop: a new offset for the CFA, and then a short advance. */
-DWKI_ALWAYS_INLINE bool run_push_or_pop(dwk_cfi_rows *rows)
+DWKI_ALWAYS_INLINE dwk_status end_row_after(dwk_cfi_rows *rows, uint64_t delta)
 {
-    dwk_reader *reader = &rows->iter_.reader_;
-    uint64_t factor = rows->iter_.params_.code_alignment;
-    if (rows->phase_ != 0 || dwk_reader_left(reader) < 3 || factor > UINT32_MAX)
-        return false;
-    const uint8_t *bytes = reader->start_ + reader->position_;
-    if (bytes[0] != DWK_CFA_def_cfa_offset || bytes[1] >= 0x80 ||
-        (bytes[2] & 0xc0) != DWK_CFA_advance_loc)
-        return false;
-    uint64_t next = saturating_add(rows->location_, (bytes[2] & 0x3fu) * factor);
-    rows->state_.row.cfa.offset = bytes[1];
-    reader->position_ += 3;
-    end_row(rows, rows->location_, next);
-    return true;
+    return end_row(rows,
+                   saturating_add(rows->location_, delta * rows->iter_.params_.code_alignment));
+}
+
+DWKI_ALWAYS_INLINE dwk_status end_last_row(dwk_cfi_rows *rows)
+{
+    rows->phase_ = LAST_ROW;
+    return end_row(rows, UINT64_MAX);
 }
 
 static DWKI_NOINLINE dwk_status run_any_row(dwk_cfi_rows *rows, dwk_error *error)
 {
-    if (DWKI_UNLIKELY(rows->phase_ != 0)) {
-        bool held = rows->phase_ & ROW_HELD;
+    if (rows->phase_ & ROW_HELD) {
         rows->phase_ &= ~(uint32_t)ROW_HELD;
-        return held ? DWK_OK : DWK_END;
+        return DWK_OK;
     }
-    uint64_t begin = rows->state_.row.range.begin = rows->location_, next = UINT64_MAX;
-    dwk_status status = run(&rows->state_, &rows->iter_, true, 0, &next, error);
+    uint64_t next = 0;
+    rows->state_.row.range.begin = rows->location_;
+    dwk_status status =
+        run_to_advance(&rows->state_, &rows->iter_, !(rows->phase_ & LARGE_FACTORS), &next, error);
     if (status < 0)
         return status;
-    if (status == DWK_END)
-        rows->phase_ = LAST_ROW;
-    end_row(rows, begin, next);
-    return DWK_OK;
+    return status == DWK_END ? end_last_row(rows) : end_row(rows, next);
 }
 
+static DWKI_NOINLINE dwk_status run_short_row(dwk_cfi_rows *rows, dwk_error *error)
+{
+    uint64_t delta = 0;
+    switch (run_short(&rows->state_, &rows->iter_, &delta)) {
+    case AT_ADVANCE: return end_row_after(rows, delta);
+    case AT_END: return end_last_row(rows);
+    default: return run_any_row(rows, error);
+    }
+}
+
+/* A row takes so few instructions that saving registers would show. So each of three functions
+ * does what it can with the registers that it has, and leaves the rest to the next. */
 DWKI_ALWAYS_INLINE dwk_status advance_rows(dwk_cfi_rows *rows, dwk_error *error)
 {
-    return run_push_or_pop(rows) ? DWK_OK : run_any_row(rows, error);
+    if (DWKI_UNLIKELY(rows->phase_ != 0))
+        return rows->phase_ == LAST_ROW ? DWK_END : run_any_row(rows, error);
+    dwk_reader *reader = &rows->iter_.reader_;
+    if (DWKI_UNLIKELY(dwk_reader_left(reader) < 4))
+        return run_short_row(rows, error);
+    dwk_reader ahead = dwk_reader_begin((dwk_bytes){reader->start_ + reader->position_, 4}, false);
+    uint32_t bytes = dwk_read_u32(&ahead);
+    /* Most rows are a push or a pop: a one-byte offset for the CFA, and then a short advance. */
+    if (DWKI_LIKELY((bytes & 0xc080ff) == (DWK_CFA_advance_loc << 16 | DWK_CFA_def_cfa_offset))) {
+        rows->state_.row.cfa.offset = bytes >> 8 & 0xff;
+        reader->position_ += 3;
+        return end_row_after(rows, bytes >> 16 & 0x3f);
+    }
+    if ((bytes & 0xc0) == DWK_CFA_advance_loc) {
+        reader->position_ += 1;
+        return end_row_after(rows, bytes & 0x3f);
+    }
+    return run_short_row(rows, error);
 }
 
 dwk_status dwk_cfi_rows_next(dwk_cfi_rows *rows, const dwk_cfi_row **row, dwk_error *error)

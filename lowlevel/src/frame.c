@@ -19,8 +19,21 @@ static uint64_t id_offset(const dwk_frame_entry *entry)
     return entry->end - entry->length;
 }
 
-dwk_status dwk_frame_entry_read(const dwk_frame_section *section, uint64_t offset,
-                                dwk_frame_entry *entry, dwk_error *error)
+DWKI_ALWAYS_INLINE dwk_status classify_entry(const dwk_frame_section *section, unsigned id_size,
+                                             dwk_frame_entry *entry)
+{
+    if (entry->id == (section->eh ? 0 : dwki_address_mask(id_size))) {
+        entry->kind = DWK_FRAME_CIE;
+        return DWK_OK;
+    }
+    entry->kind = DWK_FRAME_FDE;
+    /* libgcc reads the distance as signed, so a CIE may follow its FDE. */
+    entry->cie_offset = section->eh ? id_offset(entry) - (uint64_t)(int32_t)entry->id : entry->id;
+    return DWK_OK;
+}
+
+static DWKI_NOINLINE dwk_status read_any_entry(const dwk_frame_section *section, uint64_t offset,
+                                               dwk_frame_entry *entry, dwk_error *error)
 {
     *entry = (dwk_frame_entry){.offset = offset, .end = section->bytes.size};
     if (offset == section->bytes.size)
@@ -46,14 +59,24 @@ dwk_status dwk_frame_entry_read(const dwk_frame_section *section, uint64_t offse
     if (entry->length < size)
         return dwki_fail_value(error, DWK_E_TRUNCATED, "a record is too short to hold its id",
                                offset, entry->length);
-    if (entry->id == (section->eh ? 0 : dwki_address_mask(size))) {
-        entry->kind = DWK_FRAME_CIE;
-        return DWK_OK;
-    }
-    entry->kind = DWK_FRAME_FDE;
-    /* libgcc reads the distance as signed, so a CIE may follow its FDE. */
-    entry->cie_offset = section->eh ? id_offset(entry) - (uint64_t)(int32_t)entry->id : entry->id;
-    return DWK_OK;
+    return classify_entry(section, size, entry);
+}
+
+/* Nearly every record has a 4-byte length and a 4-byte id, and lies within its section. */
+dwk_status dwk_frame_entry_read(const dwk_frame_section *section, uint64_t offset,
+                                dwk_frame_entry *entry, dwk_error *error)
+{
+    if (DWKI_UNLIKELY(offset > section->bytes.size || section->bytes.size - offset < 8))
+        return read_any_entry(section, offset, entry, error);
+    dwk_reader reader =
+        dwk_reader_begin((dwk_bytes){section->bytes.data + offset, 8}, section->big_endian);
+    uint32_t length = dwk_read_u32(&reader), id = dwk_read_u32(&reader);
+    if (DWKI_UNLIKELY(length < 4 || length > INT32_MAX ||
+                      length > section->bytes.size - offset - 4))
+        return read_any_entry(section, offset, entry, error);
+    *entry = (dwk_frame_entry){
+        .offset_size = 4, .offset = offset, .length = length, .end = offset + 4 + length, .id = id};
+    return classify_entry(section, 4, entry);
 }
 
 /* A reader of what follows a record's id. */
@@ -228,17 +251,10 @@ static void read_range(dwk_reader *reader, uint8_t encoding, const dwk_pointer_b
     fde->null_address = begin.null;
 }
 
-dwk_status dwk_fde_read(const dwk_frame_section *section, const dwk_frame_entry *entry,
-                        const dwk_cie *cie, dwk_fde *fde, dwk_error *error)
+static DWKI_NOINLINE dwk_status read_any_fde(const dwk_frame_section *section,
+                                             const dwk_frame_entry *entry, const dwk_cie *cie,
+                                             dwk_fde *fde, dwk_error *error)
 {
-    if (entry->kind != DWK_FRAME_FDE)
-        return dwki_fail_at(error, DWK_E_MALFORMED, "no FDE starts here", entry->offset);
-    fde->entry = *entry;
-    fde->lsda = (dwk_pointer){.null = true};
-    fde->augmentation_data = (dwk_bytes){NULL, 0};
-    if (read_plain_fde(section, entry, cie, fde))
-        return DWK_OK;
-
     dwk_pointer_bases bases = section->bases;
     bases.address_size = cie->params.address_size;
     dwk_reader reader = record_body(section, entry);
@@ -258,6 +274,18 @@ dwk_status dwk_fde_read(const dwk_frame_section *section, const dwk_frame_entry 
     fde->instructions_offset = dwk_reader_offset(sized ? &reader : &data);
     fde->instructions = dwk_reader_rest(sized ? &reader : &data);
     return DWK_OK;
+}
+
+dwk_status dwk_fde_read(const dwk_frame_section *section, const dwk_frame_entry *entry,
+                        const dwk_cie *cie, dwk_fde *fde, dwk_error *error)
+{
+    if (entry->kind != DWK_FRAME_FDE)
+        return dwki_fail_at(error, DWK_E_MALFORMED, "no FDE starts here", entry->offset);
+    fde->entry = *entry;
+    fde->lsda = (dwk_pointer){.null = true};
+    fde->augmentation_data = (dwk_bytes){NULL, 0};
+    return read_plain_fde(section, entry, cie, fde) ? DWK_OK
+                                                    : read_any_fde(section, entry, cie, fde, error);
 }
 
 dwk_status dwk_fde_read_with_cie(const dwk_frame_section *section, uint64_t offset, dwk_cie *cie,

@@ -213,48 +213,93 @@ static void add_random_instruction(builder *b, uint64_t *seed)
 }
 
 /* Streams and look-ups apply common instructions by a short cut, which dwk_cfi_state_apply lacks.
- */
+ * Gives DWK_END, or the failure that all of them meet. */
+static dwk_status compare_ways_to_rows(const dwk_cie *cie, const dwk_fde *fde, size_t capacity)
+{
+    dwk_cfi_rule storage[3][64];
+    dwk_cfi_state state;
+    dwk_cfi_rows rows;
+    assert_ok(dwk_cfi_state_from_cie(&state, cie, storage[0], capacity, NULL));
+    assert_ok(dwk_cfi_rows_begin(&rows, cie, fde, storage[1], capacity, NULL));
+    state.row.range.begin = fde->range.begin;
+    dwk_cfi_iter iter = dwk_frame_instructions(cie, fde);
+    const dwk_cfi_row *streamed;
+    dwk_error expected = {0}, error = {0};
+    dwk_status status = DWK_OK;
+    while (status == DWK_OK) {
+        uint64_t begin = state.row.range.begin;
+        dwk_cfi_insn insn;
+        status = dwk_cfi_next(&iter, &insn, &expected);
+        if (status == DWK_OK)
+            status = dwk_cfi_state_apply(&state, &insn, &expected);
+        if (status < 0 ||
+            (status == DWK_OK && dwk_cfi_opcode_operand(insn.opcode, 0) != DWK_CFI_OPERAND_DELTA))
+            continue;
+        uint64_t end = begin < fde->range.end ? fde->range.end : begin;
+        if (status == DWK_OK && state.row.range.begin < end)
+            end = state.row.range.begin;
+        dwk_cfi_row found;
+        bool agree = dwk_cfi_rows_next(&rows, &streamed, NULL) == DWK_OK &&
+                     streamed->range.begin == begin && streamed->range.end == end &&
+                     same_rules(streamed, &state.row);
+        if (agree && begin < end)
+            agree =
+                dwk_cfi_row_at(cie, fde, end - 1, storage[2], capacity, &found, NULL) == DWK_OK &&
+                found.range.begin == begin && found.range.end == end &&
+                same_rules(&found, &state.row);
+        if (!agree)
+            ck_abort_msg("the rows at %#x differ", (unsigned)begin);
+    }
+    assert_status(dwk_cfi_rows_next(&rows, &streamed, &error), status);
+    ck_assert_uint_eq(error.offset, expected.offset);
+    return status;
+}
+
+static void read_random_pair(builder *b, uint64_t *seed, dwk_cie *cie, dwk_fde *fde)
+{
+    builder body = {{U32(0x100), U32(0x1000)}, 8};
+    for (int i = 0; i < 60; i++)
+        add_random_instruction(&body, seed);
+    assert_ok(read_pair(b, PLAIN_CIE, (dwk_bytes){body.bytes, body.size}, cie, fde));
+}
+
 START_TEST(every_way_to_a_row_agrees)
 {
     uint64_t seed = 3;
     for (int round = 0; round < 300; round++) {
-        builder body = {{U32(0x100), U32(0x1000)}, 8}, b;
-        for (int i = 0; i < 60; i++)
-            add_random_instruction(&body, &seed);
+        builder b;
         dwk_cie cie;
         dwk_fde fde;
-        assert_ok(read_pair(&b, PLAIN_CIE, (dwk_bytes){body.bytes, body.size}, &cie, &fde));
-
-        dwk_cfi_rule storage[3][64];
-        dwk_cfi_state state;
-        dwk_cfi_rows rows;
-        assert_ok(dwk_cfi_state_from_cie(&state, &cie, storage[0], 64, NULL));
-        assert_ok(dwk_cfi_rows_begin(&rows, &cie, &fde, storage[1], 64, NULL));
-        state.row.range.begin = fde.range.begin;
-        dwk_cfi_iter iter = dwk_frame_instructions(&cie, &fde);
-        const dwk_cfi_row *streamed;
-        for (bool more = true; more;) {
-            uint64_t begin = state.row.range.begin;
-            dwk_cfi_insn insn;
-            more = dwk_cfi_next(&iter, &insn, NULL) == DWK_OK &&
-                   dwk_cfi_state_apply(&state, &insn, NULL) == DWK_OK;
-            if (more && dwk_cfi_opcode_operand(insn.opcode, 0) != DWK_CFI_OPERAND_DELTA)
-                continue;
-            uint64_t end = more ? state.row.range.begin : fde.range.end;
-            dwk_cfi_row found;
-            bool agree = dwk_cfi_rows_next(&rows, &streamed, NULL) == DWK_OK &&
-                         streamed->range.begin == begin && streamed->range.end == end &&
-                         same_rules(streamed, &state.row);
-            if (agree && begin < end)
-                agree =
-                    dwk_cfi_row_at(&cie, &fde, end - 1, storage[2], 64, &found, NULL) == DWK_OK &&
-                    found.range.begin == begin && found.range.end == end &&
-                    same_rules(&found, &state.row);
-            if (!agree)
-                ck_abort_msg("round %d, location %#x", round, (unsigned)begin);
-        }
-        assert_status(dwk_cfi_rows_next(&rows, &streamed, NULL), DWK_END);
+        read_random_pair(&b, &seed, &cie, &fde);
+        assert_status(compare_ways_to_rows(&cie, &fde, 64), DWK_END);
     }
+}
+END_TEST
+
+START_TEST(they_agree_on_any_factors_and_on_failures)
+{
+    static const uint64_t code_factors[] = {0, 1, 4, UINT32_MAX, (uint64_t)1 << 62};
+    static const int64_t data_factors[] = {-4, 8, INT32_MIN, INT64_MAX / 8};
+    uint64_t seed = 5;
+    unsigned ended = 0, cut_short = 0, full = 0, overflowed = 0;
+    for (int round = 0; round < 3000; round++) {
+        builder b;
+        dwk_cie cie;
+        dwk_fde fde;
+        read_random_pair(&b, &seed, &cie, &fde);
+        cie.params.big_endian = next_random(&seed) % 2;
+        cie.params.code_alignment = code_factors[next_random(&seed) % COUNT(code_factors)];
+        cie.params.data_alignment = data_factors[next_random(&seed) % COUNT(data_factors)];
+        fde.instructions.size = (size_t)(next_random(&seed) % fde.instructions.size);
+        if (round % 4 == 0)
+            fde.range = (dwk_range){UINT64_MAX - 100, UINT64_MAX};
+        dwk_status status = compare_ways_to_rows(&cie, &fde, 2 + (size_t)(next_random(&seed) % 24));
+        ended += status == DWK_END;
+        cut_short += status == DWK_E_TRUNCATED;
+        full += status == DWK_E_LIMIT;
+        overflowed += status == DWK_E_OVERFLOW;
+    }
+    ck_assert(ended > 100 && cut_short > 100 && full > 100 && overflowed > 100);
 }
 END_TEST
 
@@ -391,6 +436,7 @@ int main(void)
     tcase_add_test(tests, refuses_bad_records);
     tcase_add_test(tests, gives_rows_in_batches_before_a_failure);
     tcase_add_test(tests, every_way_to_a_row_agrees);
+    tcase_add_test(tests, they_agree_on_any_factors_and_on_failures);
     tcase_add_test(tests, many_look_ups_give_what_running_each_fde_does);
     tcase_add_test(tests, the_index_agrees_with_a_linear_search);
     tcase_add_test(tests, a_bad_record_costs_only_itself);

@@ -5,6 +5,7 @@
 
 enum {
     RECORDS_TRIED = 4096, /* many, since any number may be those of dropped code */
+    READ_AHEAD = 1024,    /* bytes */
 };
 
 typedef struct table_request {
@@ -101,6 +102,14 @@ static uint8_t implied_address_size(const dwk_context *context, const dwk_frame_
     return has_fde_in_code(context, *frames, of_units) ? of_units : size;
 }
 
+/* Each record is found from the one before, so a walk would wait for each cache line in turn. */
+static dwk_status walk_to_entry(const dwki_frame_table *table, uint64_t offset,
+                                dwk_frame_entry *entry, dwk_error *error)
+{
+    dwki_prefetch(table->frames.bytes.data, (int64_t)(offset + READ_AHEAD));
+    return dwk_frame_entry_read(&table->frames, offset, entry, error);
+}
+
 static dwk_status build_table(const void *owner, dwki_arena *arena, void **result, dwk_error *error)
 {
     const table_request *request = owner;
@@ -125,8 +134,7 @@ static dwk_status build_table(const void *owner, dwki_arena *arena, void **resul
     DWKI_ARRAY(uint64_t) offsets = {0};
     dwk_status status = DWK_OK;
     dwk_frame_entry entry = {0};
-    while (status == DWK_OK &&
-           dwk_frame_entry_read(&table->frames, entry.end, &entry, NULL) != DWK_END)
+    while (status == DWK_OK && walk_to_entry(table, entry.end, &entry, NULL) != DWK_END)
         if (entry.kind == DWK_FRAME_CIE)
             status = DWKI_PUSH(arena->memory, &offsets, error, entry.offset);
     if (status == DWK_OK)
@@ -172,7 +180,7 @@ static dwk_status build_debug_slots(const void *context, dwki_arena *arena, void
 }
 
 /* Moves to the start of the section's next instance. DWK_END if there is none. */
-static dwk_status open_next_table(dwk_frames_iter *iter, dwk_error *error)
+static DWKI_NOINLINE dwk_status open_next_table(dwk_frames_iter *iter, dwk_error *error)
 {
     static const dwki_cache eh_slots = {build_eh_slots}, debug_slots = {build_debug_slots},
                             tables = {build_table};
@@ -262,7 +270,7 @@ static dwk_status read_record(dwk_frames_iter *iter, dwk_frame_record *record, d
 {
     const dwki_frame_table *table = iter->table_;
     dwk_frame_entry *entry = &record->entry;
-    dwk_status status = dwk_frame_entry_read(&table->frames, iter->offset_, entry, error);
+    dwk_status status = walk_to_entry(table, iter->offset_, entry, error);
     iter->offset_ = entry->end;
     if (status != DWK_OK || entry->kind == DWK_FRAME_TERMINATOR)
         return status;
