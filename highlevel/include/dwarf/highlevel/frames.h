@@ -26,7 +26,7 @@ typedef struct dwk_frames_iter {
     uint32_t instance_;
     uint32_t instance_end_;
     bool as_stored_;
-    uint64_t reserved_[3];
+    uint8_t reserved_[23];
 } dwk_frames_iter;
 
 /* Iterates over the records of DWK_SECTION_EH_FRAME or DWK_SECTION_FRAME, in every instance of

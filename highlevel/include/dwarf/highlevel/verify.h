@@ -40,11 +40,13 @@ typedef struct dwk_finding {
     uint64_t offset;
     uint32_t section_instance;
     uint32_t flags;
-    const dwk_unit *unit;        /* the unit concerned, or NULL */
-    uint64_t die_offset;         /* the DIE concerned, in `unit` */
-    uint64_t address;            /* the code concerned */
-    const dwk_context *context_; /* the file that was being checked */
-    uint64_t reserved_[3];
+    const dwk_unit *unit; /* the unit concerned, or NULL */
+    uint64_t die_offset;  /* the DIE concerned, in `unit` */
+    uint64_t address;     /* the code concerned */
+    union {
+        uint64_t reserved_[4];
+        const dwk_context *context_; /* the file that was being checked */
+    };
 } dwk_finding;
 
 /* Receives findings, one at a time. Returning false stops the run with DWK_END. */
