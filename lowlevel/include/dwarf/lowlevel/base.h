@@ -37,8 +37,8 @@
 #define DWK_API
 #endif
 
-#define DWK_VERSION "1.0.0"
-#define DWK_VERSION_NUMBER 10000 /* major * 10000 + minor * 100 + patch */
+#define DWK_VERSION "1.1.0"
+#define DWK_VERSION_NUMBER 10100 /* major * 10000 + minor * 100 + patch */
 
 DWK_BEGIN_DECLS
 
