@@ -45,10 +45,10 @@ int main()
 {
     dwk_backtrace_printer_options printing = {};
     printing.struct_size = sizeof printing;
-    printing.flags = DWK_BACKTRACE_BUILD_IDS;
+    printing.flags = DWK_BACKTRACE_PRINTER_BUILD_IDS;
     printing.demangle = demangle;
 
-    dwk_crash_handler_options options = {};
+    dwk_backtrace_handler_options options = {};
     options.struct_size = sizeof options;
     options.printer_options = &printing;
     options.extra_stack = demangler_stack;

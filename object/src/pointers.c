@@ -13,7 +13,7 @@ dwk_object_pointer dwki_pointer_to(const dwk_symbol *symbol, uint64_t addend)
         symbol->name[0] && symbol->kind != DWK_SYMBOL_SECTION && symbol->kind != DWK_SYMBOL_MARKER;
     if (!(symbol->flags & DWK_SYMBOL_IS_DEFINED))
         return (dwk_object_pointer){.symbol = named ? symbol->name : NULL,
-                                    .flags = DWK_POINTER_IMPORTED};
+                                    .flags = DWK_OBJECT_POINTER_IMPORTED};
     return (dwk_object_pointer){.symbol = named && addend == 0 ? symbol->name : NULL,
                                 .target = symbol->address + addend};
 }
@@ -40,7 +40,7 @@ static dwk_status add_relocated(void *user, const dwki_relocation *relocation, d
     }
     dwk_object_pointer pointer = dwki_pointer_to(&symbols->items[relocation->symbol], addend);
     if (rule->action == DWKI_GOT_SLOT)
-        pointer.flags |= DWK_POINTER_TO_SLOT;
+        pointer.flags |= DWK_OBJECT_POINTER_TO_SLOT;
     return dwki_add_pointer(in->object, in->section->address + relocation->offset, pointer, error);
 }
 

@@ -70,7 +70,7 @@ class Producers(unittest.TestCase):
     def test_nasm(self):
         path = build("nasm", "-felf64", "-g", "-Fdwarf", INPUTS / "start.asm")
         for each in path, build("ld", path):
-            self.assertIn("frame-base-unused", run(tool("dwarf-verify"), "--notes", each).stdout)
+            self.assertIn("list-frame-base-unused", run(tool("dwarf-verify"), "--notes", each).stdout)
 
     def test_pointers_smaller_than_addresses(self):
         path = build("clang-22", "--target=msp430", "-g", "-c", INPUTS / "board.c")

@@ -46,10 +46,10 @@ static uint64_t print_heading(const table *t, const dwk_unwind_entry *entry)
         fputs(" in ", stdout);
         dwk_text_print(section->name, tool_sink(stdout));
     }
-    fputs(entry->flags & DWK_ENTRY_SIGNAL_FRAME ? ", a signal frame" : "", stdout);
-    puts(entry->flags & DWK_ENTRY_CANNOT_UNWIND   ? ", which cannot be unwound"
-         : entry->flags & DWK_ENTRY_AT_CALLS_ONLY ? ", at calls only"
-                                                  : "");
+    fputs(entry->flags & DWK_UNWIND_ENTRY_SIGNAL_FRAME ? ", a signal frame" : "", stdout);
+    puts(entry->flags & DWK_UNWIND_ENTRY_CANNOT_UNWIND   ? ", which cannot be unwound"
+         : entry->flags & DWK_UNWIND_ENTRY_AT_CALLS_ONLY ? ", at calls only"
+                                                         : "");
     return base;
 }
 

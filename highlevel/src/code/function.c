@@ -71,11 +71,12 @@ dwk_status dwki_function_read_rules(dwki_code_function *f, dwk_error *error)
     const dwk_unwind_entry *entry = f->extent->entry;
     const dwk_unwind_entry *other = f->extent->call_entry;
     if (!f->obstacle && !entry)
-        f->obstacle = other && !(other->flags & DWK_ENTRY_CANNOT_UNWIND) ? DWKI_ROWS_AT_CALLS_ONLY
-                                                                         : DWKI_NO_ROWS;
+        f->obstacle = other && !(other->flags & DWK_UNWIND_ENTRY_CANNOT_UNWIND)
+                          ? DWKI_ROWS_AT_CALLS_ONLY
+                          : DWKI_NO_ROWS;
     else if (!f->obstacle && !entry->record.cie->initial_row)
         f->obstacle = DWKI_BAD_ROWS;
-    else if (!f->obstacle && (entry->flags & DWK_ENTRY_SIGNAL_FRAME))
+    else if (!f->obstacle && (entry->flags & DWK_UNWIND_ENTRY_SIGNAL_FRAME))
         f->obstacle = DWKI_SIGNAL_FRAME;
     if (f->obstacle)
         return DWK_OK;

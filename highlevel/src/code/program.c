@@ -51,7 +51,7 @@ static dwk_status collect_entries(dwki_code_program *program, dwk_error *error)
     while ((status = dwk_unwind_entry_next(&iter, &entry, &failure)) != DWK_END) {
         if (status == DWK_E_NO_MEMORY)
             return dwki_fail_again(error, &failure);
-        if (status == DWK_OK && (entry.flags & DWK_ENTRY_AT_CALLS_ONLY))
+        if (status == DWK_OK && (entry.flags & DWK_UNWIND_ENTRY_AT_CALLS_ONLY))
             DWKI_TRY(DWKI_PUSH(program->memory, &program->call_entries, error, entry));
         else if (status == DWK_OK)
             DWKI_TRY(DWKI_PUSH(program->memory, &program->fdes, error, entry));
@@ -180,7 +180,7 @@ static dwk_status add_undescribed(dwki_code_program *program, dwk_error *error)
             continue;
         dwk_unwind_entry entry;
         dwk_status status = dwk_unwind_entry_at(context, symbol->address, &entry, NULL);
-        if (status < 0 || (status == DWK_OK && !(entry.flags & DWK_ENTRY_AT_CALLS_ONLY)))
+        if (status < 0 || (status == DWK_OK && !(entry.flags & DWK_UNWIND_ENTRY_AT_CALLS_ONLY)))
             continue;
         size_t next = dwki_count_up_to(program->fdes.items, program->fdes.count, sizeof entry,
                                        offsetof(dwk_unwind_entry, range.begin), symbol->address);
@@ -212,7 +212,7 @@ static dwk_status add_nameless(dwki_code_program *program, dwk_error *error)
             next++;
         if (next < known)
             range.end = earlier(range.end, extents[next].range.begin);
-        if (range.begin < range.end && !(entry->flags & DWK_ENTRY_CANNOT_UNWIND))
+        if (range.begin < range.end && !(entry->flags & DWK_UNWIND_ENTRY_CANNOT_UNWIND))
             DWKI_TRY(DWKI_PUSH(program->memory, &program->extents, error,
                                (dwki_code_extent){.range = range}));
     }

@@ -89,7 +89,7 @@ static dwk_status check_exception_table(dwki_verifier *v, const dwki_code_functi
 dwk_status dwki_check_boundaries(dwki_verifier *v, const dwki_code_function *f)
 {
     const dwk_unwind_entry *entry = f->extent->entry;
-    if (f->obstacle || (entry && (entry->flags & DWK_ENTRY_SIGNAL_FRAME)))
+    if (f->obstacle || (entry && (entry->flags & DWK_UNWIND_ENTRY_SIGNAL_FRAME)))
         return DWK_OK;
     if (entry && dwki_verify_wants(v, DWKI_CHECK_CODE_ROW_ADDRESS))
         check_unwind_rows(v, f);

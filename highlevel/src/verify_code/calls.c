@@ -65,7 +65,7 @@ static bool read_row(const dwki_code_function *f, dwki_code_rules *rules)
     const dwk_unwind_entry *entry = f->extent->call_entry;
     dwk_unwind_rows rows;
     const dwk_cfi_row *row;
-    if ((entry->flags & DWK_ENTRY_SIGNAL_FRAME) ||
+    if ((entry->flags & DWK_UNWIND_ENTRY_SIGNAL_FRAME) ||
         dwk_unwind_rows_begin(&rows, entry, f->storage, DWKI_CODE_RULE_LIMIT, NULL) != DWK_OK ||
         dwk_unwind_rows_next(&rows, &row, NULL) != DWK_OK)
         return false;

@@ -177,7 +177,7 @@ static void leave(comparison *c, const dwki_visit *from)
     const dwk_frame_record *record = &entry.record;
     dwk_cfi_row row;
     if (dwk_unwind_entry_at(f->program->context, target, &entry, NULL) != DWK_OK ||
-        (entry.flags & DWK_ENTRY_AT_CALLS_ONLY) || !record->cie->initial_row)
+        (entry.flags & DWK_UNWIND_ENTRY_AT_CALLS_ONLY) || !record->cie->initial_row)
         return;
     uint64_t cost = target == entry.range.begin ? 0 : record->fde.instructions.size;
     if (cost > f->lookup_budget)

@@ -208,7 +208,7 @@ static dwk_status read_segments(dwk_object *object, Elf *elf, dwk_error *error)
             arm_index = segment;
         object->info.is_dynamic |= header.p_type == PT_DYNAMIC;
     }
-    object->info.frame_header = frame_header.address;
+    object->info.eh_frame_hdr = frame_header.address;
     return object->sections.count <= 1
                ? dwki_elf_add_frame_sections(object, &frame_header, &arm_index, error)
                : DWK_OK;

@@ -60,7 +60,7 @@ static dwk_object_pointer import_of(const chain_walk *walk, uint64_t ordinal)
     uint64_t offset = wide ? dwk_read_u64(&entry) >> 32 : dwk_read_u32(&entry) >> 9;
     const char *name = dwk_reader_ok(&entry) ? dwki_table_string(walk->names, offset) : "";
     return (dwk_object_pointer){.symbol = *name ? dwki_without_underscore(name) : NULL,
-                                .flags = DWK_POINTER_IMPORTED};
+                                .flags = DWK_OBJECT_POINTER_IMPORTED};
 }
 
 static dwk_object_pointer decode(const chain_walk *walk, const chain_format *format, uint64_t word)

@@ -69,14 +69,14 @@ typedef struct dwk_backtrace_printer dwk_backtrace_printer;
 
 enum {
     /* Give each frame's module, offset and build id, for symbolizing on another machine. */
-    DWK_BACKTRACE_BUILD_IDS = 1,
+    DWK_BACKTRACE_PRINTER_BUILD_IDS = 1,
 };
 
 typedef struct dwk_backtrace_printer_options {
     size_t struct_size;
     const char *debug_directory; /* of separate debug files; by default, /usr/lib/debug */
     uint64_t memory_limit;       /* in bytes, for each module; by default, none */
-    uint64_t flags;              /* DWK_BACKTRACE_BUILD_IDS */
+    uint64_t flags;              /* DWK_BACKTRACE_PRINTER_BUILD_IDS */
     size_t max_frames;           /* for dwk_backtrace_print_stack; by default, 256 */
     /* For a function that only its symbol names. It writes the readable name and returns true, or
      * returns false to have the symbol shown. The sink refuses text past 1,535 bytes. It is called
@@ -107,7 +107,7 @@ DWK_API dwk_status dwk_backtrace_print(dwk_backtrace_printer *printer, const uin
 DWK_API dwk_status dwk_backtrace_print_stack(dwk_backtrace_printer *printer, const void *ucontext,
                                              int descriptor, dwk_error *error);
 
-typedef struct dwk_crash_handler_options {
+typedef struct dwk_backtrace_handler_options {
     size_t struct_size;
     int descriptor;     /* 0 stands for standard error */
     size_t extra_stack; /* as for dwk_backtrace_install_stack */
@@ -115,12 +115,12 @@ typedef struct dwk_crash_handler_options {
      * closed, as a JIT has. */
     const dwk_backtrace_printer_options *printer_options;
     dwk_backtrace_printer *printer;
-} dwk_crash_handler_options;
+} dwk_backtrace_handler_options;
 
 /* Prints the signal and the stack on SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP and SIGSYS.
  * The signal then goes to its earlier handler, or ends the process as it would have. This also
  * gives the calling thread its alternate stack. A second call is DWK_E_ARGUMENT. */
-DWK_API dwk_status dwk_backtrace_install_handler(const dwk_crash_handler_options *options,
+DWK_API dwk_status dwk_backtrace_install_handler(const dwk_backtrace_handler_options *options,
                                                  dwk_error *error);
 
 /* Gives the calling thread an alternate stack, without which its overflow prints nothing. There is

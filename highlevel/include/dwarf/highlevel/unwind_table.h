@@ -13,17 +13,17 @@ DWK_BEGIN_DECLS
 
 enum {
     /* Its format describes no prologue or epilogue, so its row holds only where a call returns. */
-    DWK_ENTRY_AT_CALLS_ONLY = 1,
+    DWK_UNWIND_ENTRY_AT_CALLS_ONLY = 1,
     /* The caller that it leads to was interrupted, and made no call. */
-    DWK_ENTRY_SIGNAL_FRAME = 2,
+    DWK_UNWIND_ENTRY_SIGNAL_FRAME = 2,
     /* It has no rows: it only says that the code cannot be unwound. */
-    DWK_ENTRY_CANNOT_UNWIND = 4,
+    DWK_UNWIND_ENTRY_CANNOT_UNWIND = 4,
 };
 
 /* An FDE, or an entry of ARM's index, which a linker may stretch over several functions. */
 typedef struct dwk_unwind_entry {
     dwk_range range;
-    uint32_t flags;             /* DWK_ENTRY_* */
+    uint32_t flags;             /* DWK_UNWIND_ENTRY_* */
     uint32_t return_column;     /* the register whose rule gives the return address */
     const dwk_section *section; /* its `id` tells the format */
     uint64_t offset;

@@ -115,7 +115,7 @@ static dwk_status open_own_printer(const dwk_backtrace_printer_options *options,
     return status;
 }
 
-static dwk_status prepare(const dwk_crash_handler_options *options, dwk_error *error)
+static dwk_status prepare(const dwk_backtrace_handler_options *options, dwk_error *error)
 {
     handler.descriptor = options->descriptor != 0 ? options->descriptor : STDERR_FILENO;
     handler.printer = options->printer;
@@ -123,10 +123,11 @@ static dwk_status prepare(const dwk_crash_handler_options *options, dwk_error *e
     return handler.printer ? DWK_OK : open_own_printer(options->printer_options, error);
 }
 
-dwk_status dwk_backtrace_install_handler(const dwk_crash_handler_options *options, dwk_error *error)
+dwk_status dwk_backtrace_install_handler(const dwk_backtrace_handler_options *options,
+                                         dwk_error *error)
 {
     DWKI_TRY(dwki_options_check(options, error));
-    dwk_crash_handler_options known;
+    dwk_backtrace_handler_options known;
     dwki_options_copy(&known, sizeof known, options);
     if (known.printer && known.printer_options)
         return dwki_fail(error, DWK_E_ARGUMENT, "both a printer and options for one are given");

@@ -168,7 +168,7 @@ static void put_line(dwki_trace_text *t, dwki_trace_entry entry, const dwk_sourc
     if (frame->position.file)
         put_position(t, &frame->position);
     bool is_inlined = frame->flags & DWK_SOURCE_INLINED;
-    bool with_build_id = t->printer->options.flags & DWK_BACKTRACE_BUILD_IDS && !is_inlined;
+    bool with_build_id = t->printer->options.flags & DWK_BACKTRACE_PRINTER_BUILD_IDS && !is_inlined;
     if (!frame->position.file || with_build_id)
         put_module(t, entry.address, with_build_id);
     if (is_inlined)

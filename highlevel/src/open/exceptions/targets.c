@@ -75,11 +75,11 @@ dwk_status dwki_exception_follow(const dwk_context *context, dwk_pointer pointer
     dwk_status status = pending_pointer(context, field, &pending, error);
     if (status < 0)
         return status;
-    if (status == DWK_OK && (pending->flags & DWK_POINTER_IMPORTED)) {
+    if (status == DWK_OK && (pending->flags & DWK_OBJECT_POINTER_IMPORTED)) {
         *target = (dwk_exception_target){.symbol = pending->symbol};
         return DWK_OK;
     }
-    if (status == DWK_OK && (pending->flags & DWK_POINTER_TO_SLOT)) {
+    if (status == DWK_OK && (pending->flags & DWK_OBJECT_POINTER_TO_SLOT)) {
         *target = (dwk_exception_target){.symbol = pending->symbol, .address = pending->target};
         return DWK_OK;
     }

@@ -13,8 +13,8 @@ static dwk_status look_up_rules(dwk_unwinder *unwinder, uint64_t address, dwki_f
     DWKI_TRY(dwk_unwind_row_at(module->context, address, unwinder->storage, DWKI_RULE_STORAGE,
                                &found->rules.row, &entry, error));
     found->rules.return_column = entry.return_column;
-    found->rules.signal_frame = entry.flags & DWK_ENTRY_SIGNAL_FRAME;
-    found->at_calls_only = entry.flags & DWK_ENTRY_AT_CALLS_ONLY;
+    found->rules.signal_frame = entry.flags & DWK_UNWIND_ENTRY_SIGNAL_FRAME;
+    found->at_calls_only = entry.flags & DWK_UNWIND_ENTRY_AT_CALLS_ONLY;
     /* Go writes `.debug_frame` alone, so other programs need not have their symbols read. */
     if (entry.section->id == DWK_SECTION_FRAME)
         found->role = dwki_function_role_at(module->context, address);

@@ -313,8 +313,8 @@ static void check_list(dwki_unit_state *s, const dwki_entry *entry, const dwki_d
     if (attr->name == DWK_AT_frame_base && !entry->plan->has_children && !s->lacks_skeleton &&
         !is_readable_list(attr)) {
         dwki_verifier_file(s->v)->lists_unknown = true;
-        DWKI_UNIT_REPORT(s, FRAME_BASE_UNUSED, attr->offset, "no list can be read at " DWKI_HEX,
-                         attr->raw);
+        DWKI_UNIT_REPORT(s, LIST_FRAME_BASE_UNUSED, attr->offset,
+                         "no list can be read at " DWKI_HEX, attr->raw);
         return;
     }
     dwki_list_walk walk;

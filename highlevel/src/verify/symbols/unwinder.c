@@ -66,15 +66,15 @@ void dwki_verify_unwinder_headers(dwki_verifier *v)
     if (!info || !info->is_dynamic || dwk_object_section_by_name(object, ".ARM.exidx", 0))
         return;
     const dwk_section *hdr = dwki_verify_section(v, DWK_SECTION_EH_FRAME_HDR, 0);
-    if ((hdr && info->frame_header == hdr->address) || !meets_exceptions(v->context, object) ||
+    if ((hdr && info->eh_frame_hdr == hdr->address) || !meets_exceptions(v->context, object) ||
         imports(object, "__register_frame_info"))
         return;
     const char *result = "so an exception that reaches this file's code ends the program";
-    if (info->frame_header == 0)
+    if (info->eh_frame_hdr == 0)
         dwki_report(v, DWKI_CHECK_EH_HDR_NO_SEGMENT, hdr, 0, "the file has no PT_GNU_EH_FRAME, %s",
                     result);
     else if (hdr)
         dwki_report(v, DWKI_CHECK_EH_HDR_NO_SEGMENT, hdr, 0,
                     "PT_GNU_EH_FRAME is at " DWKI_ADDRESS ", and the table at " DWKI_ADDRESS ", %s",
-                    info->frame_header, hdr->address, result);
+                    info->eh_frame_hdr, hdr->address, result);
 }

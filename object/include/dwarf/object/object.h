@@ -103,7 +103,7 @@ typedef struct dwk_object_info {
     uint64_t entry;         /* an ELF file's entry point, or 0 */
     const char *arch_name;  /* as Apple's tools name a Mach-O file's, such as "arm64"; else NULL */
     bool is_dynamic;        /* an ELF file has PT_DYNAMIC */
-    uint64_t frame_header;  /* the address of its PT_GNU_EH_FRAME, or 0 */
+    uint64_t eh_frame_hdr;  /* the address of its PT_GNU_EH_FRAME, or 0 */
     uint32_t machine_flags; /* an ELF file's e_flags, or 0 */
 } dwk_object_info;
 
@@ -252,8 +252,8 @@ DWK_API dwk_status dwk_object_relocation_at(const dwk_object *object, size_t ind
                                             dwk_relocation *relocation, dwk_error *error);
 
 enum {
-    DWK_POINTER_IMPORTED = 1, /* the symbol is in another file */
-    DWK_POINTER_TO_SLOT = 2, /* it will lead to a GOT slot, yet to be made, that holds the target */
+    DWK_OBJECT_POINTER_IMPORTED = 1, /* the symbol is in another file */
+    DWK_OBJECT_POINTER_TO_SLOT = 2,  /* it leads to a future GOT slot that holds the target */
 };
 
 /* A pointer in data whose bytes do not say what it will be: it awaits a relocation, a binding or
@@ -262,7 +262,7 @@ typedef struct dwk_object_pointer {
     uint64_t place;
     uint64_t target;    /* 0 if it is imported */
     const char *symbol; /* NULL if it is to no symbol's own address */
-    uint32_t flags;     /* DWK_POINTER_* */
+    uint32_t flags;     /* DWK_OBJECT_POINTER_* */
 } dwk_object_pointer;
 
 /* The first such pointer that starts in `places`, or DWK_NOT_FOUND. An unlinked instruction that

@@ -25,16 +25,16 @@ static dwk_status describe(const dwk_context *context, const dwki_exidx_span *sp
                            dwk_error *error)
 {
     *entry = (dwk_unwind_entry){.range = span->range,
-                                .flags = DWK_ENTRY_AT_CALLS_ONLY,
+                                .flags = DWK_UNWIND_ENTRY_AT_CALLS_ONLY,
                                 .return_column = LINK_REGISTER,
                                 .section = span->section,
                                 .offset = span->offset,
                                 .context_ = context};
     dwk_status status = row_of(entry, request, error);
     if (status == DWK_NOT_FOUND)
-        entry->flags |= DWK_ENTRY_CANNOT_UNWIND;
+        entry->flags |= DWK_UNWIND_ENTRY_CANNOT_UNWIND;
     if (status == DWK_OK && dwk_cfi_row_rule(request->row, PROGRAM_COUNTER)) {
-        entry->flags |= DWK_ENTRY_SIGNAL_FRAME;
+        entry->flags |= DWK_UNWIND_ENTRY_SIGNAL_FRAME;
         entry->return_column = PROGRAM_COUNTER;
     }
     return status < 0 ? status : DWK_OK;

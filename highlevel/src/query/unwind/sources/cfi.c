@@ -7,7 +7,7 @@ static dwk_status describe(const dwk_context *context, dwk_unwind_entry *entry)
 {
     const dwk_frame_record *record = &entry->record;
     entry->range = record->fde.range;
-    entry->flags = record->cie->flags & DWK_CIE_SIGNAL_FRAME ? DWK_ENTRY_SIGNAL_FRAME : 0;
+    entry->flags = record->cie->flags & DWK_CIE_SIGNAL_FRAME ? DWK_UNWIND_ENTRY_SIGNAL_FRAME : 0;
     entry->return_column = record->cie->return_column;
     entry->section = record->section;
     entry->offset = record->entry.offset;

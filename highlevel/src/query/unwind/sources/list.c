@@ -36,7 +36,7 @@ static dwk_status ask_in_turn(const dwk_context *context, uint64_t address,
         dwk_error failure;
         dwk_status status =
             sources[i]->entry_at(sources[i]->section, context, address, request, entry, &failure);
-        if (status == DWK_OK && (outcome >= 0 || !(entry->flags & DWK_ENTRY_CANNOT_UNWIND)))
+        if (status == DWK_OK && (outcome >= 0 || !(entry->flags & DWK_UNWIND_ENTRY_CANNOT_UNWIND)))
             return DWK_OK;
         if (status == DWK_E_NO_MEMORY)
             return dwki_fail_again(error, &failure);
@@ -58,7 +58,7 @@ dwk_status dwk_unwind_row_at(const dwk_context *context, uint64_t address, dwk_c
 {
     DWKI_TRY(
         ask_in_turn(context, address, &(dwki_row_request){storage, capacity, row}, entry, error));
-    return entry->flags & DWK_ENTRY_CANNOT_UNWIND ? DWK_NOT_FOUND : DWK_OK;
+    return entry->flags & DWK_UNWIND_ENTRY_CANNOT_UNWIND ? DWK_NOT_FOUND : DWK_OK;
 }
 
 static const dwki_rule_source *source_of(const dwk_section *section)
