@@ -24,7 +24,7 @@ static void list(const dwk_die *die, const dwk_datum *value, int depth)
     printf(" = ");
     dwk_datum_print(value, NULL, out, NULL);
     printf("\n");
-    dwk_datum_iter members = dwk_datum_members(value);
+    dwk_datum_iter members = dwk_datum_members_begin(value);
     dwk_member member;
     for (dwk_datum part; dwk_datum_member_next(&members, &member, &part, NULL) == DWK_OK;)
         list(&member.die, &part, depth + 1);

@@ -58,7 +58,7 @@ static void see_datum(const dwk_datum *datum, int level, outcome *seen)
         return;
     see_status(seen, dwk_datum_variant(datum, &variant, &error), &error);
     see_status(seen, dwk_datum_member_by_name(datum, "y", &part, &error), &error);
-    dwk_datum_iter members = dwk_datum_members(datum);
+    dwk_datum_iter members = dwk_datum_members_begin(datum);
     for (int i = 0; i < ROOM; i++)
         if (see_status(seen, dwk_datum_member_next(&members, &member, &part, &error), &error))
             see_datum(&part, level + 1, seen);

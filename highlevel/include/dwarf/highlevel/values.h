@@ -121,7 +121,7 @@ typedef struct dwk_datum_iter {
 
 /* Starts on the members and base classes of a structure, with those of its active variants. Any
  * other kind of datum has none. */
-DWK_API dwk_datum_iter dwk_datum_members(const dwk_datum *datum);
+DWK_API dwk_datum_iter dwk_datum_members_begin(const dwk_datum *datum);
 
 /* The next member and its value, or DWK_END. After a failure, call it again for the others. */
 DWK_API dwk_status dwk_datum_member_next(dwk_datum_iter *iter, dwk_member *member, dwk_datum *value,

@@ -193,7 +193,7 @@ dwk_status dwk_datum_variant(const dwk_datum *datum, dwk_variant *variant, dwk_e
     return dwki_reading_end(&reading, dwki_datum_variant(datum, variant, &reading), error);
 }
 
-dwk_datum_iter dwk_datum_members(const dwk_datum *datum)
+dwk_datum_iter dwk_datum_members_begin(const dwk_datum *datum)
 {
     return (dwk_datum_iter){.whole_ = *datum,
                             .children_ = dwk_die_begin_at(&datum->bare_, DWK_WALK_CHILDREN),
@@ -279,7 +279,7 @@ static bool is_transparent(const dwk_member *member)
 static bool find_member(member_search *search, const dwk_datum *whole, unsigned depth)
 {
     for (int looks_inside = 0; looks_inside <= (depth < MAX_NESTING); looks_inside++) {
-        dwk_datum_iter members = dwk_datum_members(whole);
+        dwk_datum_iter members = dwk_datum_members_begin(whole);
         dwk_member member;
         dwk_datum value;
         dwk_status status;

@@ -42,7 +42,7 @@ static bool is_first_of_tuple(const dwk_member *member)
 static void print_members(dwki_value_printer *out, const dwk_datum *datum, bool has_tuples,
                           bool follows_name)
 {
-    dwk_datum_iter members = dwk_datum_members(datum);
+    dwk_datum_iter members = dwk_datum_members_begin(datum);
     dwk_member member;
     dwk_datum value;
     dwk_status status = dwki_datum_member_next(&members, &member, &value, &out->reading);

@@ -179,7 +179,7 @@ static dwk_status find_pointer(dwk_datum *datum, unsigned depth, dwki_reading *r
 {
     if (datum->kind == DWK_DATUM_POINTER)
         return DWK_OK;
-    dwk_datum_iter members = dwk_datum_members(datum);
+    dwk_datum_iter members = dwk_datum_members_begin(datum);
     dwk_member member;
     dwk_status status = DWK_NOT_FOUND;
     while (status == DWK_NOT_FOUND && depth < MAX_WRAPPERS &&
