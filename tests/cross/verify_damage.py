@@ -3,7 +3,8 @@
 
 Each debug and frame section gets the same number of trials. Half of them change one byte, and
 half zero a block of 16. A trial counts when it draws a warning or an error that the undamaged
-program does not draw. The peers get the first trials of each section.
+program does not draw. The peers get the first trials of each section, in the programs that they
+finish undamaged. The last row gives dwarf-verify's share of exactly those trials.
 """
 import argparse
 import collections
@@ -78,14 +79,12 @@ def damaged_images(image: bytes, start: int, size: int, seed: str) -> Iterator[b
 
 def measure(verify: Verifier, programs: Sequence[Path], trials: int, seed: int,
             folder: Path) -> Tally:
-    """A verifier is not tried on a program that it cannot finish undamaged."""
     tally: Tally = collections.defaultdict(list)
     for program in programs:
         image = program.read_bytes()
         before = verify(program)
         if before is None:
-            print(f"(a peer hangs or crashes on the undamaged {program.name})", file=sys.stderr)
-            continue
+            raise AssertionError(f"a verifier did not finish the undamaged {program.name}")
         for section, (start, size) in elf_sections(program).items():
             if not SECTIONS.match(section) or not any(image[start:start + size]):
                 continue
@@ -117,14 +116,22 @@ def main() -> None:
         programs = options.programs or build_programs(folder)
         tallies = {"dwarf-verify": measure(dwarf_verify, programs, options.trials, options.seed,
                                            folder)}
+        same_trials = []
         for title, verify in PEERS.items() if options.peer_trials > 0 else ():
-            tallies[title] = measure(verify, programs, options.peer_trials, options.seed, folder)
+            finished = [program for program in programs if verify(program) is not None]
+            for program in sorted(set(programs) - set(finished)):
+                print(f"({title} hangs or crashes on the undamaged {program.name})", file=sys.stderr)
+            tallies[title] = measure(verify, finished, options.peer_trials, options.seed, folder)
+            same_trials.append(measure(dwarf_verify, finished, options.peer_trials, options.seed, folder))
 
     print("| Section |", " | ".join(tallies), "|\n|---|" + "---:|" * len(tallies))
     for section in sorted(tallies["dwarf-verify"]):
         shares = (f"{share(t[section]):.0f}%" if section in t else "" for t in tallies.values())
         print(f"| `{section}` |", " | ".join(shares), "|")
     print("| **All** |", " | ".join(f"**{overall(t):.0f}%**" if t else "" for t in tallies.values()), "|")
+    if same_trials:
+        print("| dwarf-verify on the same trials | |",
+              " | ".join(f"{overall(t):.0f}%" if t else "" for t in same_trials), "|")
 
 
 if __name__ == "__main__":
