@@ -15,7 +15,7 @@ endif()
 if(TARGET dwarf-dump)
   install(DIRECTORY docs/man/ DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 endif()
-install(FILES README.md CONTRIBUTING.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE TYPE DOC)
 install(DIRECTORY docs/ TYPE DOC PATTERN man EXCLUDE)
 
 write_basic_package_version_file(dwarfkit-config-version.cmake COMPATIBILITY AnyNewerVersion)

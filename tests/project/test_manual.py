@@ -9,13 +9,19 @@ from pathlib import Path
 
 from support import BUILD, SOURCE, run
 
-PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").rglob("*.md"))]
-GUIDES = [SOURCE / "docs" / f"{name}.md" for name in ("assemblers", "debuggers", "diff", "runtimes", "verifier")]
+PAGES = [SOURCE / "README.md", SOURCE / "CHANGELOG.md", *sorted((SOURCE / "docs").rglob("*.md"))]
+GUIDES = [SOURCE / "docs" / f"{name}.md"
+          for name in ("assemblers", "code-check", "debuggers", "diff", "runtimes", "verifier")]
 INCLUDES = [f"-I{folder}" for folder in SOURCE.glob("*/include") if (folder / "dwarf").is_dir()]
 
 
 def blocks(page, language):
     return re.findall(rf"^ *```{language}\n(.*?)^ *```$", page.read_text(), re.S | re.M)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def identifiers(headers):
@@ -58,10 +64,17 @@ class Names(unittest.TestCase):
             for cell, known in zip((libdw, libdw if "the same" in libdwarf else libdwarf), peers):
                 self.assertLessEqual(set(re.findall(r"\b(?:dwarf|dwfl|DW_DLV)_\w+", cell)), known, cell)
 
-    def test_links_lead_to_files(self):
+    def test_links_lead_to_files_and_headings(self):
         for page in PAGES:
-            for target in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text()):
-                self.assertTrue((page.parent / target).exists(), f"{page.name} links to {target}")
+            for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
+                target = page.parent / name if name else page
+                self.assertTrue(target.exists(), f"{page.name} links to {name}")
+                if anchor:
+                    self.assertIn(anchor, anchors(target), f"{page.name} links to {name}")
+
+    def test_the_readme_leads_to_every_page(self):
+        readme = PAGES[0].read_text()
+        self.assertEqual([page.name for page in PAGES[1:] if f"]({page.relative_to(SOURCE)})" not in readme], [])
 
 
 class Code(unittest.TestCase):
