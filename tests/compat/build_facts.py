@@ -1,7 +1,9 @@
 """What the built libraries and tools do."""
 import hashlib
 import json
+import os
 import re
+import shlex
 import tempfile
 from pathlib import Path
 from typing import Any, Iterator
@@ -33,6 +35,9 @@ COMMANDS = """
     dwarf-cfi check faulty.s --cc=clang-22 -I. -DUNUSED
     dwarf-cfi check faulty.s --cc=clang-22 --werror
     dwarf-cfi check faulty.s --cc=absent
+    dwarf-cfi infer faulty.o unbalanced
+    dwarf-cfi infer faulty.o no_such_symbol
+    dwarf-cfi infer absent
     dwarf-diff sample sample --max-loss=0
     dwarf-diff sample placed.o
     dwarf-diff sample placed.o --max-loss=50
@@ -45,12 +50,20 @@ COMMANDS = """
     dwarf-dump sample --lookup=0xffffff
     dwarf-dump split --dwo
     dwarf-dump absent
+    dwarf-dump sample --verify
+    dwarf-dump faulty.o --verify
     dwarf-stack sample.core sample
     dwarf-stack split.core split
     dwarf-stack sample.core split
     dwarf-stack absent sample
+    dwarf-stack sample.core
+    dwarf-stack sample.core --print=pair
+    dwarf-stack sample.core --print=no_such_name
+    dwarf-stack gone.core
+    dwarf-stack --registers=absent sample
     dwarf-symbolizer --obj=sample twice
     dwarf-symbolizer --obj=absent 0
+    LLVM_SYMBOLIZER_OPTS=--obj=absent dwarf-symbolizer 0
     dwarf-verify sample --format=text --show=all
     dwarf-verify faulty.o
     dwarf-verify faulty.o --code --disable=reference-invalid
@@ -66,12 +79,19 @@ COMMANDS = """
     dwarf-verify faulty.o --baseline=/dev/null
     dwarf-verify faulty.o --baseline=sample.c"""
 
+# Each has one command a line. A field is seen only where it is not null.
 JSON_COMMANDS = {
     "dwarf-addr2line": "dwarf-addr2line -e sample twice _start --format=json",
     "dwarf-cfi": "dwarf-cfi check --format=json --cc=clang-22 cut.s faulty.s",
     "dwarf-diff": "dwarf-diff --format=json old.o new.o",
     "dwarf-dump statistics": "dwarf-dump --statistics sample",
-    "dwarf-stack": "dwarf-stack --format=json -v sample.core sample",
+    "dwarf-dump verify": "dwarf-dump --verify --quiet --verify-json=/dev/stdout faulty.o",
+    "dwarf-stack": """dwarf-stack --format=json -v --print=pair sample.core sample
+                      dwarf-stack --format=json split.core split
+                      dwarf-stack --format=json gone.core""",
+    "dwarf-symbolizer": """dwarf-symbolizer --output-style=JSON --obj=old.o --print-source-context-lines=1 0 f
+                           dwarf-symbolizer --output-style=JSON --obj=old.o 'DATA 0' 'FRAME 0'
+                           dwarf-symbolizer --output-style=JSON --obj=absent 0""",
     "dwarf-verify": "dwarf-verify --format=json --code faulty.o",
     "dwarf-verify places": "dwarf-verify --format=json --code placed.o",
     "dwarf-verify checks": "dwarf-verify --format=json --list-checks",
@@ -81,8 +101,10 @@ JSON_COMMANDS = {
 
 
 def invoke(command: str) -> Any:
-    name, *arguments = command.split()
-    return run(tool(name), *arguments, status=None, cwd=fixture("compat/inputs"), input="")
+    words = shlex.split(command)
+    variables = dict([words.pop(0).split("=", 1)]) if "=" in words[0] else {}
+    return run(tool(words[0]), *words[1:], status=None, cwd=fixture("compat/inputs"), input="",
+               env=os.environ | variables)
 
 
 def exports(folder: Path = BUILD / "lib") -> dict[str, str]:
@@ -105,7 +127,9 @@ def flags() -> dict[str, str]:
     arguments = {"": "no argument", "=": "an argument", "[=": "an optional argument"}
     facts = {}
     for name in TOOLS:
-        for letter, spellings in re.findall(r"^  (?:(-.),|   ) (--\S+(?:, --\S+)*)", invoke(f"{name} --help").stdout, re.M):
+        text = invoke(f"{name} --help").stdout
+        facts |= {f"{name} {letter}": arguments[""] for letter in re.findall(r"^  (-.)  ", text, re.M)}
+        for letter, spellings in re.findall(r"^  (?:(-.),|   ) ((?:--\S+, )*--\S+)", text, re.M):
             options = re.findall(r"(--[\w-]+)(\[?=)?", spellings)
             facts |= {f"{name} {option}": arguments[mark] for option, mark in options}
             if letter:
@@ -133,13 +157,14 @@ def leaves(value: Any, path: str) -> Iterator[tuple[str, str]]:
 
 def json_fields() -> dict[str, str]:
     facts = {}
-    for name, command in JSON_COMMANDS.items():
-        output = invoke(command).stdout
-        documents = [output] if name.endswith(("sarif", "statistics")) else output.splitlines()
-        if not output:
-            raise AssertionError(f"`{command}` printed no JSON")
-        for document in documents:
-            facts.update(leaves(json.loads(document), f"{name} "))
+    for name, commands in JSON_COMMANDS.items():
+        for command in commands.splitlines():
+            output = invoke(command).stdout
+            documents = [output] if name.endswith(("sarif", "statistics")) else output.splitlines()
+            if not output:
+                raise AssertionError(f"`{command.strip()}` printed no JSON")
+            for document in documents:
+                facts.update(leaves(json.loads(document), f"{name} "))
     return facts
 
 

@@ -1,4 +1,4 @@
-"""What the public headers declare on x86-64, as Clang reads them."""
+"""What the public headers declare, as Clang reads them."""
 import json
 import re
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Any, Iterator
 
 from support import run
 
-CLANG = ["clang-22", "--target=x86_64-linux-gnu", "-std=c11", "-ffreestanding", "-nostdlibinc", "-xc"]
+CLANG = ["clang-22", "-std=c11", "-ffreestanding", "-nostdlibinc", "-xc"]
 NOT_VALUES = r"DWK_(API|INLINE|(BEGIN|END)_DECLS|VERSION\w*|\w+_H)"
 
 # Only the library makes these, and it gives one at a time by pointer. So they may grow, as options may.
@@ -41,17 +41,17 @@ class Headers:
         self.flags = sorted({f"-I{path.parents[2]}" for path in self.paths})
         self.nodes = json.loads(self.clang("-fsyntax-only", "-Xclang", "-ast-dump=json"))["inner"]
 
-    def clang(self, *options: str, code: str = "") -> str:
-        return run(*CLANG, *self.flags, *options, "-", input=self.source + code).stdout
+    def clang(self, *options: str, code: str = "", arch: str = "x86_64") -> str:
+        return run(*CLANG, f"--target={arch}-linux-gnu", *self.flags, *options, "-", input=self.source + code).stdout
 
     def named(self, kind: str) -> list[Node]:
         return [node for node in self.nodes if node["kind"] == kind and node.get("name", "").startswith("dwk_")]
 
-    def evaluated(self, templates: dict[str, str]) -> dict[str, str]:
+    def evaluated(self, templates: dict[str, str], arch: str = "x86_64") -> dict[str, str]:
         """The templates, with the value of each `{constant expression}` in its place."""
         expressions = [text for template in templates.values() for text in re.findall("{(.*?)}", template)]
         code = f"const long long values[] = {{1, {', '.join(expressions)}}};"
-        array = re.search("^@values.*", self.clang("-S", "-emit-llvm", "-o", "-", code=code), re.M)[0]
+        array = re.search("^@values.*", self.clang("-S", "-emit-llvm", "-o", "-", code=code, arch=arch), re.M)[0]
         values = iter(re.findall(r"i64 (-?\d+)", array)[1:])
         return {key: re.sub("{.*?}", lambda _: next(values), template) for key, template in templates.items()}
 
@@ -65,7 +65,7 @@ class Headers:
             facts[node["name"]] = type_of(node).removesuffix(f" {node['name']}")
         return facts
 
-    def layouts(self) -> dict[str, str]:
+    def layouts(self, arch: str) -> dict[str, str]:
         templates = {}
         for record in self.named("RecordDecl"):
             if not record.get("completeDefinition"):
@@ -77,7 +77,7 @@ class Headers:
                 if not field["name"].endswith("_") or (name == INLINED and field["name"] != "reserved_"):
                     templates[f"{name}.{field['name']}"] = \
                         f"at {{offsetof({name}, {field['name']})}}, {type_of(field)}"
-        return self.evaluated(templates)
+        return self.evaluated(templates, arch)
 
     def constants(self) -> dict[str, str]:
         names = [node["name"] for enum in self.nodes if enum["kind"] == "EnumDecl" for node in enum["inner"]

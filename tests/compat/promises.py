@@ -12,6 +12,7 @@ PROMISES = {
     "exports": "each shared library keeps its SONAME and its symbols",
     "declarations": "headers, functions and typedefs keep their names and types",
     "layouts": "structs keep their size and alignment, and fields their offset and type",
+    "layouts-i386": "structs keep their layouts on i386 too",
     "constants": "enumerators and macros keep their values",
     "checks": "check ids stay",
     "flags": "the tools keep their flags",
@@ -25,7 +26,8 @@ Facts = dict[str, dict[str, str]]
 
 def of_headers(root: Path) -> Facts:
     headers = Headers(root)
-    return {"declarations": headers.declarations(), "layouts": headers.layouts(), "constants": headers.constants()}
+    return {"declarations": headers.declarations(), "layouts": headers.layouts("x86_64"),
+            "layouts-i386": headers.layouts("i386"), "constants": headers.constants()}
 
 
 def present() -> Facts:

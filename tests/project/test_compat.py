@@ -41,7 +41,7 @@ class Breaks(unittest.TestCase):
         return promises.of_headers(self.scratch)
 
     def assert_names(self, messages, *keys):
-        self.assertCountEqual([message.split("`")[1] for message in messages], keys)
+        self.assertCountEqual({message.split("`")[1] for message in messages}, keys)
 
     def test_changed_headers_break_promises(self):
         now = self.with_edits(
@@ -52,12 +52,19 @@ class Breaks(unittest.TestCase):
             ("address.h", "uint64_t reserved_[2];\n} dwk_line_address", "} dwk_line_address"),
             ("sup.h", "uint16_t version;", "uint32_t version;"),
             ("unwind.h", "uint32_t max_depth;", "uint32_t max_depth, in_padding;"))
+        del now["layouts-i386"]
         messages = promises.broken(present(), now)
         self.assert_names(messages, "DWK_END", "dwk_version", "dwk_status_name", "DWK_LEB128_MAX_SIZE",
                           "dwk_line_address", "dwk_sup.version", "dwk_sup.is_supplementary",
                           "dwk_unwinder_options.in_padding")
         self.assertIn("Broken promise: enumerators and macros keep their values. `DWK_END` was `1`, and is `9`.",
                       messages)
+
+    def test_a_field_that_fits_only_in_64_bit_padding_breaks_a_promise(self):
+        now = self.with_edits(("frames.h", "uint8_t reserved_[23];", "uint64_t reserved_[3];"))
+        messages = promises.broken(present(), now)
+        self.assert_names(messages, "dwk_frames_iter", "dwk_unwind_entry_iter")
+        self.assertTrue(all("on i386" in message for message in messages), messages)
 
     def test_additions_only_need_recording(self):
         now = present() | self.with_edits(

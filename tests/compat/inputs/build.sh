@@ -1,5 +1,5 @@
 #!/bin/sh
-# What the frozen clients and the tools are run on: sound and faulty files, and a core.
+# What the frozen clients and the tools are run on: sound and faulty files, and cores.
 set -eu
 source=$(cd "$(dirname "$0")" && pwd)
 mkdir -p "$1"
@@ -16,9 +16,11 @@ printf 'struct s { int a; enum e { E } b; } v;\nvoid f(int x)\n{\nv.a = x;\n}\n'
 gcc -g -c changed.c -o old.o
 gcc -g -c changed.c -o new.o -O2 -Dint=long -DE=F -Dx=y -Df=g
 gcc -g -O0 -gsplit-dwarf sample.c -o split
-for program in sample split; do
+echo 'int main(void) { __asm__("xor %esp, %esp; lea 16(%rsp), %rbp; push %rax"); }' >gone.c
+gcc -g gone.c -o gone
+for program in sample split gone; do
     timeout 120 gdb -nx -batch -iex 'set debuginfod enabled off' -iex 'set auto-load off' \
         -ex 'break twice' -ex run -ex "gcore $program.core" -ex kill ./$program
     test -s $program.core
 done
-rm ./*.dwo
+rm ./*.dwo gone
