@@ -10,7 +10,7 @@ from support import BUILD, SOURCE, run
 
 INCLUDES = [f"-I{SOURCE}/{layer}/include" for layer in ("lowlevel", "object", "highlevel")]
 INSPECT = r"dwarf/highlevel/((expr|cfi)_(print|verify)|formula|severity)\.h"
-FREESTANDING = r"dwarf/lowlevel/|dwki/(fail|form|mem|text|write)\.h|(stdbool|stddef|stdint|stdalign|limits|float)\.h"
+FREESTANDING = r"dwarf/lowlevel/|dwki/(ascii|fail|form|mem|text|write)\.h|(stdbool|stddef|stdint|stdalign|limits|float)\.h"
 JOBS = r"dwarf/highlevel/(open|dump|diff|verify|verify_code|backtrace|builder|jit)\.h|(open|dump|diff|verify|verify_code|code|runner|backtrace|builder)/"
 MEMORY_FUNCTIONS = {"memcpy", "memmove", "memset", "memcmp"}
 

@@ -4,6 +4,7 @@
 #include "query/types/types_internal.h"
 
 #include <dwarf/highlevel/line.h>
+#include <dwki/ascii.h>
 #include <dwki/text.h>
 
 #include <string.h>
@@ -47,16 +48,6 @@ bool dwki_is_anonymous_type(const dwk_die *type)
     return name[0] == '\0' || name[0] == '.';
 }
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
-static bool is_in_word(char c)
-{
-    return c == '_' || is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
-}
-
 /* GCC writes `long unsigned int` and `char const`, and Clang `unsigned long` and `const char`. So
  * these words are added up, in any order. */
 static bool add_modifier(const char *word, size_t size, uint64_t *modifiers)
@@ -80,9 +71,9 @@ static bool add_modifier(const char *word, size_t size, uint64_t *modifiers)
 static const char *skip_place(const char *at, bool with_positions)
 {
     const char *end = at + 1;
-    while (*end && !(*end == ')' && is_digit(end[-1])))
+    while (*end && !(*end == ')' && dwki_is_digit(end[-1])))
         end++;
-    while (with_positions && (is_digit(end[-1]) || end[-1] == ':'))
+    while (with_positions && (dwki_is_digit(end[-1]) || end[-1] == ':'))
         end--;
     return end;
 }
@@ -92,11 +83,11 @@ uint64_t dwki_name_key(const char *name, bool with_positions)
     uint64_t key = 1, modifiers = 0;
     while (*name) {
         size_t size = 0;
-        while (is_in_word(name[size]))
+        while (dwki_is_word(name[size]))
             size++;
         if (size > 0) {
             size_t kept = add_modifier(name, size, &modifiers) ? 0 : size;
-            while (is_digit(name[0]) && strchr("uUlL", name[kept - 1]))
+            while (dwki_is_digit(name[0]) && strchr("uUlL", name[kept - 1]))
                 kept--;
             for (size_t i = 0; i < kept; i++)
                 key = dwki_hash_mix(key, (uint8_t)name[i]);

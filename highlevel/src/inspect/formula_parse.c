@@ -2,6 +2,8 @@
  * there is no text left, and terms are NULL. */
 #include "formula_tree.h"
 
+#include <dwki/ascii.h>
+
 typedef struct parser {
     dwki_formula *formula;
     const char *text;
@@ -34,14 +36,9 @@ static int peek(const parser *p, size_t ahead)
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
 }
 
-static bool is_digit(int c)
-{
-    return c >= '0' && c <= '9';
-}
-
 static bool is_word_character(int c)
 {
-    return is_digit(c) || (c >= 'a' && c <= 'z') || c == '_' || c == '.';
+    return dwki_is_digit(c) || (c >= 'a' && c <= 'z') || c == '_' || c == '.';
 }
 
 static void skip_spaces(parser *p)
@@ -90,7 +87,7 @@ static uint64_t parse_number(parser *p, uint64_t largest)
     uint64_t value = 0;
     do {
         int c = peek(p, size++);
-        unsigned digit = is_digit(c) ? (unsigned)(c - '0') : (unsigned)(c - 'a' + 10);
+        unsigned digit = dwki_is_digit(c) ? (unsigned)(c - '0') : (unsigned)(c - 'a' + 10);
         if (digit >= base) {
             fail(p, base == 8 ? "not a number (a leading 0 means octal)" : "not a number");
             return 0;
@@ -109,7 +106,7 @@ static uint32_t parse_register(parser *p, const char *fault_if_none)
 {
     dwk_arch arch = p->formula->arch;
     size_t size = match(p, "reg");
-    if (size != 0 && is_digit(peek(p, size))) {
+    if (size != 0 && dwki_is_digit(peek(p, size))) {
         size_t start = p->position;
         p->position += size;
         uint32_t number = (uint32_t)parse_number(p, UINT32_MAX);
@@ -179,7 +176,7 @@ static const dwki_term *parse_word(parser *p)
         p->position = start;
         return fail(p, "the CFA cannot be defined by itself");
     }
-    if (peek(p, 0) == 'u' && is_digit(peek(p, 1)))
+    if (peek(p, 0) == 'u' && dwki_is_digit(peek(p, 1)))
         return parse_sized_read(p);
     uint32_t number = parse_register(p, "expected a number, a register, `[` or `(`");
     return dwki_formula_leaf(formula, DWKI_TERM_REGISTER, number);
@@ -202,7 +199,7 @@ static const dwki_term *parse_operand(parser *p)
         term = dwki_formula_unary(formula, DWK_OP_deref, 0, parse_bracketed(p));
     else if (accept(p, "("))
         term = parse_parenthesised(p);
-    else if (is_digit(peek(p, 0)))
+    else if (dwki_is_digit(peek(p, 0)))
         term =
             dwki_formula_leaf(formula, DWKI_TERM_NUMBER,
                               parse_number(p, dwki_address_mask(formula->encoding.address_size)));

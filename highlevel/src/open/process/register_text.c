@@ -2,6 +2,7 @@
 #include "query/unwind/unwind_arch.h"
 
 #include <dwarf/highlevel/process.h>
+#include <dwki/ascii.h>
 
 #include <string.h>
 #include <strings.h>
@@ -15,16 +16,6 @@ typedef struct register_line {
     const char *next;
     const char *end;
 } register_line;
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
-static bool is_word(char c)
-{
-    return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_';
-}
 
 static bool take(register_line *line, const char *text)
 {
@@ -46,7 +37,7 @@ static void skip(register_line *line, const char *punctuation)
 static register_line take_word(register_line *line)
 {
     const char *start = line->next;
-    while (line->next < line->end && is_word(*line->next))
+    while (line->next < line->end && dwki_is_word(*line->next))
         line->next++;
     return (register_line){start, line->next};
 }
@@ -75,11 +66,12 @@ static const char *read_value(register_line word, uint64_t *value)
         return "the register's value must be hexadecimal, and start with 0x";
     for (; word.next < word.end; word.next++) {
         int letter = (*word.next | 0x20) - 'a';
-        if (!is_digit(*word.next) && (letter < 0 || letter > 5))
+        if (!dwki_is_digit(*word.next) && (letter < 0 || letter > 5))
             return "the register's value has a digit that is not hexadecimal";
         if (*value >> 60 != 0)
             return "the register's value has more than 64 bits";
-        *value = *value << 4 | (uint64_t)(is_digit(*word.next) ? *word.next - '0' : letter + 10);
+        *value =
+            *value << 4 | (uint64_t)(dwki_is_digit(*word.next) ? *word.next - '0' : letter + 10);
     }
     return NULL;
 }

@@ -2,6 +2,7 @@
 #include "query/names/names.h"
 
 #include <dwarf/highlevel/type_name.h>
+#include <dwki/ascii.h>
 
 #include <string.h>
 
@@ -9,11 +10,6 @@
 enum {
     MAX_STEPS = 1024
 };
-
-static bool is_word(char c)
-{
-    return c == '_' || (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
-}
 
 dwki_name_part dwki_name_trim(dwki_name_part name)
 {
@@ -29,7 +25,7 @@ static bool is_operator_at(dwki_name_part name, size_t at)
     static const char keyword[] = "operator";
     size_t end = at + sizeof keyword - 1;
     return end < name.size && memcmp(name.text + at, keyword, end - at) == 0 &&
-           (at == 0 || !is_word(name.text[at - 1])) && !is_word(name.text[end]);
+           (at == 0 || !dwki_is_word(name.text[at - 1])) && !dwki_is_word(name.text[end]);
 }
 
 bool dwki_name_split(dwki_name_part name, dwki_name_part *scopes, dwki_name_part *last)

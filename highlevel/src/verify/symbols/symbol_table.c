@@ -2,6 +2,8 @@
 
 #include "open/file_source.h"
 
+#include <dwki/ascii.h>
+
 #include <string.h>
 
 enum {
@@ -225,11 +227,6 @@ static bool is_mangled(const char *name)
     return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R' || name[1] == 'D');
 }
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 /* Whether the digits just before `at` give `size`, as they do before each part of a mangled name.
  */
 static bool follows_length(const char *symbol, const char *at, size_t size)
@@ -251,7 +248,7 @@ static bool holds_name(const char *symbol, const char *name, bool any_prefix)
     for (int tries = 0; size > 0 && tries < NEIGHBOURS &&
                         (at = memmem(at, length - (size_t)(at - symbol), name, size)) != NULL;
          tries++, at++) {
-        bool starts = at == symbol || at[-1] == '.' || (any_prefix && !is_digit(at[-1]));
+        bool starts = at == symbol || at[-1] == '.' || (any_prefix && !dwki_is_digit(at[-1]));
         bool ends =
             size == LONGEST_COMPARED || strchr(".@$", at[size]) || strcmp(at + size, "_") == 0;
         if ((starts && ends) || (is_part && follows_length(symbol, at, size)))

@@ -3,6 +3,7 @@
 
 #include <dwarf/highlevel/line.h>
 #include <dwarf/highlevel/macro.h>
+#include <dwki/ascii.h>
 
 enum {
     KNOWN_FLAGS = 7
@@ -36,8 +37,7 @@ typedef struct macro_check {
 
 static bool is_name_char(char c)
 {
-    return (unsigned char)c >= 0x80 || c == '_' || c == '$' || c == '\\' ||
-           (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+    return (unsigned char)c >= 0x80 || c == '$' || c == '\\' || dwki_is_word(c);
 }
 
 static bool is_well_formed(const char *text, bool defines)
@@ -45,7 +45,7 @@ static bool is_well_formed(const char *text, bool defines)
     const char *c = text;
     while (is_name_char(*c))
         c++;
-    if (c == text || (text[0] >= '0' && text[0] <= '9'))
+    if (c == text || dwki_is_digit(text[0]))
         return false;
     if (defines && *c == '(') {
         for (c++; is_name_char(*c) || *c == ',' || *c == '.' || *c == ' ';)
