@@ -40,7 +40,8 @@ bool dwki_unwind_machine_init(dwki_unwind_machine *machine, const dwk_target *ta
         uint32_t number = dwki_kept_register(slot);
         bool fixed = is_fixed(arch, number);
         machine->callee_saved[slot] = !fixed && dwk_register_is_callee_saved(target->arch, number);
-        machine->preserved[slot] = fixed || machine->callee_saved[slot];
+        if (fixed || machine->callee_saved[slot])
+            machine->preserved_slots[machine->preserved_count++] = (uint8_t)slot;
     }
     for (uint32_t i = 0; i < DWKI_ARM_DOUBLES; i++)
         if (dwk_register_is_callee_saved(target->arch, DWKI_ARM_D0 + i))

@@ -1,5 +1,7 @@
 #include "query/unwind/unwind_step.h"
 
+#include <dwarf/lowlevel/reader.h>
+
 static bool slot_of(uint32_t number, size_t *slot)
 {
     *slot = number == DWKI_VLENB             ? DWKI_VLENB_SLOT
@@ -54,6 +56,10 @@ bool dwk_registers_set(dwk_registers *registers, uint32_t number, uint64_t value
 bool dwk_registers_set_bytes(dwk_registers *registers, uint32_t number, dwk_bytes bytes,
                              bool big_endian)
 {
+    if (bytes.size == sizeof(uint64_t)) {
+        dwk_reader reader = dwk_reader_begin(bytes, big_endian);
+        return dwk_registers_set(registers, number, dwk_read_u64(&reader));
+    }
     size_t size = bytes.size < DWKI_REGISTER_BYTES ? bytes.size : DWKI_REGISTER_BYTES;
     uint64_t halves[2] = {0, 0};
     for (size_t i = 0; i < size; i++)

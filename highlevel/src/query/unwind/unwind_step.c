@@ -220,9 +220,10 @@ static void keep_preserved(const step *s, dwk_registers *registers)
 {
     const dwk_registers *own = &s->frame->registers;
     const dwki_unwind_machine *machine = s->machine;
-    for (size_t slot = 0; slot < DWKI_REGISTER_SLOTS; slot++) {
+    for (size_t i = 0; i < machine->preserved_count; i++) {
+        size_t slot = machine->preserved_slots[i];
         bool changeable = s->rules->from_frame_pointer && machine->callee_saved[slot];
-        if (own->sizes_[slot] == 0 || !machine->preserved[slot] || changeable)
+        if (own->sizes_[slot] == 0 || changeable)
             continue;
         /* Of AArch64's vector registers, a call keeps only the low half. */
         registers->values_[slot][0] = own->values_[slot][0];

@@ -37,8 +37,10 @@ typedef struct dwki_unwind_machine {
     const dwki_unwind_arch *arch;
     uint64_t signature_mask;
     bool callee_saved[DWKI_REGISTER_SLOTS];
-    bool preserved[DWKI_REGISTER_SLOTS]; /* those, and the ones that no function changes */
-    uint32_t preserved_doubles;          /* a bit for each of ARM's */
+    /* The slots of those, and of the registers that no function changes. */
+    uint8_t preserved_slots[DWKI_REGISTER_SLOTS];
+    size_t preserved_count;
+    uint32_t preserved_doubles; /* a bit for each of ARM's */
 } dwki_unwind_machine;
 
 /* False for an architecture that cannot be unwound. A mask of 0 is the default. */
