@@ -1,8 +1,9 @@
 /* Unwinding another program's stack, on any host: x86-64, x86, AArch64, ARM with Cortex-M,
  * RISC-V, PowerPC, s390 and SPARC.
  *
- * Fill in the innermost frame's registers, then call dwk_unwind_step until it gives DWK_END. For
- * the running program's own stack, see <dwarf/highlevel/backtrace.h>. */
+ * Fill in the innermost frame's registers, then call dwk_unwind_step until it gives DWK_END, or
+ * dwk_unwind_sample for the addresses alone. For the running program's own stack, see
+ * <dwarf/highlevel/backtrace.h>. */
 #ifndef DWK_HIGHLEVEL_UNWIND_H
 #define DWK_HIGHLEVEL_UNWIND_H
 
@@ -136,6 +137,18 @@ DWK_API const dwk_module *dwk_unwinder_module_at(const dwk_unwinder *unwinder, u
  * `caller` may be `frame` itself, and is written only on DWK_OK. */
 DWK_API dwk_status dwk_unwind_step(dwk_unwinder *unwinder, dwk_unwind_frame *frame,
                                    dwk_unwind_frame *caller, dwk_error *error);
+
+/* For profilers: the dwk_unwind_frame_address of `innermost` and of each caller that
+ * dwk_unwind_step would find, at a small part of the cost. Keep one unwinder for all samples.
+ *
+ * `stack` is a copy of the target's memory from `stack_address` on, and may be empty. What it lacks
+ * is read from the unwinder's memory. `*count` is the number of frames, even above `capacity`.
+ *
+ * DWK_OK if the outermost frame was reached. A failure, such as DWK_E_UNAVAILABLE where the copy
+ * was cut short, still gives the frames before it. */
+DWK_API dwk_status dwk_unwind_sample(dwk_unwinder *unwinder, const dwk_unwind_frame *innermost,
+                                     uint64_t stack_address, dwk_bytes stack, uint64_t *addresses,
+                                     size_t capacity, size_t *count, dwk_error *error);
 
 DWK_END_DECLS
 

@@ -35,8 +35,8 @@ static bool borrows_storage(const dwk_unwinder *unwinder, const dwk_cfi_row *row
 }
 
 /* A signal trampoline is told by its code first, where the kernel's rules for it are incomplete. */
-static dwk_status find_rules(dwk_unwinder *unwinder, const dwk_unwind_frame *frame,
-                             dwki_found_rules *found, dwk_error *error)
+dwk_status dwki_find_rules(dwk_unwinder *unwinder, const dwk_unwind_frame *frame,
+                           dwki_found_rules *found, dwk_error *error)
 {
     uint64_t address = dwk_unwind_frame_address(frame);
     dwki_cached_row *cached =
@@ -200,7 +200,7 @@ dwk_status dwk_unwind_step(dwk_unwinder *unwinder, dwk_unwind_frame *frame,
         return dwki_fail(error, DWK_E_LIMIT, "the stack is deeper than the unwinder's max_depth");
     dwki_found_rules found;
     dwk_error problem;
-    dwk_status status = find_rules(unwinder, frame, &found, &problem);
+    dwk_status status = dwki_find_rules(unwinder, frame, &found, &problem);
     if (status != DWK_OK) {
         if (is_outermost(unwinder, frame))
             return DWK_END;

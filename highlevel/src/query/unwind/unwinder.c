@@ -83,6 +83,7 @@ void dwk_unwinder_close(dwk_unwinder *unwinder)
     if (!unwinder)
         return;
     dwki_release(&unwinder->heap, unwinder->cache);
+    dwki_release(&unwinder->heap, unwinder->sample_rules);
     dwki_release(&unwinder->heap, unwinder->modules);
     dwki_release(&unwinder->heap, unwinder);
 }

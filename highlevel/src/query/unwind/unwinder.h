@@ -1,5 +1,5 @@
-/* An unwinder's parts. `unwinder.c` keeps them, `unwind.c` finds each frame's rules, and
- * `guesses.c` makes rules up where there are none. */
+/* An unwinder's parts. `unwinder.c` keeps them, `unwind.c` finds each frame's rules,
+ * `guesses.c` makes rules up where there are none, and `sample.c` walks for addresses alone. */
 #ifndef DWKI_QUERY_UNWINDER_H
 #define DWKI_QUERY_UNWINDER_H
 
@@ -35,6 +35,7 @@ struct dwk_unwinder {
     dwk_module *modules;
     size_t module_count;
     dwki_cached_row *cache;
+    struct dwki_sample_rule *sample_rules; /* made for the first sample */
     dwk_cfi_rule storage[DWKI_RULE_STORAGE];
 };
 
@@ -49,6 +50,10 @@ bool dwki_unwinder_symbol_start(const dwk_unwinder *unwinder, uint64_t address, 
 
 /* Whether a return to `pc` enters the trampoline of a signal. */
 bool dwki_unwinder_is_trampoline(const dwk_unwinder *unwinder, uint64_t pc);
+
+/* The rules that the tables, or the code of a trampoline, give for a frame. */
+dwk_status dwki_find_rules(dwk_unwinder *unwinder, const dwk_unwind_frame *frame,
+                           dwki_found_rules *found, dwk_error *error);
 
 /* The last source of rules, after the tables. False if no guess leads to a likely caller. */
 bool dwki_guess_rules(dwk_unwinder *unwinder, const dwk_unwind_frame *frame,
