@@ -20,6 +20,19 @@ if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_
   add_compile_options(-mstringop-strategy=libcall)
 endif()
 
+# Intel's Skylake family keeps no decoded copy of code that has a branch across a 32-byte boundary.
+# Loops over DIEs and opcodes are full of branches, and lose up to a sixth of their speed to that.
+include(CheckCCompilerFlag)
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  set(aligned_branches -Wa,-mbranches-within-32B-boundaries)
+else()
+  set(aligned_branches -mbranches-within-32B-boundaries)
+endif()
+check_c_compiler_flag(${aligned_branches} DWARFKIT_ALIGNS_BRANCHES)
+if(DWARFKIT_ALIGNS_BRANCHES AND NOT DWARFKIT_SANITIZE)
+  add_compile_options($<$<COMPILE_LANGUAGE:C>:${aligned_branches}>)
+endif()
+
 if(DWARFKIT_SANITIZE)
   add_compile_options(-fsanitize=${DWARFKIT_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
