@@ -1,4 +1,4 @@
-add_library(dwarfkit_exercises STATIC jobs.c outcome.c queries.c values.c)
+add_library(dwarfkit_exercises STATIC jobs.c outcome.c queries.c samples.c values.c)
 target_link_libraries(dwarfkit_exercises PUBLIC dwarfkit::verify_code)
 
 add_executable(test_allocation_failures test_allocation_failures.c)
@@ -12,8 +12,11 @@ endif()
 dwarfkit_sources(tool_sources ${PROJECT_SOURCE_DIR}/tools/dwarf-cfi
                  ${PROJECT_SOURCE_DIR}/tools/dwarf-stack)
 list(FILTER tool_sources EXCLUDE REGEX "/main\\.c$")
+foreach(part dwarf-addr2line/query dwarf-addr2line/symbol_names dwarf-verify/baseline dwarf-verify/result)
+  list(APPEND tool_sources ${PROJECT_SOURCE_DIR}/tools/${part}.c)
+endforeach()
 add_library(dwarfkit_fuzz_targets STATIC arm.c bytecode.c commands.c companions.c containers.c
-            crash_reader.c files.c targets.c ${tool_sources})
+            crash_reader.c files.c targets.c writers.c ${tool_sources})
 target_include_directories(dwarfkit_fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/highlevel/src
                            ${PROJECT_SOURCE_DIR}/common/include)
 target_link_libraries(dwarfkit_fuzz_targets PUBLIC dwarfkit_exercises dwarfkit_tool_common

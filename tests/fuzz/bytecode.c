@@ -1,4 +1,5 @@
-/* Exercises of lowlevel and inspect. An input's first two bytes choose the target. */
+/* Exercises of lowlevel and inspect. An input's first two bytes choose the target, and whether the
+ * rest is a script for the writers. */
 #include "exercise.h"
 
 #include <dwarf/highlevel/cfi_print.h>
@@ -13,6 +14,7 @@
 typedef struct bytecode {
     dwk_arch arch;
     dwk_encoding encoding;
+    bool is_script;
     dwk_bytes bytes;
 } bytecode;
 
@@ -24,7 +26,7 @@ static bytecode split_input(dwk_bytes input)
                              .address_size = (uint8_t)(8 - (bits >> 2 & 7)),
                              .offset_size = bits & 32 ? 8 : 4,
                              .big_endian = bits & 64};
-    return (bytecode){arch % 32, encoding, dwk_reader_rest(&r)};
+    return (bytecode){arch % 32, encoding, bits & 128, dwk_reader_rest(&r)};
 }
 
 static void see_finding(void *seen, const dwk_bytecode_finding *finding)
@@ -36,6 +38,10 @@ static void see_finding(void *seen, const dwk_bytecode_finding *finding)
 void exercise_expression(dwk_bytes input, outcome *seen)
 {
     bytecode code = split_input(input);
+    if (code.is_script) {
+        exercise_builder(code.arch, code.encoding, code.bytes, seen);
+        return;
+    }
     dwk_error error = {0};
     dwk_expr_iter iter = dwk_expr_begin(code.bytes, code.encoding);
     for (dwk_expr_op op; see_status(seen, dwk_expr_next(&iter, &op, &error), &error);) {
@@ -114,6 +120,10 @@ static dwk_cfi_params params_of(const bytecode *code)
 void exercise_cfi(dwk_bytes input, outcome *seen)
 {
     bytecode code = split_input(input);
+    if (code.is_script) {
+        exercise_writers(code.arch, code.encoding, code.bytes, seen);
+        return;
+    }
     dwk_cfi_params params = params_of(&code);
     show_instructions(code.bytes, &params, seen);
 

@@ -1,10 +1,14 @@
-/* Exercises the parsers that lie in the tools: dwarf-stack's values and dwarf-cfi's source. */
+/* Exercises the parsers that lie in the tools: dwarf-stack's values, dwarf-cfi's source, baselines
+ * and requests about addresses. */
 #include "exercise.h"
 #include "files.h"
 
+#include "common/symbolizer/request.h"
 #include "common/tool.h"
+#include "dwarf-addr2line/query.h"
 #include "dwarf-cfi/commands.h"
 #include "dwarf-stack/frames.h"
+#include "dwarf-verify/baseline.h"
 
 #include <dwarf/lowlevel/reader.h>
 
@@ -66,7 +70,46 @@ void exercise_process(dwk_bytes input, outcome *seen)
     close(core.descriptor);
 }
 
-/* The first byte chooses the architecture, and the second the command. */
+static void read_baseline(const char *path, outcome *seen)
+{
+    baseline known = {0};
+    see_number(seen, baseline_read(&known, path));
+    baseline_release(&known);
+}
+
+static void read_request(const char *text, unsigned choice, outcome *seen)
+{
+    symbolizer_options options = {.as_addr2line = choice & 1, .object = choice & 2 ? "a" : NULL};
+    char *line = tool_must_have(strdup(text));
+    symbolizer_request request = symbolizer_parse_request(&options, line);
+    see_string(seen, request.module);
+    see_string(seen, request.symbol);
+    see_string(seen, request.problem);
+    free(request.problem);
+    free(line);
+}
+
+static void read_query(char *text, outcome *seen)
+{
+    static const uint8_t empty_module[8] = {0, 'a', 's', 'm', 1};
+    dwk_bytes bytes = {empty_module, sizeof empty_module};
+    dwk_context_options options = {sizeof options, .flags = DWK_CONTEXT_NO_COMPANIONS};
+    dwk_object *object;
+    dwk_context *context;
+    if (dwk_object_open_memory(bytes, "input", NULL, &object, NULL) != DWK_OK ||
+        dwk_context_open_object(object, &options, &context, NULL) != DWK_OK)
+        abort();
+    tool_warnings warnings = {0};
+    query_parser parser = {context, .warnings = &warnings};
+    see_number(seen, parse_query(&parser, text).number);
+    tool_warnings_finish(&warnings);
+    free(parser.names.items);
+    dwk_context_close(context);
+    dwk_object_close(object);
+}
+
+/* The first byte chooses the architecture, and the second the command. From 0x80 on, that stands
+ * for the text that the other tools read. */
 void exercise_assembly(dwk_bytes input, outcome *seen)
 {
     dwk_reader r = dwk_reader_begin(input, false);
@@ -83,14 +126,21 @@ void exercise_assembly(dwk_bytes input, outcome *seen)
     char *arguments[] = {argument, ""};
     command_line command = {.params = {.arch = arch, .big_endian = choice & 4},
                             .hex = choice % 4 == 2,
+                            .json = choice & 8,
                             .arguments = arguments,
                             .argument_count = takes_file ? 1 : 2};
     streams saved = divert_streams(seen);
-    int code = takes_file        ? run_check(&command)
-               : choice % 4 == 3 ? run_encode(&command)
-                                 : run_decode(&command);
+    if (choice < 0x80) {
+        see_number(seen, (uint64_t)(takes_file        ? run_check(&command)
+                                    : choice % 4 == 3 ? run_encode(&command)
+                                                      : run_decode(&command)));
+    } else if (takes_file) {
+        read_baseline(file.path, seen);
+    } else {
+        read_request(argument, choice >> 2, seen);
+        read_query(argument, seen);
+    }
     restore_streams(saved);
-    see_number(seen, (uint64_t)code);
     free(argument);
     close(file.descriptor);
 }

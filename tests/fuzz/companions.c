@@ -1,4 +1,4 @@
-/* Exercises a file together with a companion of any kind. */
+/* Exercises a file together with a companion of any kind, or with another build. */
 #include "exercise.h"
 #include "files.h"
 
@@ -12,6 +12,17 @@ static bool offer_companion(void *file, const dwk_companion_request *request, ch
     (void)request;
     snprintf(path, size, "%s", ((const memory_file *)file)->path);
     return true;
+}
+
+static void compare(const dwk_context *before, const char *path, const dwk_object_options *limits,
+                    outcome *seen)
+{
+    dwk_context_options options = {sizeof options, .flags = DWK_CONTEXT_NO_COMPANIONS,
+                                   .object = limits};
+    dwk_context *after;
+    if (dwk_context_open(path, &options, &after, NULL) == DWK_OK)
+        exercise_diff(before, after, seen);
+    dwk_context_close(after);
 }
 
 void exercise_companions(dwk_bytes input, outcome *seen)
@@ -29,8 +40,12 @@ void exercise_companions(dwk_bytes input, outcome *seen)
     dwk_search_options search = {sizeof search, .find = offer_companion, .user = &companion};
     dwk_context_options options = {sizeof options, .search = &search};
     dwk_context *context;
-    if (dwk_context_open_object(object, &options, &context, NULL) == DWK_OK)
-        exercises[pair.choice % 4](context, seen);
+    if (dwk_context_open_object(object, &options, &context, NULL) == DWK_OK) {
+        if (pair.choice % 5 < 4)
+            exercises[pair.choice % 5](context, seen);
+        else
+            compare(context, companion.path, &limits, seen);
+    }
     dwk_context_close(context);
     dwk_object_close(object);
     close(companion.descriptor);

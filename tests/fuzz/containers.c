@@ -4,6 +4,7 @@
 #include <dwarf/lowlevel/reader.h>
 #include <dwarf/object/archive.h>
 #include <dwarf/object/core.h>
+#include <dwarf/object/stubs.h>
 
 static void read_sections(const dwk_object *object, outcome *seen)
 {
@@ -20,6 +21,14 @@ static void read_sections(const dwk_object *object, outcome *seen)
         if (see_status(seen, dwk_object_bytes_at(object, section->address, &bytes, &error), &error))
             see_bytes(seen, bytes);
         see_number(seen, dwk_object_section_at(object, section->address) != NULL);
+        const char *symbol;
+        if (see_status(seen, dwk_object_stub_at(object, section->address + 16, &symbol, &error),
+                       &error))
+            see_string(seen, symbol);
+        const dwk_object_pointer *pointer;
+        dwk_range places = {section->address, UINT64_MAX};
+        if (see_status(seen, dwk_object_pointer_in(object, places, &pointer, &error), &error))
+            see_string(seen, pointer->symbol);
     }
 }
 

@@ -33,6 +33,15 @@ bytes_exercise exercise_object, exercise_crash_reader, exercise_expression, exer
     exercise_cfi, exercise_formula, exercise_assembly, exercise_companions, exercise_process,
     exercise_exidx, exercise_snapshot;
 
+/* `input` is a script of calls: see writers.c. */
+typedef void writer_exercise(dwk_arch arch, dwk_encoding encoding, dwk_bytes input, outcome *seen);
+writer_exercise exercise_writers, exercise_builder;
+
+void exercise_diff(const dwk_context *before, const dwk_context *after, outcome *seen);
+
+/* Walks from each of `pcs`, over a stack that returns to them. */
+void exercise_samples(const dwk_context *context, const uint64_t *pcs, size_t count, outcome *seen);
+
 typedef enum input_shape {
     INPUT_BYTES,
     INPUT_CONTAINER, /* a file, all of which matters alike */

@@ -1,10 +1,28 @@
-/* Exercises the dumps, the comparison and the verifiers. */
+/* Exercises the dumps, the statistics, the comparison and the verifiers. */
 #include "exercise.h"
 
 #include <dwarf/highlevel/diff.h>
 #include <dwarf/highlevel/dump.h>
 #include <dwarf/highlevel/infer_cfi.h>
+#include <dwarf/highlevel/statistics.h>
 #include <dwarf/highlevel/verify_code.h>
+
+static void see_difference(void *seen, const dwk_difference *difference)
+{
+    see_string(seen, difference->name);
+    see_string(seen, difference->owner);
+    see_string(seen, difference->file);
+    see_bytes(seen, (dwk_bytes){(const uint8_t *)difference->lines,
+                                difference->line_count * sizeof *difference->lines});
+}
+
+void exercise_diff(const dwk_context *before, const dwk_context *after, outcome *seen)
+{
+    dwk_error error = {0};
+    dwk_diff_options options = {sizeof options, see_difference, see_error, seen};
+    dwk_diff_summary summary;
+    see_status(seen, dwk_diff(before, after, &options, &summary, &error), &error);
+}
 
 void exercise_dump(const dwk_context *context, outcome *seen)
 {
@@ -16,9 +34,11 @@ void exercise_dump(const dwk_context *context, outcome *seen)
                        &error);
     }
     see_status(seen, dwk_dump_sources(context, &options, seeing_sink(seen), &error), &error);
-    dwk_diff_options comparison = {sizeof comparison, .skipped = see_error, .user = seen};
-    dwk_diff_summary summary;
-    see_status(seen, dwk_diff(context, context, &comparison, &summary, &error), &error);
+    dwk_statistics_options counting = {sizeof counting, see_error, seen};
+    dwk_statistics totals;
+    if (see_status(seen, dwk_statistics_collect(context, &counting, &totals, &error), &error))
+        see_number(seen, totals.location_bytes + totals.lines);
+    exercise_diff(context, context, seen);
 }
 
 typedef struct finding_reader {

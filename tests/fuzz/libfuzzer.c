@@ -26,8 +26,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     return 0;
 }
 
-/* Where one of a file's DWARF sections lies in it, or all of the file if none does. */
-static dwk_range pick_section(dwk_bytes file, unsigned seed)
+/* Where one of a file's sections of DWARF, or else of code, lies in it; or all of the file. */
+static dwk_range pick_section(dwk_bytes file, bool of_code, unsigned seed)
 {
     dwk_range picked = {0, file.size};
     dwk_object_options options = {sizeof options, .flags = DWK_OBJECT_NO_RELOCATION,
@@ -40,7 +40,8 @@ static dwk_range pick_section(dwk_bytes file, unsigned seed)
     for (size_t i = 0; (section = dwk_object_section_by_index(object, i)); i++) {
         dwk_section_id id = dwk_section_from_name(section->canonical_name);
         dwk_bytes bytes;
-        if (id == DWK_SECTION_NONE || dwk_object_section_data(object, i, &bytes, NULL) != DWK_OK)
+        bool suits = of_code ? section->flags & DWK_OBJECT_SECTION_CODE : id != DWK_SECTION_NONE;
+        if (!suits || dwk_object_section_data(object, i, &bytes, NULL) != DWK_OK)
             continue;
         uint64_t offset = (uintptr_t)bytes.data - (uintptr_t)file.data;
         if (bytes.size == 0 || offset >= file.size)
@@ -67,9 +68,9 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
     if (target->shape == INPUT_BYTES || file.size == 0 || rand_r(&seed) % 16 == 0)
         return LLVMFuzzerMutate(data, size, max_size);
     dwk_range area = {0, file.size};
-    bool code_matters = target->on_file == exercise_code;
-    if (target->shape != INPUT_CONTAINER && rand_r(&seed) % (code_matters ? 2 : 8) != 0)
-        area = pick_section(file, seed);
+    bool of_code = target->on_file == exercise_code && rand_r(&seed) % 2;
+    if (target->shape != INPUT_CONTAINER && rand_r(&seed) % 8 != 0)
+        area = pick_section(file, of_code, seed);
     area.begin += (size_t)(file.data - data);
     area.end += (size_t)(file.data - data);
     size_t start = (size_t)(area.begin + (unsigned)rand_r(&seed) % (area.end - area.begin));

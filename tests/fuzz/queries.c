@@ -4,6 +4,7 @@
 #include <dwarf/highlevel/address.h>
 #include <dwarf/highlevel/lists.h>
 #include <dwarf/highlevel/names.h>
+#include <dwarf/highlevel/statics.h>
 #include <dwarf/highlevel/type_name.h>
 #include <dwarf/highlevel/unwind_table.h>
 #include <dwarf/highlevel/variables.h>
@@ -114,10 +115,15 @@ static void query_die(const dwk_context *context, const dwk_die *die, size_t *bu
     query_type(die, seen);
     query_name(context, die, seen);
     uint64_t address;
+    dwk_error error = {0};
+    dwk_die variable;
+    if (see_status(seen, dwk_variable_address(die, &address, &error), &error) &&
+        see_status(seen, dwk_address_variable_find(context, address, &variable, &address, &error),
+                   &error))
+        see_number(seen, address);
     if (!first_address(die, &address, seen))
         return;
     query_address(context, address, seen);
-    dwk_error error = {0};
     dwk_source_position place;
     dwk_line_address found[ROOM];
     size_t count;
@@ -204,10 +210,14 @@ void exercise_unwind(const dwk_context *context, outcome *seen)
     dwk_error error = {0};
     dwk_unwind_entry_iter entries = dwk_unwind_entries_begin(context);
     dwk_unwind_entry entry;
+    uint64_t pcs[2 * MAX_STACKS];
+    size_t pc_count = 0;
     for (int i = 0; i < MAX_STACKS; i++) {
         if (!see_status(seen, dwk_unwind_entry_next(&entries, &entry, &error), &error))
             continue;
         walk_stack(context, entry.range.end - 1, seen);
+        pcs[pc_count++] = entry.range.begin;
+        pcs[pc_count++] = entry.range.begin + (entry.range.end - entry.range.begin) / 2;
         dwk_cfi_rule storage[32];
         dwk_unwind_rows rows;
         const dwk_cfi_row *row;
@@ -216,4 +226,5 @@ void exercise_unwind(const dwk_context *context, outcome *seen)
                (status = dwk_unwind_rows_next(&rows, &row, &error)) == DWK_OK)
             see_bytes(seen, row->cfa.expression);
     }
+    exercise_samples(context, pcs, pc_count, seen);
 }

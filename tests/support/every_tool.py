@@ -1,5 +1,6 @@
 """Takes a file through every tool, and says what no input may make a tool do."""
 import json
+import os
 import re
 import signal
 import subprocess
@@ -13,7 +14,13 @@ PLAIN = b"\t\n" + bytes(range(32, 127))  # text of these alone need not be searc
 # Where code starts in unlinked objects, libraries, programs, and Mach-O and PE files.
 CODE_STARTS = (0, 0x1000, 0x1100, 0x1600, 0x1700, 0x401000, 0x201100, 0x100000300, 0x140001000)
 ADDRESSES = [hex(start + offset) for start in CODE_STARTS for offset in range(0, 0x200, 0x28)]
+# These make dwarf-verify place and fingerprint its findings.
+FILTERS = "--baseline=/dev/null " + " ".join(
+    f"--ignore=reference-invalid,range-outside-parent,code-cfa,section-unreadable:{field}=*x"
+    for field in ("function", "file", "source", "producer"))
 HANG_FACTOR = 12  # of waiting time to processor time, which allows for a busy machine
+
+os.environ.pop("DEBUGINFOD_URLS", None)
 
 
 class Outcome(NamedTuple):
@@ -23,10 +30,11 @@ class Outcome(NamedTuple):
     stderr: str = ""
 
 
-def commands(path: Path, core: Path | None = None, variant: int = 0) -> list[list[str]]:
-    """A command for each tool that reads such a file. `variant` chooses among output styles.
+def commands(path: Path, core: Path | None = None, variant: int = 0, rival: Path | None = None) -> list[list[str]]:
+    """A command for each tool that reads such a file. `variant` chooses among modes and output styles.
 
-    The name of an assembly file starts with its architecture and a dash.
+    The name of an assembly file starts with its architecture and a dash. Firmware has a `core` that
+    ends in .registers, beside one that ends in .ram. dwarf-diff compares the file with `rival`.
     """
     def one_of(*choices: str) -> list[str]:
         return choices[variant % len(choices)].split()
@@ -34,19 +42,28 @@ def commands(path: Path, core: Path | None = None, variant: int = 0) -> list[lis
     words: list[list[object]] = [
         [tool("dwarf-dump"), *one_of("--all --dwo", "--all --verbose", "--all --lsda"), path],
         [tool("dwarf-dump"), *one_of("--find=main -p", "--name=main -c -p", "--lookup=0x1000", "--show-sources",
-                                     "--show-section-sizes"), path],
+                                     "--show-section-sizes", "--statistics", "--verify --error-display=full",
+                                     "--all --like-llvm --diff", "--statistics", "--regex --name=. -i -c -r1",
+                                     "--find-all-apple", "--uuid --arm-exidx --summarize-types"), path],
         [tool("dwarf-verify"), "--notes", *one_of("--format=json", "--code --format=json", "--code --show=all",
-                                                  "--format=sarif", "--code"), path],
-        [tool("dwarf-addr2line"), *one_of("--format=json", "-afiC"), "-e", path, *ADDRESSES],
-        [tool("dwarf-symbolizer"), *one_of("-p", "--output-style=JSON", "--verbose --skip-line-zero --relativenames"),
-         "-e", path, *(f"{kind} {address}" for kind in ("CODE", "DATA", "FRAME") for address in ADDRESSES[::3])],
-        [tool("dwarf-cfi"), "table", path],
-        [tool("dwarf-diff"), *one_of("--format=json", "--max-loss=0"), path, path],
+                                                  "--format=sarif", "--code", f"--code --format=sarif {FILTERS}",
+                                                  f"--code --require=debug-info,frames,code:90 {FILTERS}"), path],
+        [tool("dwarf-addr2line"), *one_of("--format=json", "-afiC"), "-e", path, *ADDRESSES, "main+4"],
+        [tool("dwarf-symbolizer"), *one_of("-p", "--output-style=JSON", "--verbose --skip-line-zero --relativenames",
+                                           "--output-style=GNU --relative-address --print-source-context-lines=3"),
+         "-e", path, "main", *(f"{kind} {address}" for kind in ("CODE", "DATA", "FRAME") for address in ADDRESSES[::3])],
+        [tool("dwarf-cfi"), *one_of("table", "infer", "table"), path],
+        [tool("dwarf-diff"), *one_of("--format=json", "--max-loss=0"),
+         *(rival or path, path)[::1 if variant % 4 < 2 else -1]],
     ]
     if path.suffix == ".s":
-        words = [[tool("dwarf-cfi"), "check", f"--arch={path.name.split('-')[0]}", path]]
+        words = [[tool("dwarf-cfi"), "check", *one_of("", "--format=json"), f"--arch={path.name.split('-')[0]}", path]]
     if core:
-        words.append([tool("dwarf-stack"), "--variables", core, *([path] if path != core else [])])
+        state: list[object] = [core]
+        if core.suffix == ".registers":
+            state = [f"--registers={core}", f"--ram={core.with_suffix('.ram')}@0x20000000"]
+        words.append([tool("dwarf-stack"), "--variables", *one_of("", "--format=json", "--print=counter --print=seed"),
+                      *state, *([path] if path != core else [])])
     return [[str(word) for word in command] for command in words]
 
 

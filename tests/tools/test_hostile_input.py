@@ -56,7 +56,8 @@ class Depth(Hostile):
 
     def test_inlined_calls(self):
         path = self.nested(f"inlined_subroutine abstract_origin=ref_addr(callee) {WHOLE}", "")
-        self.assertEqual(self.survive(path, variants=[1])["dwarf-addr2line"].count("callee"), 2 * DEEP)
+        # 0x1000, 0x1028 and main+4 lie in the code.
+        self.assertEqual(self.survive(path, variants=[1])["dwarf-addr2line"].count("callee"), 3 * DEEP)
 
     def test_structures_that_name_themselves(self):
         path = self.nested('structure_type name=string("s") containing_type=ref_addr(. - 3)', "")
