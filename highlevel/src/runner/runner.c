@@ -115,7 +115,7 @@ static void end_task(dwki_run *run, dwki_task *task, const dwk_verify_summary *s
         run->options.progress(run->options.user, run->done_weight, run->total_weight);
 }
 
-void dwki_run_work(dwki_run *run, struct dwki_worker *worker)
+void dwki_run_work(dwki_run *run, void *worker)
 {
     dwki_lock_acquire(&run->lock);
     while (run->status == DWK_OK && run->next_task < run->tasks.count) {
@@ -141,11 +141,6 @@ void dwki_run_work(dwki_run *run, struct dwki_worker *worker)
         end_task(run, task, &v.summary);
     }
     dwki_lock_release(&run->lock);
-}
-
-static void work_without_caches(void *run)
-{
-    dwki_run_work(run, NULL);
 }
 
 dwk_status dwki_run_add_task(dwki_run *run, dwki_task task, dwk_error *error)
@@ -194,7 +189,7 @@ dwk_status dwki_run_job(const dwki_job *job, const dwk_verify_options *options,
         run.status = job->plan(&run, &failure);
     if (run.status == DWK_OK) {
         size_t jobs = run.options.jobs < run.tasks.count ? run.options.jobs : run.tasks.count;
-        dwki_run_workers(jobs, job->thread ? job->thread : work_without_caches, &run, 0);
+        dwki_run_workers(jobs, job->thread, &run, 0);
         dwki_fail(&failure, run.status, "out of memory");
         if (dwki_watch_saw_refusal(run.watch))
             run.status = dwki_watch_end(run.watch, DWK_OK, &failure);

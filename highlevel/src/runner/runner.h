@@ -35,7 +35,7 @@ typedef struct dwki_job {
     void *subject;
     /* Adds the tasks, in the order of their findings. They must depend on the input alone. */
     dwk_status (*plan)(dwki_run *run, dwk_error *error);
-    /* What each thread runs, if it keeps caches: it calls dwki_run_work with them. */
+    /* What each thread runs. It calls dwki_run_work with its caches. */
     void (*thread)(void *run);
 } dwki_job;
 
@@ -66,7 +66,7 @@ dwk_status dwki_run_job(const dwki_job *job, const dwk_verify_options *options,
 dwk_status dwki_run_add_task(dwki_run *run, dwki_task task, dwk_error *error);
 
 /* Works on tasks until none is left. Each sees `worker` in its verifier. */
-void dwki_run_work(dwki_run *run, struct dwki_worker *worker);
+void dwki_run_work(dwki_run *run, void *worker);
 
 /* Passes a finding to the caller, now or when the tasks before this one have ended. */
 void dwki_run_deliver(dwki_verifier *v, const dwk_finding *given);

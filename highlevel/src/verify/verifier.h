@@ -35,7 +35,7 @@ typedef struct dwki_verifier {
     const bool *enabled;
     struct dwki_run *run;
     const struct dwki_task *task;
-    struct dwki_worker *worker;
+    void *worker; /* what the job keeps for this thread */
 } dwki_verifier;
 
 /* An area runs once for each file: the one named, each `.dwo`, the package, the supplementary

@@ -38,13 +38,13 @@ static dwk_status check_function(dwki_verifier *v, code_job *job, dwki_code_func
 static void check_functions(dwki_verifier *v)
 {
     code_job *job = v->task->subject;
-    dwki_code_function f;
-    dwk_status status = dwki_function_init(&f, &job->program, NULL);
+    dwki_code_function *f = v->worker;
+    f->lookup_budget = 0; /* what earlier tasks left depends on the threads */
+    dwk_status status = DWK_OK;
     for (size_t i = v->task->first; i < v->task->end && status >= 0 && !v->stopped; i++)
-        status = check_function(v, job, &f, &job->program.extents.items[i]);
+        status = check_function(v, job, f, &job->program.extents.items[i]);
     if (status < 0)
         dwki_verify_out_of_memory(v);
-    dwki_function_release(&f);
 }
 
 static void report_verdicts(dwki_verifier *v)
@@ -85,6 +85,18 @@ static dwk_status plan(dwki_run *run, dwk_error *error)
     return dwki_add_audit_tasks(run, program, error);
 }
 
+/* Each thread analyses one function after another in the same memory. The run's watch sees a
+ * failure to get it. */
+static void work_with_function(void *argument)
+{
+    dwki_run *run = argument;
+    code_job *job = run->job.subject;
+    dwki_code_function f;
+    if (dwki_function_init(&f, &job->program, NULL) == DWK_OK)
+        dwki_run_work(run, &f);
+    dwki_function_release(&f);
+}
+
 static dwk_status verify_code(const dwk_context *context, const dwki_loose_code *loose,
                               const dwk_verify_code_options *options,
                               dwk_verify_code_summary *summary, dwk_error *error)
@@ -93,9 +105,12 @@ static dwk_status verify_code(const dwk_context *context, const dwki_loose_code 
     dwki_memory_init(&memory, options->allocator, options->memory_limit);
     code_job job = {.loose = loose};
     dwk_verify_summary found;
-    dwk_status status = dwki_run_job(
-        &(dwki_job){.context = context, .memory = &memory, .subject = &job, .plan = plan},
-        options->verify, &found, error);
+    dwk_status status = dwki_run_job(&(dwki_job){.context = context,
+                                                 .memory = &memory,
+                                                 .subject = &job,
+                                                 .plan = plan,
+                                                 .thread = work_with_function},
+                                     options->verify, &found, error);
     summary->errors += found.errors;
     summary->warnings += found.warnings;
     summary->notes += found.notes;

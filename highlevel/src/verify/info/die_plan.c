@@ -170,8 +170,9 @@ static bool make_plan(const dwki_unit_state *s, const dwki_entry *entry, dwki_di
 
 static const dwki_die_plan *find_shared(const dwki_unit_state *s, const dwk_die *die, uint64_t hash)
 {
+    const dwki_worker *worker = s->v->worker;
     size_t probe = 0;
-    for (const dwki_hash_slot *slot; (slot = dwki_hash_next(&s->v->worker->plans, hash, &probe));) {
+    for (const dwki_hash_slot *slot; (slot = dwki_hash_next(&worker->plans, hash, &probe));) {
         const shared_plan *shared = slot->item;
         if (shared->plan.abbrev == die->abbrev_ && shared->version == s->info->encoding.version)
             return &shared->plan;

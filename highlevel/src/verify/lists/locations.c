@@ -230,8 +230,9 @@ static void check_expression(expression_site *site, dwk_bytes bytes, const dwk_s
     dwki_sound_expression key = {.setting = site->setting};
     bool is_short = pack_expression(bytes, section, offset, key.bytes);
     uint64_t hash = dwki_hash_mix(key.setting ^ key.bytes[1] * 31, key.bytes[0]);
+    dwki_worker *worker = v->worker;
     dwki_sound_expression *sound =
-        &v->worker->sound_expressions[hash >> (64 - DWKI_SOUND_EXPRESSION_BITS)];
+        &worker->sound_expressions[hash >> (64 - DWKI_SOUND_EXPRESSION_BITS)];
     if (sound->bytes[0] == key.bytes[0] && sound->bytes[1] == key.bytes[1] &&
         sound->setting == key.setting)
         return;

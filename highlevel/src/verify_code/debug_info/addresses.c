@@ -33,7 +33,7 @@ void dwki_audit_read_rows(dwki_audit *a, const dwk_unit *unit)
 /* A function draws one finding, since one slip may move all its later rows. */
 void dwki_audit_decoded_rows(dwki_audit *a)
 {
-    const dwki_code_function *f = &a->decoded;
+    const dwki_code_function *f = a->decoded;
     const dwki_step *step = f->steps.items, *last = step + f->steps.count - 1;
     size_t i = dwki_count_up_to(a->rows.items, a->rows.count, sizeof *a->rows.items,
                                 offsetof(dwki_audited_row, address), f->range.begin);

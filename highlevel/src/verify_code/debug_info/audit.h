@@ -29,7 +29,7 @@ typedef struct dwki_audited_slot {
 typedef struct dwki_audit {
     dwki_verifier *v;
     const dwki_code_program *program;
-    dwki_code_function decoded; /* whichever function was decoded last */
+    dwki_code_function *decoded; /* whichever function was decoded last */
 
     const dwk_unit *unit;
     uint32_t language; /* DWK_LNAME_*, or 0 */

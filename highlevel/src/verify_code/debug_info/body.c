@@ -8,7 +8,7 @@ enum {
 
 bool dwki_audit_decode(dwki_audit *a, const dwki_code_extent *extent)
 {
-    dwki_code_function *f = &a->decoded;
+    dwki_code_function *f = a->decoded;
     if (!dwki_audit_spend(a, 1) || !dwki_audit_ok(a, dwki_function_decode(f, extent, NULL)) ||
         !dwki_audit_spend(a, f->instruction_count) || f->obstacle)
         return false;
@@ -48,7 +48,7 @@ static void keep_state(void *audit, const dwki_visit *at)
 {
     dwki_audit *a = audit;
     const dwki_machine *machine = a->program->machine;
-    size_t from_end = a->decoded.steps.count - (size_t)(at->step - a->decoded.steps.items);
+    size_t from_end = a->decoded->steps.count - (size_t)(at->step - a->decoded->steps.items);
     dwki_body_step *step = &a->body.steps.items[a->body.steps.count - from_end];
     step->is_reached = true;
     step->stack_pointer = offset_from_cfa(at->before->registers[machine->stack_pointer]);
@@ -60,7 +60,7 @@ static void keep_state(void *audit, const dwki_visit *at)
 static void keep_saved_slots(dwki_audit *a)
 {
     const dwki_machine *machine = a->program->machine;
-    const dwki_code_function *f = &a->decoded;
+    const dwki_code_function *f = a->decoded;
     for (unsigned reg = 0; reg < machine->register_count; reg++) {
         for (size_t i = 0; i < f->rules.count; i++) {
             dwki_saved_place place = f->rules.items[i].places[reg];
@@ -77,7 +77,7 @@ static void keep_saved_slots(dwki_audit *a)
 static bool add_part(dwki_audit *a, const dwki_code_extent *extent)
 {
     dwki_body *body = &a->body;
-    dwki_code_function *f = &a->decoded;
+    dwki_code_function *f = a->decoded;
     if (!dwki_audit_decode(a, extent) || !dwki_boundaries_are_sure(f) ||
         body->steps.count + f->steps.count > DWKI_FUNCTION_INSTRUCTION_LIMIT ||
         !dwki_audit_ok(a, DWKI_RESERVE(a->v->memory, &body->steps, f->steps.count, NULL)))

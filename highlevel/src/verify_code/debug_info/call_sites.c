@@ -69,7 +69,7 @@ static bool names_callee(const dwki_audit *a, const char *symbol, const named_ca
 static uint64_t thunk_target(dwki_audit *a, uint64_t address)
 {
     const dwki_code_extent *extent = dwki_program_extent_at(a->program, address);
-    const dwki_code_function *f = &a->decoded;
+    const dwki_code_function *f = a->decoded;
     if (!extent || extent->range.begin != address || !dwki_audit_decode(a, extent))
         return 0;
     for (size_t i = 0; i < f->steps.count && i < THUNK_INSTRUCTIONS; i++)

@@ -52,7 +52,7 @@ static void enqueue(callee_queue *queue, uint64_t address, uint64_t saved)
 
 dwki_callee_effects dwki_audit_callee(dwki_audit *a, uint64_t address)
 {
-    const dwki_code_function *f = &a->decoded;
+    const dwki_code_function *f = a->decoded;
     dwki_callee_effects effects = {0, false};
     callee_queue queue = {{address}, {0}, 1};
     for (size_t i = 0; i < queue.count; i++) {

@@ -121,14 +121,12 @@ static void audit_unit(dwki_audit *a, const dwk_unit *unit)
 
 static void audit_units(dwki_verifier *v)
 {
-    dwki_audit a = {.v = v, .program = v->task->subject};
-    dwki_audit_ok(&a, dwki_function_init(&a.decoded, a.program, NULL));
+    dwki_audit a = {.v = v, .program = v->task->subject, .decoded = v->worker};
     for (size_t i = v->task->first; i < v->task->end && !v->stopped; i++) {
         const dwk_unit *unit;
         if (dwki_audit_ok(&a, dwk_unit_by_index(v->context, i, &unit, NULL)))
             audit_unit(&a, unit);
     }
-    dwki_function_release(&a.decoded);
     void *blocks[] = {a.rows.items, a.body.steps.items, a.body.stores.items, a.slots.items};
     for (size_t i = 0; i < DWKI_COUNT(blocks); i++)
         dwki_release(v->memory, blocks[i]);
