@@ -20,7 +20,7 @@ static dwk_status read_callee(dwki_code_function *f, dwki_step *step, dwk_error 
     for (size_t i = 0; i < MAX_CALLEE_INSTRUCTIONS && insn.flow <= DWKI_PADDING; i++) {
         dwk_bytes code;
         DWKI_TRY(dwki_program_code(f->program, (dwk_range){address, UINT64_MAX}, &code, error));
-        dwki_program_decode(f->program, code, address, &mode, &insn);
+        dwki_program_decode(f->program, f->memo, code, address, &mode, &insn);
         if (insn.condition)
             return DWK_NOT_FOUND;
         DWKI_TRY(DWKI_PUSH(f->memory, &f->callee_code, error, insn));

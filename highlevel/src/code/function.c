@@ -38,13 +38,17 @@ dwk_status dwki_function_init(dwki_code_function *f, const dwki_code_program *pr
 {
     *f = (dwki_code_function){.program = program, .memory = program->memory};
     f->storage = dwki_allocate_raw(f->memory, DWKI_CODE_RULE_LIMIT, sizeof(dwk_cfi_rule), error);
-    return f->storage ? DWK_OK : DWK_E_NO_MEMORY;
+    if (!f->storage)
+        return DWK_E_NO_MEMORY;
+    if (!program->takes_no_shortcuts)
+        f->memo = dwki_memo_create(f->memory, program->machine, program->extents.count);
+    return DWK_OK;
 }
 
 void dwki_function_release(dwki_code_function *f)
 {
-    void *blocks[] = {f->storage,     f->byte_marks.items, f->steps.items,  f->callee_code.items,
-                      f->rules.items, f->blocks.items,     f->pending.items};
+    void *blocks[] = {f->storage,     f->byte_marks.items, f->steps.items,   f->callee_code.items,
+                      f->rules.items, f->blocks.items,     f->pending.items, f->memo};
     for (size_t i = 0; i < DWKI_COUNT(blocks); i++)
         dwki_release(f->memory, blocks[i]);
 }
@@ -161,7 +165,8 @@ static void link_steps(dwki_code_function *f)
     for (size_t i = f->steps.count; i-- > 0;) {
         dwki_step *step = &f->steps.items[i];
         dwki_flow flow = step->insn.flow;
-        link_target(f, step);
+        if (flow != DWKI_NEXT || step->insn.has_target)
+            link_target(f, step);
         step->continues = flow <= DWKI_BRANCH && dwki_step_has_neighbour(f, step);
         bool is_ordinary_call =
             flow == DWKI_CALL && !step->insn.condition && step->callee.kind != DWKI_SHORT_CALLEE;
@@ -190,22 +195,25 @@ dwk_status dwki_function_link(dwki_code_function *f, dwk_error *error)
          !dwki_same_formula(f->rules.items[0].cfa, dwki_entry_cfa(f->convention.machine)));
     link_steps(f);
 
-    size_t count = 0;
-    for (size_t i = 0; i < f->steps.count; i++)
-        count += f->steps.items[i].block != DWKI_NO_INDEX;
+    /* The heap is not in use yet, and meanwhile lists the blocks' first steps. */
     f->blocks.count = f->pending.count = 0;
+    DWKI_TRY(DWKI_RESERVE(f->memory, &f->pending, f->steps.count, error));
+    uint32_t *firsts = f->pending.items;
+    size_t count = 0;
+    for (uint32_t i = 0; i < f->steps.count; i++) {
+        firsts[count] = i;
+        count += f->steps.items[i].block != DWKI_NO_INDEX;
+    }
     if (count > DWKI_FUNCTION_BLOCK_LIMIT)
         f->obstacle = DWKI_TOO_LARGE;
     if (f->obstacle)
         return DWK_OK;
     DWKI_TRY(DWKI_RESERVE(f->memory, &f->blocks, count, error));
-    DWKI_TRY(DWKI_RESERVE(f->memory, &f->pending, count, error));
-    for (uint32_t i = 0; i < f->steps.count; i++) {
-        if (f->steps.items[i].block == DWKI_NO_INDEX)
-            continue;
-        f->steps.items[i].block = (uint32_t)f->blocks.count;
-        dwki_block *block = &f->blocks.items[f->blocks.count++];
-        block->first = i;
+    f->blocks.count = count;
+    for (uint32_t i = 0; i < count; i++) {
+        dwki_block *block = &f->blocks.items[i];
+        block->first = firsts[i];
+        f->steps.items[block->first].block = i;
         block->reached = block->pending = block->is_guessed = false;
     }
     return DWK_OK;

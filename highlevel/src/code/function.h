@@ -83,6 +83,7 @@ typedef struct dwki_code_function {
     const dwki_code_program *program;
     dwki_memory *memory;
     dwk_cfi_rule *storage;
+    dwki_decode_memo *memo; /* or NULL */
     uint64_t lookup_budget; /* bytes of other FDEs that may still be run, to check jumps to them */
 
     const dwki_code_extent *extent;

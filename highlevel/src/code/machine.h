@@ -63,6 +63,21 @@ typedef enum dwki_flow {
     DWKI_INVALID, /* not understood, and so of unknown size */
 } dwki_flow;
 
+typedef enum dwki_field {
+    DWKI_NO_FIELD,
+    DWKI_FIELD_DISTANCE, /* from the instruction's end to its `target` */
+    DWKI_FIELD_NUMBER,   /* of its first effect's sum */
+} dwki_field;
+
+/* Which bytes of an instruction matter, so that code/memo.h can know it again: its key, and then
+ * any field, which is signed and little-endian. All zeros if it is to be decoded every time. */
+typedef struct dwki_layout {
+    uint8_t opcode_size; /* the bytes that nearly always decide the other sizes */
+    uint8_t key_size;
+    uint8_t field;
+    uint8_t field_size; /* 1 or 4 */
+} dwki_layout;
+
 typedef struct dwki_instruction {
     uint64_t address;
     uint64_t target;      /* of control, or with `names_data` of an operand */
@@ -80,6 +95,7 @@ typedef struct dwki_instruction {
     bool has_target; /* not if it is indirect, or left for the linker to fill in */
     bool is_indirect;
     bool names_data; /* it reads `target`, or takes its address: a table or a literal */
+    dwki_layout layout;
 } dwki_instruction;
 
 typedef struct dwki_machine {
@@ -102,6 +118,7 @@ typedef struct dwki_machine {
     uint32_t vector_length_column; /* likewise */
     const char *register_prefix;   /* in a `.cfi_` directive, or NULL */
 
+    bool gives_layouts; /* of instructions, which are under 16 bytes and have no mode */
     bool is_little_endian_only;
     bool is_renumbered_in_mach_o; /* by its unwind rules, so such files are refused */
     bool has_addends_in_code;     /* so an unlinked branch may seem to lead anywhere */

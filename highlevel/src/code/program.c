@@ -360,18 +360,14 @@ uint32_t dwki_program_mode_at(const dwki_code_program *program, uint64_t address
     return is_told ? modes[(extent->symbol->flags & DWK_SYMBOL_HAD_MODE_BIT) != 0] : program->mode;
 }
 
-void dwki_program_decode(const dwki_code_program *program, dwk_bytes code, uint64_t address,
-                         uint32_t *mode, dwki_instruction *insn)
+void dwki_program_link_target(const dwki_code_program *program, dwk_bytes code,
+                              dwki_instruction *insn)
 {
     const dwki_machine *machine = program->machine;
     const dwk_object_pointer *pointer;
-    *insn = (dwki_instruction){.address = address};
-    machine->decode(code, mode, insn);
-    if (!insn->has_target && !insn->names_data)
-        return;
     if (machine->word_size == 4)
         insn->target &= UINT32_MAX;
-    dwk_range range = {address, address + insn->size};
+    dwk_range range = {insn->address, insn->address + insn->size};
     if (program->has_unlinked_addends &&
         dwk_object_pointer_in(program->object, range, &pointer, NULL) == DWK_OK)
         insn->has_target = insn->names_data = false;

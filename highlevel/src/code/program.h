@@ -3,7 +3,7 @@
 #ifndef DWKI_CODE_PROGRAM_H
 #define DWKI_CODE_PROGRAM_H
 
-#include "code/machine.h"
+#include "code/memo.h"
 
 #include <dwarf/highlevel/unwind_table.h>
 #include <dwarf/object/object.h>
@@ -45,6 +45,7 @@ typedef struct dwki_code_program {
     bool has_unlinked_addends; /* in its instructions */
     bool is_go;
     bool has_unseen_helpers; /* outlined code, which calls may reach through relocations */
+    bool takes_no_shortcuts; /* for the test of them: see verify/shortcuts.h */
     /* Each is in order of address. */
     DWKI_ARRAY(dwk_unwind_entry) fdes;
     DWKI_ARRAY(dwk_unwind_entry) call_entries;
@@ -72,9 +73,25 @@ size_t dwki_program_marks_up_to(const dwki_code_program *program, uint64_t addre
 
 uint32_t dwki_program_mode_at(const dwki_code_program *program, uint64_t address);
 
-/* Decodes the instruction at `address`, which `code` starts with, as it will run once linked. */
-void dwki_program_decode(const dwki_code_program *program, dwk_bytes code, uint64_t address,
-                         uint32_t *mode, dwki_instruction *insn);
+/* The last part of dwki_program_decode, for an instruction that has a target. */
+void dwki_program_link_target(const dwki_code_program *program, dwk_bytes code,
+                              dwki_instruction *insn);
+
+/* Decodes the instruction at `address`, which `code` starts with, as it will run once linked.
+ * `memo` may be NULL. */
+static inline void dwki_program_decode(const dwki_code_program *program, dwki_decode_memo *memo,
+                                       dwk_bytes code, uint64_t address, uint32_t *mode,
+                                       dwki_instruction *insn)
+{
+    if (!memo || !dwki_memo_recall(memo, code, address, insn)) {
+        *insn = (dwki_instruction){.address = address};
+        program->machine->decode(code, mode, insn);
+        if (memo)
+            dwki_memo_keep(memo, code, insn);
+    }
+    if (insn->has_target || insn->names_data)
+        dwki_program_link_target(program, code, insn);
+}
 
 /* The registers that a function must keep for its caller, the return address among them. */
 uint64_t dwki_program_preserved(const dwki_code_program *program, const dwki_code_extent *extent);

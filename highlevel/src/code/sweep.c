@@ -26,8 +26,9 @@ typedef struct sweeper {
     uint32_t mode;
     size_t next_mark;   /* of the program's */
     bool is_sure;       /* control is known to get here, if only by a return from a call */
-    bool after_call;    /* which may never return */
     size_t doubt_begin; /* the first of the steps that control is not known to get to */
+    bool after_call;    /* which may never return. Apart from `is_sure`, or one load takes both and
+                           stalls */
     size_t table, steps_since_table;
     size_t entries_read; /* of tables. There cannot be more than the function has bytes */
     bool met_data;       /* or bytes that may be */
@@ -69,7 +70,6 @@ static void mark_cases(sweeper *s, unsigned entry_size, bool relative)
 static void mark_references(sweeper *s, const dwki_instruction *insn)
 {
     const dwki_code_program *program = s->f->program;
-    s->steps_since_table++;
     if (insn->has_target)
         mark(s, insn->target, STARTS_CODE);
     if (program->machine->has_literal_pools && program->has_mapping_symbols)
@@ -134,8 +134,7 @@ static bool leads_inside(const dwki_code_function *f, const dwki_instruction *in
 
 static void find_far_jump(const dwki_code_function *f, dwki_instruction *insn)
 {
-    if (f->convention.machine->jumps_far_by_calls && insn->flow == DWKI_CALL && !insn->condition &&
-        leads_inside(f, insn) &&
+    if (f->convention.machine->jumps_far_by_calls && !insn->condition && leads_inside(f, insn) &&
         insn->target - insn->address + LEAST_FAR_JUMP > (uint64_t)2 * LEAST_FAR_JUMP) {
         insn->flow = DWKI_JUMP;
         dwki_overwrite(insn, f->convention.machine->return_address);
@@ -164,18 +163,22 @@ static void find_epilogue(dwki_code_function *f, dwki_step *exit)
     }
 }
 
-static dwk_status take_step(sweeper *s, dwki_step *step, dwk_error *error)
+/* Keeps the step that has been put just past the function's others. */
+static void take_step(sweeper *s, dwki_step *step)
 {
     dwki_code_function *f = s->f;
-    find_far_jump(f, &step->insn);
+    if (step->insn.flow == DWKI_CALL)
+        find_far_jump(f, &step->insn);
     if (step->insn.condition)
         find_epilogue(f, step);
     dwki_flow flow = step->insn.flow;
     s->at += step->insn.size;
-    mark_references(s, &step->insn);
+    s->steps_since_table++;
+    if (step->insn.has_target || step->insn.names_data || step->insn.is_indirect)
+        mark_references(s, &step->insn);
     f->instruction_count += flow != DWKI_PADDING;
     if (f->steps.count < DWKI_FUNCTION_INSTRUCTION_LIMIT)
-        DWKI_TRY(DWKI_PUSH(f->memory, &f->steps, error, *step));
+        f->steps.count++;
     else
         f->obstacle = DWKI_TOO_LARGE;
     if (flow != DWKI_PADDING)
@@ -184,7 +187,6 @@ static dwk_status take_step(sweeper *s, dwki_step *step, dwk_error *error)
         s->is_sure = false;
     if (flow > DWKI_BRANCH || s->is_sure || s->after_call)
         s->doubt_begin = f->steps.count;
-    return DWK_OK;
 }
 
 static void follow_modes(sweeper *s)
@@ -216,11 +218,17 @@ static dwk_status sweep(sweeper *s, dwk_error *error)
             continue;
         }
         follow_modes(s);
-        dwki_step step = {0};
-        dwki_program_decode(f->program, (dwk_bytes){s->code.data + s->at, s->code.size - s->at},
-                            f->range.begin + s->at, &s->mode, &step.insn);
-        bool invalid = step.insn.flow == DWKI_INVALID || step.insn.size > s->code.size - s->at;
-        size_t inside = may_be_data && !invalid ? mark_inside(s, &step.insn) : 0;
+        dwki_step surplus, *step = &surplus;
+        if (f->steps.count < DWKI_FUNCTION_INSTRUCTION_LIMIT) {
+            DWKI_TRY(DWKI_RESERVE(f->memory, &f->steps, 1, error));
+            step = &f->steps.items[f->steps.count];
+        }
+        memset(&step->callee, 0, sizeof *step - offsetof(dwki_step, callee));
+        dwki_program_decode(f->program, f->memo,
+                            (dwk_bytes){s->code.data + s->at, s->code.size - s->at},
+                            f->range.begin + s->at, &s->mode, &step->insn);
+        bool invalid = step->insn.flow == DWKI_INVALID || step->insn.size > s->code.size - s->at;
+        size_t inside = may_be_data && !invalid ? mark_inside(s, &step->insn) : 0;
         if (invalid || inside)
             drop_doubtful_steps(s);
         if (invalid)
@@ -228,7 +236,7 @@ static dwk_status sweep(sweeper *s, dwk_error *error)
         else if (inside)
             s->at += inside;
         else
-            DWKI_TRY(take_step(s, &step, error));
+            take_step(s, step);
     }
     return DWK_OK;
 }

@@ -52,7 +52,8 @@ static unsigned whole_register(const flavour *x, const ZydisDecodedOperand *oper
 static dwki_sum address_of(const flavour *x, const ZydisDecodedOperand *operand)
 {
     const ZydisDecodedOperandMem *memory = &operand->mem;
-    if (memory->segment == ZYDIS_REGISTER_FS || memory->segment == ZYDIS_REGISTER_GS)
+    if (memory->segment == ZYDIS_REGISTER_FS || memory->segment == ZYDIS_REGISTER_GS ||
+        memory->base == ZYDIS_REGISTER_RIP)
         return dwki_plus(DWKI_UNTRACKED, 0);
     return dwki_indexed(whole(x, memory->base), whole(x, memory->index),
                         memory->index == ZYDIS_REGISTER_NONE ? 0 : memory->scale,
@@ -350,6 +351,86 @@ static uint16_t seams_after_prefixes(const ZydisDecodedInstruction *decoded)
     return (uint16_t)seams;
 }
 
+static uint8_t opcode_size_of(const ZydisDecodedInstruction *decoded)
+{
+    if (decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM)
+        return (uint8_t)(decoded->raw.modrm.offset + 1);
+    if (decoded->raw.disp.size != 0)
+        return decoded->raw.disp.offset;
+    return decoded->raw.imm[0].size != 0 ? decoded->raw.imm[0].offset : decoded->length;
+}
+
+/* Whether the instruction comes to the same with any other immediate. */
+static bool ignores_immediate(const flavour *x, const ZydisDecodedInstruction *decoded,
+                              const ZydisDecodedOperand *operands)
+{
+    switch (decoded->mnemonic) {
+    case ZYDIS_MNEMONIC_CMP:
+    case ZYDIS_MNEMONIC_TEST:
+    case ZYDIS_MNEMONIC_PUSH:
+    case ZYDIS_MNEMONIC_XOR:
+    case ZYDIS_MNEMONIC_IMUL:
+    case ZYDIS_MNEMONIC_SHL:
+    case ZYDIS_MNEMONIC_SHR:
+    case ZYDIS_MNEMONIC_SAR: return true;
+    case ZYDIS_MNEMONIC_MOV: return is_memory(&operands[0]);
+    case ZYDIS_MNEMONIC_OR: return !is_memory(&operands[0]);
+    case ZYDIS_MNEMONIC_ADD:
+    case ZYDIS_MNEMONIC_SUB:
+    case ZYDIS_MNEMONIC_AND: return whole_register(x, &operands[0]) == DWKI_UNTRACKED;
+    default: return false;
+    }
+}
+
+/* Whether the displacement is just added to a base, in the first effect if in any. EVEX scales it,
+ * and on i386 a `lea` of 0 may be padding. */
+static bool has_plain_displacement(const flavour *x, const ZydisDecodedInstruction *decoded,
+                                   const ZydisDecodedOperand *memory, const dwki_instruction *insn)
+{
+    return (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY ||
+            decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX) &&
+           whole(x, memory->mem.base) != DWKI_UNTRACKED && insn->effect_count <= 1 &&
+           (x->is_wide || decoded->mnemonic != ZYDIS_MNEMONIC_LEA);
+}
+
+static dwki_layout layout_of(const flavour *x, const ZydisDecodedInstruction *decoded,
+                             const ZydisDecodedOperand *operands, const dwki_instruction *insn)
+{
+    const struct ZydisDecodedInstructionRawImm_ *immediate = &decoded->raw.imm[0];
+    const struct ZydisDecodedInstructionRawDisp_ *displacement = &decoded->raw.disp;
+    const dwki_layout none = {0};
+    dwki_layout layout = {opcode_size_of(decoded), decoded->length, DWKI_NO_FIELD, 0};
+    if (immediate->size != 0 && immediate->is_relative)
+        return immediate->size == 16 ? none
+                                     : (dwki_layout){layout.opcode_size, immediate->offset,
+                                                     DWKI_FIELD_DISTANCE, immediate->size / 8};
+    if (immediate->size != 0 && ignores_immediate(x, decoded, operands))
+        layout.key_size = immediate->offset;
+    else if (immediate->size != 0 && decoded->mnemonic == ZYDIS_MNEMONIC_ADD)
+        return (dwki_layout){layout.opcode_size, immediate->offset, DWKI_FIELD_NUMBER,
+                             immediate->size / 8};
+    if (displacement->size == 0)
+        return layout;
+
+    const ZydisDecodedOperand *memory = operands, *end = operands + decoded->operand_count_visible;
+    while (memory < end && !is_memory(memory))
+        memory++;
+    if (memory == end)
+        return none;
+    dwki_layout open = {layout.opcode_size, displacement->offset, DWKI_NO_FIELD,
+                        displacement->size / 8};
+    bool ends_key = open.key_size + open.field_size == layout.key_size;
+    if (memory->mem.base == ZYDIS_REGISTER_RIP) {
+        open.field = DWKI_FIELD_DISTANCE;
+        return ends_key ? open : none;
+    }
+    const dwki_effect *effect = &insn->effects[0];
+    if (insn->effect_count == 1 && effect->sum.base != DWKI_UNTRACKED &&
+        (effect->kind != DWKI_COPY || decoded->mnemonic == ZYDIS_MNEMONIC_LEA))
+        open.field = DWKI_FIELD_NUMBER;
+    return ends_key && has_plain_displacement(x, decoded, memory, insn) ? open : layout;
+}
+
 static void decode(const flavour *x, dwk_bytes code, dwki_instruction *insn)
 {
     ZydisDecoder decoder;
@@ -368,6 +449,7 @@ static void decode(const flavour *x, dwk_bytes code, dwki_instruction *insn)
     decode_data(&decoded, operands, insn);
     if (!decode_flow(&decoded, insn) && !decode_effects(x, &decoded, operands, insn))
         decode_writes(x, &decoded, operands, insn);
+    insn->layout = layout_of(x, &decoded, operands, insn);
 }
 
 static void decode_x86_64(dwk_bytes code, uint32_t *mode, dwki_instruction *insn)
@@ -403,6 +485,7 @@ const dwki_machine dwki_i386 = {.arch = DWK_ARCH_X86,
                                 .first_float = EIP + 1,
                                 .pc_column = EIP,
                                 .register_prefix = "%",
+                                .gives_layouts = true,
                                 .is_renumbered_in_mach_o = true,
                                 .has_addends_in_code = true,
                                 .has_callees_that_pop = true,
@@ -419,4 +502,5 @@ const dwki_machine dwki_x86_64 = {.arch = DWK_ARCH_X86_64,
                                   .first_float = RETURN_COLUMN + 1,
                                   .pc_column = RETURN_COLUMN,
                                   .register_prefix = "%",
+                                  .gives_layouts = true,
                                   .decode = decode_x86_64};

@@ -1,5 +1,6 @@
 /* dwk_verify_code: the runner's job for machine code. */
 #include "runner/runner.h"
+#include "verify/shortcuts.h"
 #include "verify_code/checks.h"
 
 #include <dwarf/highlevel/verify_code.h>
@@ -78,6 +79,7 @@ static dwk_status plan(dwki_run *run, dwk_error *error)
     code_job *job = run->job.subject;
     dwki_code_program *program = &job->program;
     DWKI_TRY(dwki_program_open(program, run->job.context, job->loose, run->job.memory, error));
+    program->takes_no_shortcuts = run->options.flags & DWKI_VERIFY_NO_SHORTCUTS;
     if (program->fdes.count + program->call_entries.count > 0) {
         DWKI_TRY(dwki_verdicts_init(&job->verdicts, program, error));
         DWKI_TRY(add_tasks(run, job, error));
