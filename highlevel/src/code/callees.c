@@ -146,29 +146,35 @@ void dwki_function_forget_callees_writes(const dwki_code_function *f, const dwki
                                 ~f->program->callee_saved);
 }
 
-static void execute(const dwki_code_function *f, const dwki_step *step, dwki_state *state)
+static uint64_t execute(const dwki_code_function *f, const dwki_step *step, dwki_state *state)
 {
     const dwki_machine *machine = f->convention.machine;
-    dwki_state_execute(state, &f->convention, &step->insn, step->insn.address);
-    if (step->callee.count > 0)
+    const dwki_callee *callee = &step->callee;
+    uint64_t changed = dwki_state_execute(state, &f->convention, &step->insn, step->insn.address);
+    if (callee->count > 0)
         run_callee(f, step, state);
-    if (step->callee.kind == DWKI_SHORT_CALLEE)
-        return;
+    if (callee->kind == DWKI_SHORT_CALLEE)
+        return UINT64_MAX;
     if (step->insn.flow == DWKI_HELPER_CALL) {
         state->slot_count = 0;
         state->hidden = UINT64_MAX;
         state->stack_replaced = false;
         forget_registers(state, dwki_register_bit(machine->register_count) - 1);
-    } else if (step->insn.flow == DWKI_CALL) {
-        if (step->callee.kind == DWKI_UNSEEN_HELPER) {
-            state->hidden = UINT64_MAX;
-            forget_registers(state, f->convention.preserved);
-        }
-        dwki_state_call(state, &f->convention);
-        move_stack(state, machine, step->callee.popped);
-        if (step->callee.may_pop_any)
-            forget_registers(state, dwki_register_bit(machine->stack_pointer));
+        return UINT64_MAX;
     }
+    if (step->insn.flow != DWKI_CALL)
+        return changed;
+    if (callee->kind == DWKI_UNSEEN_HELPER) {
+        state->hidden = UINT64_MAX;
+        forget_registers(state, f->convention.preserved);
+    }
+    changed |= dwki_state_call(state, &f->convention);
+    if (callee->kind == DWKI_ORDINARY_CALLEE && callee->popped == 0 && !callee->may_pop_any)
+        return changed;
+    move_stack(state, machine, callee->popped);
+    if (callee->may_pop_any)
+        forget_registers(state, dwki_register_bit(machine->stack_pointer));
+    return UINT64_MAX;
 }
 
 static DWKI_NOINLINE void execute_or_skip(const dwki_code_function *f, const dwki_step *step,
@@ -180,10 +186,12 @@ static DWKI_NOINLINE void execute_or_skip(const dwki_code_function *f, const dwk
     dwki_state_merge(state, &executed, f->convention.machine, step->insn.address + 1);
 }
 
-void dwki_step_execute(const dwki_code_function *f, const dwki_step *step, dwki_state *state)
+uint64_t dwki_step_execute_rest(const dwki_code_function *f, const dwki_step *step,
+                                dwki_state *state)
 {
     if (!step->insn.condition || step->insn.flow == DWKI_BRANCH)
-        execute(f, step, state);
-    else if (!step->is_on_way_out)
+        return execute(f, step, state);
+    if (!step->is_on_way_out)
         execute_or_skip(f, step, state);
+    return UINT64_MAX;
 }

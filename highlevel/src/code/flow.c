@@ -37,33 +37,21 @@ static dwki_block *take_scheduled(dwki_code_function *f)
     return first;
 }
 
-/* Takes a state to the block that starts at `step`. */
-static void enter(dwki_code_function *f, const dwki_state *state, const dwki_step *step)
+/* Takes a state to the block that starts at `step`. Gives the block if it was not reached before.
+ */
+static const dwki_block *enter(dwki_code_function *f, const dwki_state *state,
+                               const dwki_step *step)
 {
     dwki_block *block = &f->blocks.items[step->block];
     if (!block->reached) {
         block->reached = true;
         dwki_state_copy(&block->state, state, f->convention.machine);
         schedule(f, step->block);
-    } else if (dwki_state_merge(&block->state, state, f->convention.machine, step->insn.address)) {
-        schedule(f, step->block);
+        return block;
     }
-}
-
-static dwki_trust learn_from_row(const dwki_code_function *f, dwki_state *state,
-                                 const dwki_step *step)
-{
-    if (f->rules.count == 0)
-        return DWKI_COMPARABLE;
-    const dwki_code_rules *earlier =
-        step->block == DWKI_NO_INDEX ? &f->rules.items[step[-1].rules] : NULL;
-    return dwki_state_trust(state, f->convention.machine, &f->rules.items[step->rules], earlier,
-                            step->insn.address);
-}
-
-static bool ends_block(const dwki_step *step)
-{
-    return !step->continues || step[1].block != DWKI_NO_INDEX;
+    if (dwki_state_merge(&block->state, state, f->convention.machine, step->insn.address))
+        schedule(f, step->block);
+    return NULL;
 }
 
 dwk_status dwki_flow_begin(dwki_code_function *f, dwk_error *error)
@@ -80,21 +68,23 @@ void dwki_flow_spend(dwki_code_function *f, size_t instructions)
         f->flow_budget -= instructions;
 }
 
-/* Gives the block's last step, which alone may branch. */
+/* Takes `state` from the block's start to its end. Gives its last step, which alone may branch. */
 static const dwki_step *run_block(dwki_code_function *f, const dwki_block *block, dwki_state *state)
 {
-    dwki_state_copy(state, &block->state, f->convention.machine);
-    for (const dwki_step *step = &f->steps.items[block->first];; step++) {
-        learn_from_row(f, state, step);
+    const dwki_step *first = &f->steps.items[block->first];
+    for (const dwki_step *step = first;; step++) {
+        dwki_flow_learn(f, state, step);
         dwki_step_execute(f, step, state);
-        dwki_flow_spend(f, 1);
-        if (ends_block(step))
+        if (dwki_step_ends_block(step)) {
+            dwki_flow_spend(f, (size_t)(step - first) + 1);
             return step;
+        }
     }
 }
 
 void dwki_flow_exit_state(dwki_code_function *f, const dwki_block *block, dwki_state *state)
 {
+    dwki_state_copy(state, &block->state, f->convention.machine);
     run_block(f, block, state);
 }
 
@@ -103,12 +93,15 @@ bool dwki_flow_spread(dwki_code_function *f, const dwki_state *state, const dwki
     enter(f, state, step);
     bool changed = f->pending.count > 0;
     dwki_state exit;
+    const dwki_block *fresh = NULL; /* one whose state is still just `exit` */
     while (f->pending.count > 0 && !f->obstacle) {
-        const dwki_step *last = run_block(f, take_scheduled(f), &exit);
+        const dwki_block *block = take_scheduled(f);
+        if (block != fresh)
+            dwki_state_copy(&exit, &block->state, f->convention.machine);
+        const dwki_step *last = run_block(f, block, &exit);
         if (last->target != DWKI_NO_INDEX)
             enter(f, &exit, &f->steps.items[last->target]);
-        if (last->continues)
-            enter(f, &exit, &last[1]);
+        fresh = last->continues ? enter(f, &exit, &last[1]) : NULL;
     }
     return changed;
 }
@@ -177,11 +170,11 @@ void dwki_flow_walk(const dwki_code_function *f, void (*visit)(void *user, const
         dwki_state_copy(&after, &block->state, f->convention.machine);
         dwki_visit at = {&f->steps.items[block->first], &before, &after, DWKI_TRUSTED};
         for (;; at.step++) {
-            at.trust = learn_from_row(f, &after, at.step);
+            at.trust = dwki_flow_learn(f, &after, at.step);
             dwki_state_copy(&before, &after, f->convention.machine);
             dwki_step_execute(f, at.step, &after);
             visit(user, &at);
-            if (ends_block(at.step))
+            if (dwki_step_ends_block(at.step))
                 break;
         }
     }

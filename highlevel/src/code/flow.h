@@ -39,6 +39,23 @@ typedef struct dwki_visit {
 void dwki_flow_walk(const dwki_code_function *f, void (*visit)(void *user, const dwki_visit *at),
                     void *user);
 
+/* For a walk that keeps no `before`: learns from a step's row, just before the step is executed. */
+static inline dwki_trust dwki_flow_learn(const dwki_code_function *f, dwki_state *state,
+                                         const dwki_step *step)
+{
+    if (f->rules.count == 0 || dwki_rules_teach_nothing(state, &f->rules.items[step->rules]))
+        return DWKI_COMPARABLE;
+    const dwki_code_rules *earlier =
+        step->block == DWKI_NO_INDEX ? &f->rules.items[step[-1].rules] : NULL;
+    return dwki_state_trust(state, f->convention.machine, &f->rules.items[step->rules], earlier,
+                            step->insn.address);
+}
+
+static inline bool dwki_step_ends_block(const dwki_step *step)
+{
+    return !step->continues || step[1].block != DWKI_NO_INDEX;
+}
+
 /* What the two ways of settling are made of. Work past the function's budget is an obstacle. */
 
 dwk_status dwki_flow_begin(dwki_code_function *f, dwk_error *error);

@@ -2,6 +2,7 @@
 #ifndef DWKI_CODE_FUNCTION_H
 #define DWKI_CODE_FUNCTION_H
 
+#include "code/execute.h"
 #include "code/program.h"
 #include "code/rules.h"
 
@@ -136,8 +137,20 @@ bool dwki_function_assume_pops(dwki_code_function *f);
  * popped, as the CFA counts from a frame pointer. False if there is none. */
 bool dwki_function_allow_any_pops(dwki_code_function *f);
 
-/* Applies a step, and if it is a call, all that the callee does. */
-void dwki_step_execute(const dwki_code_function *f, const dwki_step *step, dwki_state *state);
+/* The part of dwki_step_execute for calls and conditional steps. */
+uint64_t dwki_step_execute_rest(const dwki_code_function *f, const dwki_step *step,
+                                dwki_state *state);
+
+/* Applies a step, and if it is a call, all that the callee does. Gives what dwki_state_execute
+ * does. */
+DWKI_ALWAYS_INLINE uint64_t dwki_step_execute(const dwki_code_function *f, const dwki_step *step,
+                                              dwki_state *state)
+{
+    const dwki_instruction *insn = &step->insn;
+    if (insn->condition || insn->flow == DWKI_CALL || insn->flow == DWKI_HELPER_CALL)
+        return dwki_step_execute_rest(f, step, state);
+    return dwki_state_execute(state, &f->convention, insn, insn->address);
+}
 
 /* Makes unknown the registers that a call to a short callee writes, but for the stack pointer. */
 void dwki_function_forget_callees_writes(const dwki_code_function *f, const dwki_step *call,

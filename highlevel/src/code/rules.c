@@ -128,7 +128,7 @@ void dwki_state_from_rules(dwki_state *state, const dwki_convention *convention,
                            const dwki_code_rules *rules, uint64_t address)
 {
     const dwki_machine *machine = convention->machine;
-    *state = (dwki_state){0};
+    *state = (dwki_state){.slot_floor = convention->takes_no_shortcuts ? DWKI_NO_FLOOR : 0};
     for (unsigned reg = 0; reg < machine->register_count; reg++) {
         if (!((convention->preserved | convention->volunteered) & dwki_register_bit(reg)))
             state->registers[reg].kind = reg == machine->stack_pointer ? DWKI_UNKNOWN : DWKI_OTHER;
@@ -250,6 +250,32 @@ dwki_trust dwki_state_trust(dwki_state *state, const dwki_machine *machine,
     dwki_trust trust = trust_cfa(state, machine, rules, earlier, address);
     trust_places(state, rules, earlier, address);
     return trust;
+}
+
+uint64_t dwki_prove_plain_rules(const dwki_state *state, const dwki_convention *convention,
+                                const dwki_code_rules *rules)
+{
+    const dwki_machine *machine = convention->machine;
+    dwki_value top = state->registers[machine->stack_pointer];
+    if (!dwki_rules_teach_nothing(state, rules) || top.scale != 0 ||
+        !dwki_value_is(state->registers[rules->cfa.base], DWKI_STACK, -(int64_t)rules->cfa.offset))
+        return 0;
+    int64_t lowest = top.kind == DWKI_STACK ? (int64_t)top.number - machine->red_zone : INT64_MIN;
+    uint64_t left = convention->preserved;
+    for (const dwki_slot *slot = state->slots; slot < state->slots + state->slot_count; slot++) {
+        const dwki_saved_place *place = &rules->places[slot->reg];
+        uint64_t bit = (uint64_t)1 << slot->reg;
+        if ((left & bit) && place->kind == DWKI_IN_SLOT && place->formula.offset >= lowest &&
+            dwki_value_is(slot->address, DWKI_STACK, place->formula.offset))
+            left ^= bit;
+    }
+    for (uint64_t bits = left; bits != 0; bits &= bits - 1) {
+        unsigned reg = dwki_first_register(bits);
+        if (rules->places[reg].kind != DWKI_NO_RULE ||
+            !dwki_value_is(state->registers[reg], DWKI_CALLERS, reg))
+            return 0;
+    }
+    return left | dwki_register_bit(machine->stack_pointer) | dwki_register_bit(rules->cfa.base);
 }
 
 bool dwki_cfa_is_proven(const dwki_state *state, dwki_code_formula cfa)

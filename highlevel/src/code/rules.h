@@ -66,6 +66,19 @@ dwki_trust dwki_state_trust(dwki_state *state, const dwki_machine *machine,
                             const dwki_code_rules *rules, const dwki_code_rules *earlier,
                             uint64_t address);
 
+/* Whether the rules are plain and their CFA counts from a stack address, as nearly all do. Then
+ * dwki_state_trust would learn nothing, and give DWKI_COMPARABLE. */
+static inline bool dwki_rules_teach_nothing(const dwki_state *state, const dwki_code_rules *rules)
+{
+    return rules->expressions == 0 && rules->cfa.base != DWKI_UNTRACKED &&
+           state->registers[rules->cfa.base].kind == DWKI_STACK;
+}
+
+/* A quick proof of all of such rules, for the preserved registers. Gives the registers that it
+ * rests on, besides the slots, or 0 if there is none. */
+uint64_t dwki_prove_plain_rules(const dwki_state *state, const dwki_convention *convention,
+                                const dwki_code_rules *rules);
+
 /* Whether the state proves a rule. */
 bool dwki_cfa_is_proven(const dwki_state *state, dwki_code_formula cfa);
 bool dwki_place_is_proven(const dwki_state *state, const dwki_machine *machine, unsigned reg,

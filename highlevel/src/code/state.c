@@ -12,16 +12,7 @@ void dwki_state_copy(dwki_state *to, const dwki_state *from, const dwki_machine 
     memcpy(to->slots, from->slots, from->slot_count * sizeof *to->slots);
 }
 
-dwki_value dwki_state_read(const dwki_state *state, unsigned reg)
-{
-    if (reg < DWKI_MAX_REGISTERS)
-        return state->registers[reg];
-    if (reg == DWKI_VECTOR_LENGTH)
-        return (dwki_value){.kind = DWKI_CONSTANT, .scale = 1, .index = DWKI_NAME_VECTOR_LENGTH};
-    return reg == DWKI_ZERO ? dwki_value_of(DWKI_CONSTANT, 0) : other;
-}
-
-static dwki_value evaluate_sum(const dwki_state *state, dwki_sum sum, bool for_address)
+static inline dwki_value evaluate_sum(const dwki_state *state, dwki_sum sum, bool for_address)
 {
     dwki_value value = dwki_state_read(state, sum.base);
     if (sum.scale != 0)
@@ -57,15 +48,24 @@ size_t dwki_state_anchor_count(const dwki_state *state)
     return count;
 }
 
+static void append_slot(dwki_state *state, dwki_slot slot)
+{
+    if (slot.address.kind != DWKI_STACK || slot.address.scale != 0)
+        state->slot_floor = DWKI_NO_FLOOR;
+    else if (slot.address.number < state->slot_floor)
+        state->slot_floor = slot.address.number;
+    state->slots[state->slot_count++] = slot;
+}
+
 void dwki_state_add_slot(dwki_state *state, dwki_value address, dwki_value held)
 {
     bool is_anchor = held.kind == DWKI_STACK;
     dwki_slot slot = {address, is_anchor ? held.number : 0,
-                      is_anchor ? DWKI_THE_CFA : (uint8_t)held.number};
+                      is_anchor ? DWKI_THE_CFA : (uint32_t)held.number};
     if (dwki_is_address(address) && held.scale == 0 && state->slot_count < DWKI_MAX_SLOTS &&
         !dwki_state_slot_at(state, address) &&
         (!is_anchor || dwki_state_anchor_count(state) < DWKI_MAX_ANCHORS))
-        state->slots[state->slot_count++] = slot;
+        append_slot(state, slot);
     else
         state->hidden |= dwki_register_bit(slot.reg);
 }
@@ -108,7 +108,7 @@ static void store(dwki_state *state, const dwki_convention *convention, unsigned
         if (sum.scale != 0)
             dwki_state_name(state, sum.index, dwki_name(DWKI_NAME_STORE_INDEX, where));
     }
-    dwki_value address = dwki_state_address(state, sum);
+    dwki_value address = evaluate_sum(state, sum, true);
     if (dwki_is_address(address))
         overwrite_slots(state, machine, address, size);
     if (kept)
@@ -130,7 +130,7 @@ static bool may_be_at(const dwki_state *state, unsigned reg, dwki_value address)
 static dwki_value load(const dwki_state *state, const dwki_machine *machine, unsigned target,
                        dwki_sum sum)
 {
-    dwki_value address = dwki_state_address(state, sum);
+    dwki_value address = evaluate_sum(state, sum, true);
     const dwki_slot *slot = dwki_is_address(address) ? dwki_state_slot_at(state, address) : NULL;
     if (slot)
         return slot->reg == DWKI_THE_CFA ? dwki_value_of(DWKI_STACK, slot->number)
@@ -212,39 +212,47 @@ static void transfer_list(dwki_state *state, const dwki_convention *convention,
     }
 }
 
-void dwki_state_execute(dwki_state *state, const dwki_convention *convention,
-                        const dwki_instruction *insn, uint64_t where)
+void dwki_state_apply(dwki_state *state, const dwki_convention *convention,
+                      const dwki_instruction *insn, const dwki_effect *effect, uint64_t where)
 {
-    const dwki_machine *machine = convention->machine;
-    for (const dwki_effect *e = insn->effects; e < insn->effects + insn->effect_count; e++) {
-        if (e->kind == DWKI_STORE)
-            store(state, convention, e->stored, e->sum, e->size, where);
-        else if (e->kind == DWKI_LOAD_LIST || e->kind == DWKI_STORE_LIST)
-            transfer_list(state, convention, e, insn->list, where);
-        else if (e->kind == DWKI_SIGN)
-            state->signing_key = (uint8_t)e->sum.number;
-        else
-            assign(state, machine, e);
-    }
-    for (uint64_t bits = insn->overwritten; bits != 0; bits &= bits - 1)
-        state->registers[dwki_first_register(bits)] = other;
-    dwki_state_name(state, machine->stack_pointer, dwki_name(DWKI_NAME_STACK_POINTER, where));
+    if (effect->kind == DWKI_STORE)
+        store(state, convention, effect->stored, effect->sum, effect->size, where);
+    else if (effect->kind == DWKI_LOAD_LIST || effect->kind == DWKI_STORE_LIST)
+        transfer_list(state, convention, effect, insn->list, where);
+    else if (effect->kind == DWKI_SIGN)
+        state->signing_key = (uint8_t)effect->sum.number;
+    else
+        assign(state, convention->machine, effect);
 }
 
-void dwki_state_call(dwki_state *state, const dwki_convention *convention)
+static bool is_computed(const dwki_value *value)
+{
+    return (value->kind == DWKI_CONSTANT) | ((value->kind == DWKI_OTHER) & (value->name == 0));
+}
+
+uint64_t dwki_state_call(dwki_state *state, const dwki_convention *convention)
 {
     const dwki_machine *machine = convention->machine;
+    uint64_t lost = (((uint64_t)1 << machine->register_count) - 1) & ~convention->preserved &
+                    ~dwki_register_bit(machine->stack_pointer);
     /* A compiler may know that the callee spares a register, so one that held something of
      * interest becomes unknown. */
-    for (unsigned reg = 0; reg < machine->register_count; reg++)
-        if (reg != machine->stack_pointer && !(convention->preserved & dwki_register_bit(reg)))
-            state->registers[reg] = dwki_value_merge(state->registers[reg], other);
+    for (uint64_t bits = lost; bits != 0; bits &= bits - 1) {
+        dwki_value *value = &state->registers[dwki_first_register(bits)];
+        *value = *dwki_vague(is_computed(value));
+    }
     state->registers[machine->return_address] = other;
+    lost |= dwki_register_bit(machine->return_address);
+    const dwki_value *top = &state->registers[machine->stack_pointer];
+    if (state->slot_floor != DWKI_NO_FLOOR && top->scale == 0 && top->number <= state->slot_floor)
+        return lost;
     uint8_t kept = 0;
     for (const dwki_slot *slot = state->slots; slot < state->slots + state->slot_count; slot++)
         if (!dwki_state_is_below_stack(state, machine, slot->address, 0))
             state->slots[kept++] = *slot;
+    lost = kept == state->slot_count ? lost : UINT64_MAX;
     state->slot_count = kept;
+    return lost;
 }
 
 /* Whether `state` has what `slot` holds, at `address`. */
@@ -270,6 +278,13 @@ static bool merge_slots(dwki_state *state, const dwki_state *incoming, unsigned 
     dwki_value ours = state->registers[stack_pointer], theirs = incoming->registers[stack_pointer];
     bool is_new_top = !dwki_same_value(ours, top);
     uint64_t hidden = state->hidden | incoming->hidden;
+    if (!is_new_top && state->slot_floor != DWKI_NO_FLOOR &&
+        state->slot_count == incoming->slot_count &&
+        memcmp(state->slots, incoming->slots, state->slot_count * sizeof *state->slots) == 0) {
+        bool hides_more = hidden != state->hidden;
+        state->hidden = hidden;
+        return hides_more;
+    }
     for (size_t i = 0; i < incoming->slot_count; i++)
         if (!has_slot(state, incoming->slots[i].address, &incoming->slots[i]))
             hidden |= dwki_register_bit(incoming->slots[i].reg);
@@ -290,9 +305,9 @@ static bool merge_slots(dwki_state *state, const dwki_state *incoming, unsigned 
             hidden |= dwki_register_bit(slot.reg);
     }
     bool changed = kept != state->slot_count || hidden != state->hidden;
-    for (size_t i = 0; i < follower_count && kept < DWKI_MAX_SLOTS; i++)
-        state->slots[kept++] = followers[i];
     state->slot_count = kept;
+    for (size_t i = 0; i < follower_count && state->slot_count < DWKI_MAX_SLOTS; i++)
+        append_slot(state, followers[i]);
     state->hidden = hidden;
     return changed;
 }
@@ -307,13 +322,14 @@ bool dwki_state_merge(dwki_state *state, const dwki_state *incoming, const dwki_
     bool changed = merge_slots(state, incoming, stack_pointer, top);
 
     for (unsigned reg = 0; reg < machine->register_count; reg++) {
-        dwki_value *value = &state->registers[reg];
-        if (dwki_same_value(*value, incoming->registers[reg]))
+        dwki_value *ours = &state->registers[reg];
+        const dwki_value *theirs = &incoming->registers[reg];
+        if (memcmp(ours, theirs, sizeof *ours) == 0)
             continue;
-        dwki_value merged =
-            reg == stack_pointer ? top : dwki_value_merge(*value, incoming->registers[reg]);
-        changed |= !dwki_same_value(merged, *value);
-        *value = merged;
+        const dwki_value *merged =
+            reg == stack_pointer ? &top : dwki_vague(is_computed(ours) && is_computed(theirs));
+        changed |= memcmp(merged, ours, sizeof *ours) != 0;
+        *ours = *merged;
     }
     if (state->signing_key != incoming->signing_key && state->signing_key != DWKI_KEYS_DIFFER) {
         state->signing_key = DWKI_KEYS_DIFFER;

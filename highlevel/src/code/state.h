@@ -20,11 +20,16 @@ enum {
 typedef struct dwki_slot {
     dwki_value address;
     int32_t number; /* of an anchor, which holds CFA + `number` */
-    uint8_t reg;    /* DWKI_THE_CFA for an anchor */
+    uint32_t reg;   /* DWKI_THE_CFA for an anchor */
 } dwki_slot;
+
+#define DWKI_NO_FLOOR INT32_MIN
 
 typedef struct dwki_state {
     uint64_t hidden; /* registers, and the CFA, that may also be kept where no slot says */
+    /* No slot is below this offset from the CFA, so most accesses need no search for one. It is
+     * DWKI_NO_FLOOR once a slot has had any other kind of address, and in a test of shortcuts. */
+    int32_t slot_floor;
     uint8_t slot_count;
     uint8_t signing_key; /* of the return address, as in DWKI_SIGN */
     bool stack_replaced; /* the stack pointer was loaded with something that is not followed */
@@ -35,15 +40,23 @@ typedef struct dwki_state {
 /* A target, and what a function on it must keep for its caller. */
 typedef struct dwki_convention {
     const dwki_machine *machine;
-    uint64_t preserved;   /* the return address is one of them */
-    uint64_t volunteered; /* others, which it saves by expression rules though it need not */
-    bool keeps_anchors;   /* even where the stack pointer itself leads to the CFA */
+    uint64_t preserved;      /* the return address is one of them */
+    uint64_t volunteered;    /* others, which it saves by expression rules though it need not */
+    bool keeps_anchors;      /* even where the stack pointer itself leads to the CFA */
+    bool takes_no_shortcuts; /* as in dwki_code_program */
 } dwki_convention;
 
 /* As assignment does, but only as much as is in use. */
 void dwki_state_copy(dwki_state *to, const dwki_state *from, const dwki_machine *machine);
 
-dwki_value dwki_state_read(const dwki_state *state, unsigned reg);
+static inline dwki_value dwki_state_read(const dwki_state *state, unsigned reg)
+{
+    if (reg < DWKI_MAX_REGISTERS)
+        return state->registers[reg];
+    if (reg == DWKI_VECTOR_LENGTH)
+        return (dwki_value){.kind = DWKI_CONSTANT, .scale = 1, .index = DWKI_NAME_VECTOR_LENGTH};
+    return dwki_value_of(reg == DWKI_ZERO ? DWKI_CONSTANT : DWKI_OTHER, 0);
+}
 
 /* The address that a sum gives. */
 dwki_value dwki_state_address(const dwki_state *state, dwki_sum sum);
@@ -63,12 +76,13 @@ size_t dwki_state_anchor_count(const dwki_state *state);
 bool dwki_state_is_below_stack(const dwki_state *state, const dwki_machine *machine,
                                dwki_value address, int32_t margin);
 
-/* Applies an instruction's own effects. New names are made from `where`. */
-void dwki_state_execute(dwki_state *state, const dwki_convention *convention,
-                        const dwki_instruction *insn, uint64_t where);
+/* Applies one of an instruction's effects. New names are made from `where`. */
+void dwki_state_apply(dwki_state *state, const dwki_convention *convention,
+                      const dwki_instruction *insn, const dwki_effect *effect, uint64_t where);
 
-/* Applies all that a callee may do within the calling convention. */
-void dwki_state_call(dwki_state *state, const dwki_convention *convention);
+/* Applies all that a callee may do within the calling convention. Gives the registers that may have
+ * changed, or all bits if a slot did. */
+uint64_t dwki_state_call(dwki_state *state, const dwki_convention *convention);
 
 /* Keeps what `state` and `incoming` agree on, at the block that starts at `where`. True if `state`
  * changed. */

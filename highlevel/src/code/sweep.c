@@ -264,7 +264,7 @@ dwk_status dwki_function_decode(dwki_code_function *f, const dwki_code_extent *e
     f->extent = extent;
     f->range = (dwk_range){begin, begin + code.size};
     f->convention = (dwki_convention){program->machine, dwki_program_preserved(program, extent),
-                                      .keeps_anchors = false};
+                                      .takes_no_shortcuts = program->takes_no_shortcuts};
     f->lookup_budget += (uint64_t)LOOKUP_BYTES_PER_CODE_BYTE * code.size;
     f->rules.count = f->blocks.count = f->callee_code.count = 0;
     f->obstacle = DWKI_NO_OBSTACLE;

@@ -5,33 +5,17 @@
 
 static const dwki_value unknown = {.kind = DWKI_UNKNOWN}, other = {.kind = DWKI_OTHER};
 
-static bool is_linear(dwki_value value)
-{
-    return value.kind == DWKI_CONSTANT || dwki_is_address(value);
-}
-
 /* The result of an operation that is not followed. */
 static dwki_value derived(dwki_value left, dwki_value right)
 {
     return left.kind == DWKI_UNKNOWN || right.kind == DWKI_UNKNOWN ? unknown : other;
 }
 
-dwki_value dwki_value_plus(dwki_value value, int64_t addend)
-{
-    if (addend == 0)
-        return value;
-    if (!is_linear(value))
-        return derived(value, other);
-    int64_t number = value.number + addend;
-    value.number = (int32_t)number;
-    return number == value.number ? value : unknown;
-}
-
 static dwki_value plus_index(dwki_value value, uint32_t index, int64_t scale)
 {
     if (scale == 0)
         return value;
-    if (!is_linear(value) || (value.scale != 0 && value.index != index))
+    if (!dwki_is_linear(value) || (value.scale != 0 && value.index != index))
         return derived(value, other);
     scale += value.scale;
     value.scale = (int16_t)scale;
@@ -71,16 +55,4 @@ dwki_value dwki_value_align(dwki_value value, unsigned bits)
         return other;
     return (dwki_value){.kind = DWKI_OTHER,
                         .name = dwki_name(DWKI_NAME_ALIGNED, depth << 5 | bits)};
-}
-
-static bool is_computed(dwki_value value)
-{
-    return value.kind == DWKI_CONSTANT || (value.kind == DWKI_OTHER && value.name == 0);
-}
-
-dwki_value dwki_value_merge(dwki_value left, dwki_value right)
-{
-    if (dwki_same_value(left, right))
-        return left;
-    return is_computed(left) && is_computed(right) ? other : unknown;
 }

@@ -57,6 +57,14 @@ static inline dwki_value dwki_value_of(dwki_value_kind kind, int64_t number)
     return (dwki_value){.kind = (uint16_t)kind, .number = (int32_t)number};
 }
 
+/* A bare DWKI_OTHER, or else DWKI_UNKNOWN. Copying one is quicker than building it, with narrow
+ * stores that stall the next wide load. */
+static inline const dwki_value *dwki_vague(bool is_computed)
+{
+    static const dwki_value values[] = {{.kind = DWKI_UNKNOWN}, {.kind = DWKI_OTHER}};
+    return &values[is_computed];
+}
+
 static inline bool dwki_same_value(dwki_value left, dwki_value right)
 {
     return memcmp(&left, &right, sizeof left) == 0;
@@ -85,7 +93,22 @@ static inline bool dwki_fixed_distance(dwki_value left, dwki_value right)
     return dwki_same_base(left, right) && left.scale == right.scale && left.index == right.index;
 }
 
-dwki_value dwki_value_plus(dwki_value value, int64_t addend);
+/* Whether a sum with it is followed. */
+static inline bool dwki_is_linear(dwki_value value)
+{
+    return value.kind == DWKI_CONSTANT || dwki_is_address(value);
+}
+
+static inline dwki_value dwki_value_plus(dwki_value value, int64_t addend)
+{
+    if (addend == 0)
+        return value;
+    if (!dwki_is_linear(value))
+        return *dwki_vague(value.kind != DWKI_UNKNOWN);
+    int64_t number = value.number + addend;
+    value.number = (int32_t)number;
+    return number == value.number ? value : dwki_value_of(DWKI_UNKNOWN, 0);
+}
 
 /* `left + right * scale`. With `for_address`, `right` may be a name. */
 dwki_value dwki_value_add(dwki_value left, dwki_value right, int64_t scale, bool for_address);
@@ -94,8 +117,5 @@ dwki_value dwki_value_multiply(dwki_value left, dwki_value right);
 
 /* With its low `bits` cleared. */
 dwki_value dwki_value_align(dwki_value value, unsigned bits);
-
-/* What is known of a value that may be either. */
-dwki_value dwki_value_merge(dwki_value left, dwki_value right);
 
 #endif

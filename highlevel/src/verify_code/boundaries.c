@@ -49,16 +49,18 @@ static void check_unwind_rows(dwki_verifier *v, const dwki_code_function *f)
 {
     const dwk_frame_record *record = &f->extent->entry->record;
     dwk_cfi_iter insns = dwk_frame_instructions(record->cie, &record->fde);
-    uint64_t address = f->range.begin;
+    uint64_t address = f->range.begin, checked = address;
     for (dwk_cfi_insn insn; dwk_cfi_next(&insns, &insn, NULL) == DWK_OK;) {
-        if (insn.opcode == DWK_CFA_set_loc)
+        if (insn.opcode == DWK_CFA_set_loc) {
             address = insn.value;
-        else if (dwk_cfi_opcode_operand(insn.opcode, 0) == DWK_CFI_OPERAND_DELTA)
+        } else if (dwk_cfi_opcode_operand(insn.opcode, 0) == DWK_CFI_OPERAND_DELTA) {
             address += insn.value;
-        else if (insn.opcode != DWK_CFA_nop &&
-                 !check_boundary(v, f, DWKI_CHECK_CODE_ROW_ADDRESS, address, "an unwind row starts",
-                                 "an unwinder that stops there uses the row before"))
-            return;
+        } else if (insn.opcode != DWK_CFA_nop && address != checked) {
+            if (!check_boundary(v, f, DWKI_CHECK_CODE_ROW_ADDRESS, address, "an unwind row starts",
+                                "an unwinder that stops there uses the row before"))
+                return;
+            checked = address;
+        }
     }
 }
 

@@ -21,6 +21,10 @@ typedef struct comparison {
     uint64_t described;
     uint64_t saved;     /* registers that are put in memory somewhere */
     uint64_t clobbered; /* registers that some return leaves changed */
+    /* Rules that the walk's state is known to prove, or NULL, and the registers that this rests on.
+     */
+    const dwki_code_rules *proven;
+    uint64_t witnesses;
 } comparison;
 
 static const dwki_code_rules *rules_of(const comparison *c, const dwki_step *step)
@@ -145,6 +149,16 @@ static void compare(comparison *c, const dwki_state *state, dwki_trust trust,
     }
 }
 
+/* Whether the walk's state plainly proves the rules, so that a comparison would find nothing. */
+static inline bool is_proven(comparison *c, const dwki_state *state, const dwki_code_rules *rules)
+{
+    if (c->proven != rules && !c->f->convention.takes_no_shortcuts) {
+        c->witnesses = dwki_prove_plain_rules(state, &c->f->convention, rules);
+        c->proven = c->witnesses ? rules : NULL;
+    }
+    return c->proven == rules;
+}
+
 /* Compares the state that an instruction leaves with the rules of a place that it leads to. */
 static void arrive(comparison *c, const dwki_visit *from, const dwki_code_rules *rules)
 {
@@ -166,7 +180,8 @@ static void enter(comparison *c, const dwki_visit *from, const dwki_step *step, 
     c->step = step;
     c->address = step->insn.address;
     c->is_checkpoint = falling ? rules->begin == c->address : step == c->f->steps.items;
-    arrive(c, from, rules);
+    if (!is_proven(c, from->after, rules))
+        arrive(c, from, rules);
 }
 
 static void leave(comparison *c, const dwki_visit *from)
@@ -204,23 +219,27 @@ static bool calls_elsewhere(const dwki_code_program *program, const dwki_instruc
     return section && strncmp(section->name, ".plt", 4) == 0;
 }
 
-/* While the callee runs, the call's own row applies. The link register is lost, and so is a CFA
- * that counts from a register which the callee need not keep. */
-static void check_call(comparison *c, const dwki_visit *at)
+/* While the callee runs, the call's own row applies. The link register is lost. */
+static void check_link_register(comparison *c, const dwki_state *before)
 {
-    const dwki_code_rules *rules = rules_of(c, at->step);
-    unsigned link = c->machine->return_address, base = rules->cfa.base;
-    if (at->trust == DWKI_COMPARABLE && base != c->machine->stack_pointer &&
-        !(c->f->program->callee_saved & dwki_register_bit(base)) &&
-        calls_elsewhere(c->f->program, &at->step->insn))
-        record_cfa(c, at->before, rules->cfa,
-                   dwki_state_find_cfa(at->after, c->machine, rules->cfa));
+    const dwki_code_rules *rules = rules_of(c, c->step);
+    unsigned link = c->machine->return_address;
     if (rules->places[link].kind != DWKI_NO_RULE)
         return;
     dwki_state state;
-    dwki_state_copy(&state, at->before, c->machine);
+    dwki_state_copy(&state, before, c->machine);
     state.registers[link] = dwki_value_of(DWKI_OTHER, 0);
     compare_register(c, &state, rules, link);
+}
+
+/* So is a CFA that counts from a register which the callee need not keep. */
+static void check_call(comparison *c, const dwki_visit *at)
+{
+    dwki_code_formula cfa = rules_of(c, at->step)->cfa;
+    if (at->trust == DWKI_COMPARABLE && cfa.base != c->machine->stack_pointer &&
+        !(c->f->program->callee_saved & dwki_register_bit(cfa.base)) &&
+        calls_elsewhere(c->f->program, &at->step->insn))
+        record_cfa(c, at->after, cfa, dwki_state_find_cfa(at->after, c->machine, cfa));
 }
 
 /* Rules that were wrong from the function's start agree with its code, but not with returning. */
@@ -265,25 +284,33 @@ static bool leaves_for_another_frame(const comparison *c, const dwki_visit *at)
            at->after->registers[effect->target].kind != DWKI_STACK;
 }
 
-static void visit(void *user, const dwki_visit *at)
+static void move_to(comparison *c, const dwki_step *step)
 {
-    comparison *c = user;
-    dwki_verdict *verdict = c->verdict;
+    c->step = step;
+    c->address = step->insn.address;
+    c->is_checkpoint = step->insn.flow == DWKI_CALL ||
+                       (step->block == DWKI_NO_INDEX && rules_of(c, step)->begin == c->address);
+}
+
+static dwki_trust compare_before(comparison *c, const dwki_step *step, dwki_state *state)
+{
+    move_to(c, step);
+    dwki_trust trust = dwki_flow_learn(c->f, state, step);
+    if (!step->has_two_frames)
+        compare(c, state, trust, rules_of(c, step));
+    if (step->insn.flow != DWKI_PADDING && trust != DWKI_COMPARABLE && !c->verdict->first_trusted)
+        c->verdict->first_trusted = step;
+    return trust;
+}
+
+/* `slot_count` is that of the state before the step. */
+static void compare_after(comparison *c, const dwki_visit *at, size_t slot_count)
+{
     const dwki_step *step = at->step;
     const dwki_instruction *insn = &step->insn;
-    const dwki_code_rules *rules = rules_of(c, step);
-    c->step = step;
-    c->address = insn->address;
-    c->is_checkpoint =
-        insn->flow == DWKI_CALL || (step->block == DWKI_NO_INDEX && rules->begin == insn->address);
-    if (!step->has_two_frames)
-        compare(c, at->before, at->trust, rules);
-    if (insn->flow != DWKI_PADDING && at->trust == DWKI_COMPARABLE)
-        verdict->checked++;
-    else if (insn->flow != DWKI_PADDING && !verdict->first_trusted)
-        verdict->first_trusted = step;
-    verdict->switches_stacks |= leaves_for_another_frame(c, at);
-    for (size_t i = at->before->slot_count; i < at->after->slot_count; i++)
+    move_to(c, step);
+    c->verdict->switches_stacks |= leaves_for_another_frame(c, at);
+    for (size_t i = slot_count; i < at->after->slot_count; i++)
         c->saved |= dwki_register_bit(at->after->slots[i].reg);
 
     if (insn->flow == DWKI_CALL)
@@ -292,10 +319,39 @@ static void visit(void *user, const dwki_visit *at)
         check_return(c, at);
     else if (step->target != DWKI_NO_INDEX)
         enter(c, at, &c->f->steps.items[step->target], false);
-    else if (dwki_jumps_out(c->f, insn) && !step->has_two_frames)
+    else if (insn->has_target && dwki_jumps_out(c->f, insn) && !step->has_two_frames)
         leave(c, at);
     if (step->continues && step[1].block != DWKI_NO_INDEX)
         enter(c, at, &step[1], true);
+}
+
+/* Unlike dwki_flow_walk, it keeps one state. Most steps leave the rules proven, and just go on. */
+static void compare_block(comparison *c, const dwki_block *block)
+{
+    const dwki_code_function *f = c->f;
+    dwki_state state;
+    dwki_state_copy(&state, &block->state, c->machine);
+    c->proven = NULL;
+    for (const dwki_step *step = &f->steps.items[block->first];; step++) {
+        dwki_flow flow = step->insn.flow;
+        dwki_trust trust = is_proven(c, &state, rules_of(c, step))
+                               ? DWKI_COMPARABLE
+                               : compare_before(c, step, &state);
+        c->verdict->checked += flow != DWKI_PADDING && trust == DWKI_COMPARABLE;
+        if (flow == DWKI_CALL) {
+            move_to(c, step);
+            check_link_register(c, &state);
+        }
+        size_t slot_count = state.slot_count;
+        if (dwki_step_execute(f, step, &state) & c->witnesses)
+            c->proven = NULL;
+        bool is_last = dwki_step_ends_block(step);
+        if (is_last || flow > DWKI_PADDING || !c->proven)
+            compare_after(c, &(dwki_visit){.step = step, .after = &state, .trust = trust},
+                          slot_count);
+        if (is_last)
+            return;
+    }
 }
 
 static void describe_table(const dwki_code_function *f, dwki_verdict *verdict)
@@ -307,12 +363,13 @@ static void describe_table(const dwki_code_function *f, dwki_verdict *verdict)
         verdict->describes_prologue |= !as_on_entry;
     }
     /* So does a table that shrinks the frame just before the last instruction of an epilogue. */
-    for (size_t i = 2; i < f->steps.count; i++) {
+    for (size_t i = 2; i < f->steps.count && !verdict->describes_epilogue; i++) {
         const dwki_step *step = &f->steps.items[i];
+        if (step->insn.flow != DWKI_RETURN || !step[-2].continues)
+            continue;
         dwki_code_formula earlier = f->rules.items[step[-2].rules].cfa,
                           later = f->rules.items[step[-1].rules].cfa;
-        verdict->describes_epilogue |= step->insn.flow == DWKI_RETURN && step[-2].continues &&
-                                       earlier.base == later.base && later.offset < earlier.offset;
+        verdict->describes_epilogue |= earlier.base == later.base && later.offset < earlier.offset;
     }
 }
 
@@ -345,7 +402,9 @@ static dwk_status settle_and_compare(dwki_code_function *f, dwki_verdict *verdic
         return DWK_OK;
     comparison c = {.f = f, .machine = f->convention.machine, .verdict = verdict};
     sum_up_rows(&c);
-    dwki_flow_walk(f, visit, &c);
+    for (size_t i = 0; i < f->blocks.count; i++)
+        if (f->blocks.items[i].reached)
+            compare_block(&c, &f->blocks.items[i]);
     describe_table(f, verdict);
     /* A block that starts in the state of its row takes a missing rule for the truth. */
     verdict->given_up = ~c.saved | (f->has_hidden_entries ? 0 : c.clobbered);
