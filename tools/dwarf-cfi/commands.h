@@ -2,6 +2,7 @@
 #ifndef COMMANDS_H
 #define COMMANDS_H
 
+#include <dwarf/highlevel/context.h>
 #include <dwarf/lowlevel/cfi.h>
 
 #include "common/text.h"
@@ -28,5 +29,9 @@ int run_encode(const command_line *command);
 int run_table(const command_line *command);
 int run_check(const command_line *command);
 int run_infer(const command_line *command);
+
+/* Opens the first argument, and gives it to `print` with the second, or with NULL. */
+int run_on_file(const command_line *command,
+                int (*print)(const dwk_context *context, const char *name));
 
 #endif

@@ -6,7 +6,6 @@
 #include <inttypes.h>
 
 #include "commands.h"
-#include "common/inputs.h"
 #include "common/tool.h"
 
 #ifdef WITHOUT_VERIFY_CODE
@@ -116,20 +115,7 @@ static int print_functions(const dwk_context *context, const char *symbol)
 
 int run_infer(const command_line *command)
 {
-    dwk_object *object = tool_open_input(command->arguments[0], command->arch_name);
-    if (!object)
-        return TOOL_CANNOT_RUN;
-    dwk_context *context = NULL;
-    dwk_error error;
-    int code = TOOL_CANNOT_RUN;
-    dwk_context_options options = tool_context_options();
-    if (dwk_context_open_object(object, &options, &context, &error) == DWK_OK)
-        code = print_functions(context, command->argument_count > 1 ? command->arguments[1] : NULL);
-    else
-        tool_report("error", &error);
-    dwk_context_close(context);
-    dwk_object_close(object);
-    return code;
+    return run_on_file(command, print_functions);
 }
 
 #endif

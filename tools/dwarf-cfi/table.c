@@ -9,7 +9,6 @@
 #include <stdlib.h>
 
 #include "commands.h"
-#include "common/inputs.h"
 #include "common/tool.h"
 
 typedef struct table {
@@ -148,22 +147,13 @@ static int print_one(table *t, const char *name)
     return TOOL_BAD_INPUT;
 }
 
+static int print_table(const dwk_context *context, const char *name)
+{
+    table t = {.object = dwk_context_object(context), .context = context};
+    return name ? print_one(&t, name) : print_all(&t);
+}
+
 int run_table(const command_line *command)
 {
-    dwk_object *object = tool_open_input(command->arguments[0], command->arch_name);
-    if (!object)
-        return TOOL_CANNOT_RUN;
-    dwk_context *context = NULL;
-    dwk_error error;
-    int code = TOOL_CANNOT_RUN;
-    dwk_context_options options = tool_context_options();
-    if (dwk_context_open_object(object, &options, &context, &error) == DWK_OK) {
-        table t = {.object = object, .context = context};
-        code = command->argument_count == 1 ? print_all(&t) : print_one(&t, command->arguments[1]);
-    } else {
-        tool_report("error", &error);
-    }
-    dwk_context_close(context);
-    dwk_object_close(object);
-    return code;
+    return run_on_file(command, print_table);
 }
