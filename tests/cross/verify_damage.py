@@ -41,7 +41,7 @@ def dwarf_verify(path: Path) -> Complaints:
 def peer(command: Sequence[str], complaint: str) -> Verifier:
     def verify(path: Path) -> Complaints:
         if not shutil.which(command[0]):
-            sys.exit(f"{command[0]} is not installed; --peer-trials=0 leaves the peers out")
+            sys.exit(f"{command[0]} is not installed: run `tools/install-packages test sweep`, or give --peer-trials=0")
         result = run("prlimit", f"--cpu={PEER_SECONDS}", "--core=0", *command, path, status=None)
         lines = re.findall(complaint, result.stdout + result.stderr, re.MULTILINE)
         kinds = collections.Counter(re.sub(r"0x[0-9a-f]+|\d+", "N", line) for line in lines)
