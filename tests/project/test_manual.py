@@ -54,6 +54,13 @@ class Names(unittest.TestCase):
             with self.subTest(page.name):
                 self.assertEqual(unknown_names(page.read_text(), known), [])
 
+    def test_each_flag_is_in_its_man_page(self):
+        flags = re.findall(r"^(\S+) (-\S+):", (SOURCE / "tests/compat/frozen/flags.txt").read_text(), re.M)
+        self.assertGreater(len(flags), 200)
+        for tool, flag in flags:
+            page = (SOURCE / "docs/man" / f"{tool}.1").read_text().replace("\\-", "-")
+            self.assertTrue(re.search(rf" {re.escape(flag)}(?![\w-])", page), f"{tool}.1 lacks {flag}")
+
     def test_the_peers_names_are_in_their_headers(self):
         include = Path("/usr/include")
         peers = (identifiers([include / "elfutils/libdw.h", include / "elfutils/libdwfl.h"]),
