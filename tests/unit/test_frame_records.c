@@ -331,38 +331,85 @@ static void add_random_fde(builder *b, uint64_t *seed)
     add_record(b, false, (dwk_bytes){body.bytes, body.size});
 }
 
+/* Looks up every `step`th address below `end`, and gives how many have a row. */
+static size_t compare_look_ups(const dwk_context *context, uint64_t end, uint64_t step)
+{
+    size_t found = 0;
+    for (uint64_t address = 0; address < end; address += step) {
+        static dwk_cfi_rule storage[2][DWK_CFI_RULES_ADVISED];
+        dwk_frame_record record;
+        dwk_cfi_row row, run;
+        dwk_status status = dwk_frames_row_at(context, address, storage[0], COUNT(storage[0]), &row,
+                                              address % 2 ? &record : NULL, NULL);
+        dwk_status expected = dwk_frames_find(context, address, &record, NULL);
+        if (expected == DWK_OK)
+            expected = dwk_cfi_row_at(record.cie, &record.fde, address, storage[1],
+                                      COUNT(storage[1]), &run, NULL);
+        if (status != expected ||
+            (status == DWK_OK &&
+             (row.range.begin != run.range.begin || row.range.end != run.range.end ||
+              (size_t)(row.rules - storage[0]) >= COUNT(storage[0]) ||
+              row.args_size != run.args_size ||
+              row.cfa.expression.data != run.cfa.expression.data || !same_rules(&row, &run))))
+            ck_abort_msg("address %u, in steps of %u", (unsigned)address, (unsigned)step);
+        found += status == DWK_OK;
+    }
+    return found;
+}
+
 START_TEST(many_look_ups_give_what_running_each_fde_does)
 {
     uint64_t seed = 9;
     size_t found = 0;
-    for (int round = 0; round < 8; round++) {
+    for (uint64_t step = 1; step <= 8; step++) {
         builder b = {.size = 0};
         add_record(&b, true, PLAIN_CIE);
         for (int i = 0; i < 100; i++)
             add_random_fde(&b, &seed);
         dwk_context *context = open_eh_frame(&b);
-        for (uint64_t address = 0; address < 300000; address += 1 + (uint64_t)round) {
-            static dwk_cfi_rule storage[2][DWK_CFI_RULES_ADVISED];
-            dwk_frame_record record;
-            dwk_cfi_row row, run;
-            dwk_status status = dwk_frames_row_at(context, address, storage[0], COUNT(storage[0]),
-                                                  &row, address % 2 ? &record : NULL, NULL);
-            dwk_status expected = dwk_frames_find(context, address, &record, NULL);
-            if (expected == DWK_OK)
-                expected = dwk_cfi_row_at(record.cie, &record.fde, address, storage[1],
-                                          COUNT(storage[1]), &run, NULL);
-            if (status != expected ||
-                (status == DWK_OK &&
-                 (row.range.begin != run.range.begin || row.range.end != run.range.end ||
-                  (size_t)(row.rules - storage[0]) >= COUNT(storage[0]) ||
-                  row.args_size != run.args_size ||
-                  row.cfa.expression.data != run.cfa.expression.data || !same_rules(&row, &run))))
-                ck_abort_msg("round %d, address %u", round, (unsigned)address);
-            found += status == DWK_OK;
-        }
+        found += compare_look_ups(context, 300000, step);
         dwk_context_close(context);
     }
     ck_assert_uint_gt(found, 100000);
+}
+END_TEST
+
+/* Each pass over the short rows misses the table of long ones, until every row is tabled. */
+START_TEST(rows_of_every_length_are_tabled)
+{
+    static const uint32_t lengths[] = {15, 16, 17, 0xffff, 0x10000, 1, 0x20001, 300};
+    builder b = {.size = 0}, body = {{U32(2), U32(0x42000)}, 8};
+    for (unsigned i = 0; i < 300; i++)
+        append(&body, BYTES(DWK_CFA_def_cfa_offset, (uint8_t)(i % 100),
+                            (uint8_t)(DWK_CFA_advance_loc | (1 + i % 19))));
+    for (size_t i = 0; i < COUNT(lengths); i++)
+        append(&body, BYTES(DWK_CFA_advance_loc4, U32(lengths[i])));
+    add_record(&b, true, PLAIN_CIE);
+    add_record(&b, false, (dwk_bytes){body.bytes, body.size});
+    dwk_context *context = open_eh_frame(&b);
+    for (int pass = 0; pass < 6; pass++)
+        ck_assert_uint_eq(compare_look_ups(context, 3002, 1), 3000);
+    ck_assert_uint_eq(compare_look_ups(context, 0x43000, 7), 0x42001 / 7);
+    dwk_context_close(context);
+}
+END_TEST
+
+START_TEST(rows_that_a_table_has_no_room_for_are_still_found)
+{
+    builder b = {.size = 0}, body = {{U32(2), U32(8000)}, 8};
+    for (uint8_t reg = 0; reg < 64; reg++)
+        append(&body, BYTES((uint8_t)(DWK_CFA_offset | reg), 1));
+    for (uint8_t i = 0; i < 127; i++)
+        append(&body, BYTES(DWK_CFA_GNU_args_size, i, DWK_CFA_advance_loc | 16));
+    append(&body, BYTES(DWK_CFA_GNU_args_size, 0));
+    for (uint8_t i = 0; i < 127; i++)
+        append(&body, BYTES(DWK_CFA_def_cfa_offset, i, DWK_CFA_advance_loc | 16));
+    add_record(&b, true, PLAIN_CIE);
+    add_record(&b, false, (dwk_bytes){body.bytes, body.size});
+    dwk_context *context = open_eh_frame(&b);
+    for (int pass = 0; pass < 2; pass++)
+        ck_assert_uint_eq(compare_look_ups(context, 9000, 1), 8000);
+    dwk_context_close(context);
 }
 END_TEST
 
@@ -438,6 +485,8 @@ int main(void)
     tcase_add_test(tests, every_way_to_a_row_agrees);
     tcase_add_test(tests, they_agree_on_any_factors_and_on_failures);
     tcase_add_test(tests, many_look_ups_give_what_running_each_fde_does);
+    tcase_add_test(tests, rows_of_every_length_are_tabled);
+    tcase_add_test(tests, rows_that_a_table_has_no_room_for_are_still_found);
     tcase_add_test(tests, the_index_agrees_with_a_linear_search);
     tcase_add_test(tests, a_bad_record_costs_only_itself);
     return run_tests(tests);

@@ -29,7 +29,7 @@ typedef struct dwki_frame_index {
     dwk_range range;
     dwki_frame_bucket *buckets; /* each covers `1 << shift` addresses */
     unsigned shift;
-    _Atomic(void *) row_table;
+    _Atomic(void *) long_rows, all_rows; /* tables of rows, or NULL */
     dwk_error failure;    /* of the first record that could not be read; its status is 0 if none */
     atomic_size_t misses; /* look-ups that had to run an FDE */
 } dwki_frame_index;
@@ -48,11 +48,11 @@ dwk_status dwki_frames_row_of(const dwk_context *context, dwki_frame_index *hold
                               dwk_cfi_rule *storage, size_t capacity, dwk_cfi_row *row,
                               dwk_error *error);
 
-/* Gives what dwk_cfi_row_at would, if the index has a table of rows and that holds the address. */
+/* Gives what dwk_cfi_row_at would, if the index has a table of rows that holds the address. */
 bool dwki_row_table_find(const dwki_frame_index *index, uint64_t address, dwk_cfi_rule *storage,
                          size_t capacity, dwk_cfi_row *row);
 
-/* Builds that table once there have been enough look-ups without it to expect many more. */
+/* Builds a table once there have been enough look-ups without it to expect many more. */
 void dwki_row_table_note_miss(const dwk_context *context, dwki_frame_index *index);
 
 #endif
