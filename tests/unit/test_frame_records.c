@@ -386,10 +386,12 @@ START_TEST(rows_of_every_length_are_tabled)
         append(&body, BYTES(DWK_CFA_advance_loc4, U32(lengths[i])));
     add_record(&b, true, PLAIN_CIE);
     add_record(&b, false, (dwk_bytes){body.bytes, body.size});
+    add_record(&b, false, BYTES(U32(0x50000), U32(70))); /* then a gap that 16 bits cannot span */
+    add_record(&b, false, BYTES(U32(0x78000), U32(70)));
     dwk_context *context = open_eh_frame(&b);
     for (int pass = 0; pass < 6; pass++)
         ck_assert_uint_eq(compare_look_ups(context, 3002, 1), 3000);
-    ck_assert_uint_eq(compare_look_ups(context, 0x43000, 7), 0x42001 / 7);
+    ck_assert_uint_eq(compare_look_ups(context, 0x79000, 7), (0x42001 + 2 * 70) / 7);
     dwk_context_close(context);
 }
 END_TEST

@@ -18,9 +18,12 @@ static dwk_status add_span(dwki_memory *memory, span_list *list, const dwk_frame
 {
     const dwki_cached_cie *cie = dwki_cached_cie_of(record->cie);
     const dwki_frame_table *table = cie->table;
-    for (size_t i = 0; table != list->table && i < table->cie_count; i++)
-        DWKI_TRY(DWKI_PUSH(memory, &list->cies, error, &table->cies[i]));
-    list->table = table;
+    if (table != list->table) {
+        DWKI_TRY(DWKI_RESERVE(memory, &list->spans, table->fde_count, error));
+        for (size_t i = 0; i < table->cie_count; i++)
+            DWKI_TRY(DWKI_PUSH(memory, &list->cies, error, &table->cies[i]));
+        list->table = table;
+    }
     if (record->entry.offset > UINT32_MAX || list->spans.count >= INT32_MAX ||
         list->cies.count > UINT32_MAX)
         return dwki_section_fail(record->section, DWK_E_LIMIT,

@@ -134,9 +134,11 @@ static dwk_status build_table(const void *owner, dwki_arena *arena, void **resul
     DWKI_ARRAY(uint64_t) offsets = {0};
     dwk_status status = DWK_OK;
     dwk_frame_entry entry = {0};
-    while (status == DWK_OK && walk_to_entry(table, entry.end, &entry, NULL) != DWK_END)
+    while (status == DWK_OK && walk_to_entry(table, entry.end, &entry, NULL) != DWK_END) {
+        table->fde_count += entry.kind == DWK_FRAME_FDE;
         if (entry.kind == DWK_FRAME_CIE)
             status = DWKI_PUSH(arena->memory, &offsets, error, entry.offset);
+    }
     if (status == DWK_OK)
         status = read_cies(table, offsets.items, offsets.count, arena, error);
     dwki_release(arena->memory, offsets.items);

@@ -15,6 +15,7 @@ typedef struct dwki_frame_table {
     dwk_frame_section frames;
     struct dwki_cached_cie *cies;
     size_t cie_count;
+    size_t fde_count;
     uint64_t bias; /* of the section */
     uint64_t mode_bits;
 } dwki_frame_table;

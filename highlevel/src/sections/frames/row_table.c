@@ -1,7 +1,7 @@
 /* Tables of an index's unwind rows, for programs that look up a great many.
  *
  * A million rows hold only a few thousand distinct sets of rules. So each set is kept once, and a
- * row takes 4 bytes. Most rows are of one push or pop, while nearly all addresses are in the other
+ * row takes 6 bytes. Most rows are of one push or pop, while nearly all addresses are in the other
  * rows. So the first table has the long rows alone: it is quick to build, and small enough for the
  * processor's cache. A table of every row follows if look-ups still miss often.
  *
@@ -21,12 +21,12 @@ enum {
 };
 
 typedef struct table_plan {
-    uint64_t shortest_row;     /* in bytes of code */
-    size_t usual_rows_per_fde; /* with the gaps between them */
+    uint64_t shortest_row; /* in bytes of code */
+    size_t usual_rows_per_fde;
     size_t fdes_per_bucket;
 } table_plan;
 
-static const table_plan long_rows = {16, 3, 2}, all_rows = {1, 10, 1};
+static const table_plan long_rows = {16, 2, 2}, all_rows = {1, 10, 1};
 
 /* All of a row but its range and its CFA's offset. A row of 64 KiB or more has a shape of its own,
  * which holds its range too. */
@@ -45,9 +45,10 @@ typedef struct numbered_set {
     uint16_t number;
 } numbered_set;
 
-/* It ends where the next begins. */
+/* A gap is marked by a LEFT_OUT row only where the low bits of an address could not tell it. */
 typedef struct packed_row {
     uint16_t begin; /* the low bits of its distance from the index's first address */
+    uint16_t last;  /* its size less 1, or UINT16_MAX if that is more */
     uint16_t set;
 } packed_row;
 
@@ -69,7 +70,7 @@ typedef struct builder {
     row_table *table;
     dwki_arena *arena;
     DWKI_ARRAY(packed_row) rows;
-    uint64_t last_begin; /* the last row's whole distance */
+    dwk_range latest; /* the last row, as distances from the index's first address */
     DWKI_ARRAY(rule_set) sets;
     dwki_hash_set known_shapes, known_sets;
     uint64_t set_bytes_left;
@@ -165,23 +166,20 @@ static dwk_status intern_set(builder *b, const dwk_cfi_row *row, uint16_t *numbe
 }
 
 /* Until the table is finished, `rows_before` counts the rows of the bucket before. */
-static void append(builder *b, uint64_t begin, uint16_t set)
+static dwk_status append(builder *b, uint64_t begin, uint64_t last, uint16_t set)
 {
-    b->rows.items[b->rows.count++] = (packed_row){(uint16_t)begin, set};
     b->table->rows_before[(begin >> b->table->shift) + 1]++;
-    b->last_begin = begin;
+    packed_row row = {(uint16_t)begin, (uint16_t)(last < UINT16_MAX ? last : UINT16_MAX), set};
+    return DWKI_PUSH(b->arena->memory, &b->rows, NULL, row);
 }
 
 static dwk_status add_row(builder *b, dwk_range range, uint16_t set)
 {
-    uint64_t begin = range.begin - b->index->range.begin;
-    DWKI_TRY(DWKI_RESERVE(b->arena->memory, &b->rows, 2, NULL));
-    if (begin == b->last_begin)
-        b->rows.items[b->rows.count - 1].set = set;
-    else
-        append(b, begin, set);
-    append(b, range.end - b->index->range.begin, LEFT_OUT);
-    return DWK_OK;
+    uint64_t begin = range.begin - b->index->range.begin, size = range.end - range.begin;
+    if (begin - b->latest.begin > UINT16_MAX)
+        DWKI_TRY(append(b, b->latest.end, 0, LEFT_OUT));
+    b->latest = (dwk_range){begin, begin + size};
+    return append(b, begin, size - 1, set);
 }
 
 /* Leaves out an FDE that another overlaps, and the rows after a failure. */
@@ -238,9 +236,10 @@ static dwk_status fill(builder *b)
     DWKI_TRY(DWKI_PUSH(b->arena->memory, &b->sets, NULL, (rule_set){NULL, 0}));
     DWKI_TRY(
         DWKI_RESERVE(b->arena->memory, &b->rows, index->count * b->plan->usual_rows_per_fde, NULL));
-    append(b, 0, LEFT_OUT);
+    DWKI_TRY(append(b, 0, 0, LEFT_OUT));
     for (size_t i = 0; i < index->count; i++)
         DWKI_TRY(add_fde(b, i));
+    DWKI_TRY(append(b, b->latest.end, 0, LEFT_OUT));
     return b->rows.count <= UINT32_MAX ? finish(b, bucket_count) : DWK_E_LIMIT;
 }
 
@@ -281,7 +280,7 @@ void dwki_row_table_note_miss(const dwk_context *context, dwki_frame_index *inde
                            &table, NULL);
 }
 
-/* Keeps the half of `*count` rows that holds `distance`. A single row stays as it is. */
+/* Keeps the half of `*count` rows that may hold `distance`. A single row stays as it is. */
 static inline const packed_row *halve(const packed_row *rows, size_t *count, uint16_t distance)
 {
     size_t half = *count / 2;
@@ -289,8 +288,8 @@ static inline const packed_row *halve(const packed_row *rows, size_t *count, uin
     return rows[half].begin <= distance ? rows + half : rows;
 }
 
-/* The row that holds `distance`: one of its bucket's, or the one before them. Nearly every bucket
- * takes the same four steps, so that no branch waits for memory. */
+/* The last row to begin by `distance`: one of its bucket's, or the one before them. Nearly every
+ * bucket takes the same four steps, so that no branch waits for memory. */
 static inline const packed_row *packed_row_at(const row_table *table, uint64_t distance)
 {
     const uint32_t *before = &table->rows_before[distance >> table->shift];
@@ -311,15 +310,16 @@ DWKI_ALWAYS_INLINE bool find_in_table(const row_table *table, uint64_t address, 
     if (!table)
         return false;
     const packed_row *found = packed_row_at(table, distance);
-    if (found->set == LEFT_OUT)
+    uint16_t into_row = (uint16_t)(distance - found->begin);
+    if (into_row > found->last || found->set == LEFT_OUT)
         return false;
     const rule_set *set = &table->sets[found->set];
     const row_shape *shape = set->shape;
     *row = shape->row;
     row->cfa.offset = set->cfa_offset;
     if (DWKI_LIKELY(shape->row.range.end == 0)) {
-        row->range.begin = address - (uint16_t)(distance - found[0].begin);
-        row->range.end = address + (uint16_t)(found[1].begin - distance);
+        row->range.begin = address - into_row;
+        row->range.end = row->range.begin + found->last + 1;
     }
     row->rules = storage;
     memcpy(storage, shape->rules, shape->row.rule_count * sizeof *storage);
