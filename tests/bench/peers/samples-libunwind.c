@@ -27,14 +27,14 @@ typedef struct unwind_module {
     const uint8_t *bytes;
 } unwind_module;
 
-static sample_set set;
+static sample_set recorded;
 static unwind_module modules[SAMPLE_MAX_MAPPINGS];
 
 /* Debian's libunwind blocks signals around each use of its cache, at two system calls a frame. This
  * takes the C library's place, so that it runs as if built with --disable-block-signals. */
-int sigprocmask(int how, const sigset_t *mask, sigset_t *old)
+__attribute__((visibility("default"))) int sigprocmask(int how, const sigset_t *set, sigset_t *oset)
 {
-    (void)how, (void)mask, (void)old;
+    (void)how, (void)set, (void)oset;
     return 0;
 }
 
@@ -74,7 +74,7 @@ static void open_module(const sample_mapping *mapping, unwind_module *module)
 static int find_proc_info(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t *info,
                           int need_unwind_info, void *sample)
 {
-    for (unwind_module *module = modules; module < modules + set.head.mapping_count; module++)
+    for (unwind_module *module = modules; module < modules + recorded.head.mapping_count; module++)
         if (pc >= module->table.start_ip && pc < module->table.end_ip)
             return UNW_OBJ(dwarf_search_unwind_table)(space, pc, &module->table, info,
                                                       need_unwind_info, sample);
@@ -98,7 +98,8 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
     (void)space, (void)write;
     if (sample_read_word(sample, address, word))
         return 0;
-    for (const unwind_module *module = modules; module < modules + set.head.mapping_count; module++)
+    for (const unwind_module *module = modules; module < modules + recorded.head.mapping_count;
+         module++)
         if (address - module->address < module->size) {
             memcpy(word, module->bytes + (address - module->address), sizeof *word);
             return 0;
@@ -121,20 +122,22 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
 
 static void unwind_samples(bench_job *job)
 {
-    for (size_t i = 0; i < set.head.mapping_count; i++)
-        open_module(&set.head.mappings[i], &modules[i]);
+    for (size_t i = 0; i < recorded.head.mapping_count; i++)
+        open_module(&recorded.head.mappings[i], &modules[i]);
     unw_accessors_t accessors = {.find_proc_info = find_proc_info,
                                  .put_unwind_info = put_unwind_info,
                                  .get_dyn_info_list_addr = find_no_dynamic_info,
                                  .access_mem = access_memory,
                                  .access_reg = access_register};
     unw_addr_space_t space = unw_create_addr_space(&accessors, 0);
+    /* libunwind 1.6 ignores the first size that it is given, so it is told twice. */
     if (!space || unw_set_caching_policy(space, UNW_CACHE_GLOBAL) != 0 ||
+        unw_set_cache_size(space, CACHED_ROWS, 0) != 0 ||
         unw_set_cache_size(space, CACHED_ROWS, 0) != 0)
         bench_fail("cannot make an address space");
-    for (size_t i = 0; i < set.head.sample_count; i++) {
+    for (size_t i = 0; i < recorded.head.sample_count; i++) {
         unw_cursor_t cursor;
-        if (unw_init_remote(&cursor, space, &set.samples[i]) != 0)
+        if (unw_init_remote(&cursor, space, &recorded.samples[i]) != 0)
             bench_fail("cannot start on a sample");
         /* No sample is in a signal handler, so each caller's is a return address. */
         size_t depth = 0;
@@ -150,5 +153,5 @@ static void unwind_samples(bench_job *job)
 int main(int argc, char **argv)
 {
     static const bench_workload workloads[] = {{"samples", unwind_samples}, {NULL, NULL}};
-    return samples_main(argc, argv, workloads, &set);
+    return samples_main(argc, argv, workloads, &recorded);
 }
