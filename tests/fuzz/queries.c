@@ -15,6 +15,7 @@ enum {
     MAX_STACKS = 12,
     MAX_FRAMES = 6,
     ROOM = 8,
+    STACK = 0x7000,
 };
 
 static void query_address(const dwk_context *context, uint64_t address, outcome *seen)
@@ -169,11 +170,27 @@ static void read_variables(const dwk_stack_frame *frame, outcome *seen)
     }
 }
 
+/* The copy is shorter than the stack, so that the unwinder's memory is read too. */
+static void walk_sample(dwk_unwinder *unwinder, const dwk_unwind_frame *innermost, outcome *seen)
+{
+    dwk_error error = {0};
+    uint8_t copy[501];
+    uint64_t pc = innermost->pc, addresses[MAX_FRAMES];
+    size_t count;
+    read_memory(&pc, STACK, copy, sizeof copy);
+    see_status(seen,
+               dwk_unwind_sample(unwinder, innermost, STACK, (dwk_bytes){copy, sizeof copy},
+                                 addresses, MAX_FRAMES, &count, &error),
+               &error);
+    for (size_t i = 0; i < count && i < MAX_FRAMES; i++)
+        see_number(seen, addresses[i]);
+}
+
 static void walk_stack(const dwk_context *context, uint64_t pc, outcome *seen)
 {
     dwk_error error = {0};
     dwk_module module = {.context = context, .range = {0, UINT64_MAX}};
-    dwk_unwinder_options options = {sizeof options, .cached_rows = 2};
+    dwk_unwinder_options options = {sizeof options, .cached_rows = 2, .max_depth = 2 * MAX_FRAMES};
     dwk_unwinder *unwinder;
     if (!see_status(seen,
                     dwk_unwinder_open(dwk_context_target(context), &module, 1,
@@ -182,7 +199,8 @@ static void walk_stack(const dwk_context *context, uint64_t pc, outcome *seen)
         return;
     dwk_unwind_frame innermost = {.pc = pc};
     for (uint32_t number = 0; number < 48; number++)
-        dwk_registers_set(&innermost.registers, number, 0x7000 + number * 16);
+        dwk_registers_set(&innermost.registers, number, STACK + number * 16);
+    walk_sample(unwinder, &innermost, seen);
     dwk_stack_frame frame;
     dwk_stack_begin(unwinder, &innermost, NULL, &frame);
     for (int depth = 0; depth < MAX_FRAMES; depth++) {

@@ -11,11 +11,13 @@ enum {
     STACK = 0x7000000,
     STACK_SIZE = 4096,
     MAX_DEPTH = 40,
+    RBP = 6,
     RSP = 7,
 };
 
 static uint8_t stack[STACK_SIZE];
-static size_t readable; /* how much of it the unwinder's own memory has */
+static size_t readable;    /* how much of it the unwinder's own memory has */
+static bool has_no_memory; /* for the context */
 static dwk_context *context;
 static dwk_unwinder *unwinder;
 static dwk_unwind_frame frame;
@@ -32,9 +34,23 @@ static bool read_stack(void *user, uint64_t address, void *buffer, size_t size)
     return true;
 }
 
+static void *allocate(void *user, size_t size)
+{
+    (void)user;
+    return has_no_memory ? NULL : malloc(size);
+}
+
+static void release(void *user, void *block, size_t size)
+{
+    (void)user, (void)size;
+    free(block);
+}
+
 static void open_target(const char *file)
 {
-    assert_ok(dwk_context_open(fixture("inputs/samples", file), NULL, &context, NULL));
+    static const dwk_allocator allocator = {allocate, release, NULL};
+    dwk_context_options heap = {.struct_size = sizeof heap, .allocator = &allocator};
+    assert_ok(dwk_context_open(fixture("inputs/samples", file), &heap, &context, NULL));
     dwk_module module = {.context = context, .range = {0x1000, 0x20000000}};
     dwk_unwinder_options options = {.struct_size = sizeof options, .max_depth = MAX_DEPTH};
     assert_ok(dwk_unwinder_open(dwk_context_target(context), &module, 1,
@@ -154,6 +170,20 @@ START_TEST(a_loop_is_reported)
 }
 END_TEST
 
+START_TEST(a_lack_of_memory_is_reported_and_not_guessed_past)
+{
+    make_stack();
+    dwk_registers_set(&frame.registers, RBP, STACK + 200); /* from which a guess would succeed */
+    has_no_memory = true;
+    dwk_status status = unwind(232, MAX_DEPTH);
+    has_no_memory = false;
+    assert_status(status, DWK_E_NO_MEMORY);
+    ck_assert_uint_eq(count, 1);
+    assert_ok(unwind(232, MAX_DEPTH));
+    expect_frames(7);
+}
+END_TEST
+
 static dwk_range functions[32];
 static size_t function_count;
 
@@ -231,6 +261,7 @@ int main(void)
     tcase_add_test(tests, frames_past_the_capacity_are_counted);
     tcase_add_test(tests, a_short_copy_gives_the_frames_in_it_and_memory_gives_the_rest);
     tcase_add_test(tests, a_loop_is_reported);
+    tcase_add_test(tests, a_lack_of_memory_is_reported_and_not_guessed_past);
     tcase_add_loop_test(tests, random_stacks_give_what_stepping_gives, 0, (int)COUNT(programs));
     return run_tests(tests);
 }

@@ -16,8 +16,11 @@ static dwk_status look_up_rules(dwk_unwinder *unwinder, uint64_t address, dwki_f
     found->rules.signal_frame = entry.flags & DWK_UNWIND_ENTRY_SIGNAL_FRAME;
     found->at_calls_only = entry.flags & DWK_UNWIND_ENTRY_AT_CALLS_ONLY;
     /* Go writes `.debug_frame` alone, so other programs need not have their symbols read. */
-    if (entry.section->id == DWK_SECTION_FRAME)
+    if (entry.section->id == DWK_SECTION_FRAME) {
+        dwki_memory_watch watch = dwki_context_watch(module->context);
         found->role = dwki_function_role_at(module->context, address);
+        DWKI_TRY(dwki_watch_end(watch, DWK_OK, error));
+    }
     uint64_t start = dwki_address_in_file(unwinder, module, module->entry);
     if (module->entry != 0 && start >= entry.range.begin && start < entry.range.end)
         found->role = DWKI_ROLE_ENTRY;
@@ -201,6 +204,8 @@ dwk_status dwk_unwind_step(dwk_unwinder *unwinder, dwk_unwind_frame *frame,
     dwki_found_rules found;
     dwk_error problem;
     dwk_status status = dwki_find_rules(unwinder, frame, &found, &problem);
+    if (status == DWK_E_NO_MEMORY)
+        return dwki_fail_again(error, &problem);
     if (status != DWK_OK) {
         if (is_outermost(unwinder, frame))
             return DWK_END;
