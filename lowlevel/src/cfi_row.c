@@ -360,13 +360,21 @@ DWKI_ALWAYS_INLINE run_end run_short(dwk_cfi_state *state, dwk_cfi_iter *iter, u
                 at += 2;
                 continue;
             }
+            reg = opcode - DWK_CFA_restore;
+            if (opcode >= DWK_CFA_restore && reg != AARCH64_RA_SIGN_STATE &&
+                restore_rule(state, reg)) {
+                at += 1;
+                continue;
+            }
         } else if (opcode >= DWK_CFA_advance_loc) {
             *delta = opcode - DWK_CFA_advance_loc;
             at += 1;
             reached = AT_ADVANCE;
             break;
         } else if (opcode == DWK_CFA_nop) {
-            at += 1;
+            /* The length of the padding is hard to predict, so it goes in one step. */
+            size_t left = end - at;
+            at += left <= 3 && (bytes[at + left / 2] | bytes[end - 1]) == 0 ? left : 1;
             continue;
         } else if (opcode == DWK_CFA_def_cfa_offset && end - at > 1) {
             if (bytes[at + 1] < 0x80) {
@@ -501,10 +509,19 @@ DWKI_ALWAYS_INLINE dwk_status end_row(dwk_cfi_rows *rows, uint64_t next)
     return DWK_OK;
 }
 
+static DWKI_NOINLINE dwk_status end_row_past_fde(dwk_cfi_rows *rows, uint64_t size)
+{
+    return end_row(rows, saturating_add(rows->location_, size));
+}
+
 DWKI_ALWAYS_INLINE dwk_status end_row_after(dwk_cfi_rows *rows, uint64_t delta)
 {
-    return end_row(rows,
-                   saturating_add(rows->location_, delta * rows->iter_.params_.code_alignment));
+    uint64_t size = delta * rows->iter_.params_.code_alignment, begin = rows->location_;
+    rows->state_.row.range.begin = begin;
+    if (DWKI_UNLIKELY(begin + size < begin || begin + size > rows->end_))
+        return end_row_past_fde(rows, size);
+    rows->state_.row.range.end = rows->location_ = begin + size;
+    return DWK_OK;
 }
 
 DWKI_ALWAYS_INLINE dwk_status end_last_row(dwk_cfi_rows *rows)
