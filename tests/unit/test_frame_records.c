@@ -3,6 +3,7 @@
 
 #include <dwarf/highlevel/frames.h>
 
+#include <stdlib.h>
 #include <string.h>
 
 #define U32(value) (uint8_t)(value), (uint8_t)((value) >> 8), (uint8_t)((value) >> 16), 0
@@ -303,13 +304,18 @@ START_TEST(they_agree_on_any_factors_and_on_failures)
 }
 END_TEST
 
-static dwk_context *open_eh_frame(const builder *b)
+static dwk_context *open_eh_frame_with(const builder *b, const dwk_sections_options *options)
 {
     dwk_section_bytes section = {.id = DWK_SECTION_EH_FRAME, .bytes = {b->bytes, b->size}};
     dwk_target target = {.arch = DWK_ARCH_X86_64, .address_size = 4};
     dwk_context *context;
-    assert_ok(dwk_context_open_sections(&section, 1, &target, NULL, &context, NULL));
+    assert_ok(dwk_context_open_sections(&section, 1, &target, options, &context, NULL));
     return context;
+}
+
+static dwk_context *open_eh_frame(const builder *b)
+{
+    return open_eh_frame_with(b, NULL);
 }
 
 /* Some FDEs overlap, some have a row of over 64 KiB, and some fail partway. */
@@ -415,6 +421,58 @@ START_TEST(rows_that_a_table_has_no_room_for_are_still_found)
 }
 END_TEST
 
+typedef struct heap {
+    size_t calls;
+    size_t failing_call;
+    size_t bytes_in_use;
+} heap;
+
+static void *allocate(void *user, size_t size)
+{
+    heap *state = user;
+    if (++state->calls == state->failing_call)
+        return NULL;
+    state->bytes_in_use += size;
+    return malloc(size);
+}
+
+static void release(void *user, void *block, size_t size)
+{
+    ((heap *)user)->bytes_in_use -= size;
+    free(block);
+}
+
+/* Gives the number of allocations made after the index, of which the `failing`th fails. */
+static size_t table_rows_with_a_failure(const builder *b, size_t failing)
+{
+    heap state = {0};
+    dwk_allocator allocator = {allocate, release, &state};
+    dwk_sections_options options = {sizeof options, .allocator = &allocator};
+    dwk_context *context = open_eh_frame_with(b, &options);
+    ck_assert_uint_eq(compare_look_ups(context, 3, 1), 1);
+    state.calls = 0;
+    state.failing_call = failing;
+    for (int pass = 0; pass < 20; pass++)
+        ck_assert_uint_eq(compare_look_ups(context, 1002, 1), 1000);
+    dwk_context_close(context);
+    ck_assert_uint_eq(state.bytes_in_use, 0);
+    return state.calls;
+}
+
+START_TEST(a_table_that_gets_no_memory_changes_no_answer)
+{
+    builder b = {.size = 0}, body = {{U32(2), U32(1000)}, 8};
+    for (uint8_t i = 0; i < 120; i++)
+        append(&body, BYTES((uint8_t)(DWK_CFA_offset | i % 12), i, DWK_CFA_advance_loc | 8));
+    add_record(&b, true, PLAIN_CIE);
+    add_record(&b, false, (dwk_bytes){body.bytes, body.size});
+    size_t calls = table_rows_with_a_failure(&b, 0);
+    ck_assert_uint_ge(calls, 10);
+    for (size_t failing = 1; failing <= calls; failing++)
+        table_rows_with_a_failure(&b, failing);
+}
+END_TEST
+
 START_TEST(the_index_agrees_with_a_linear_search)
 {
     uint64_t seed = 4;
@@ -489,6 +547,7 @@ int main(void)
     tcase_add_test(tests, many_look_ups_give_what_running_each_fde_does);
     tcase_add_test(tests, rows_of_every_length_are_tabled);
     tcase_add_test(tests, rows_that_a_table_has_no_room_for_are_still_found);
+    tcase_add_test(tests, a_table_that_gets_no_memory_changes_no_answer);
     tcase_add_test(tests, the_index_agrees_with_a_linear_search);
     tcase_add_test(tests, a_bad_record_costs_only_itself);
     return run_tests(tests);

@@ -74,17 +74,10 @@ static const node *find(const node *entry, const dwki_cache *cache)
 
 /* The nodes of `list` only point at values. Those are kept by the context, which so need not
  * visit its units when it closes. */
-static dwk_status list_cached(const dwk_context *context, dwki_cache_list *list,
-                              const dwki_cache *cache, const void *owner, void **result,
-                              dwk_error *error)
+static DWKI_NOINLINE dwk_status add_to_list(const dwk_context *context, dwki_cache_list *list,
+                                            const dwki_cache *cache, const void *owner,
+                                            void **result, dwk_error *error)
 {
-    node *head = atomic_load_explicit(list, memory_order_acquire);
-    const node *found = find(head, cache);
-    if (found) {
-        *result = found->value;
-        return DWK_OK;
-    }
-
     dwki_memory *memory = dwki_context_memory(context);
     node *entry;
     DWKI_TRY(build(memory, cache, owner, &entry, error));
@@ -93,7 +86,8 @@ static dwk_status list_cached(const dwk_context *context, dwki_cache_list *list,
         release(memory, entry);
         return DWK_E_NO_MEMORY;
     }
-    *link = (node){.cache = cache, .value = entry->value, .next = head};
+    *link = (node){.cache = cache, .value = entry->value, .next = atomic_load(list)};
+    const node *found = find(link->next, cache);
     while (!found && !atomic_compare_exchange_weak(list, &link->next, link))
         found = find(link->next, cache);
     *result = found ? found->value : entry->value;
@@ -101,6 +95,17 @@ static dwk_status list_cached(const dwk_context *context, dwki_cache_list *list,
         release(memory, entry);
     else
         push(&dwki_mutable_context(context)->slots, entry);
+    return DWK_OK;
+}
+
+static inline dwk_status list_cached(const dwk_context *context, dwki_cache_list *list,
+                                     const dwki_cache *cache, const void *owner, void **result,
+                                     dwk_error *error)
+{
+    const node *found = find(atomic_load_explicit(list, memory_order_acquire), cache);
+    if (!found)
+        return add_to_list(context, list, cache, owner, result, error);
+    *result = found->value;
     return DWK_OK;
 }
 
