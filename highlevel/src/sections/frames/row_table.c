@@ -18,9 +18,6 @@ enum {
     MIN_SET_BYTES = 256 * 1024,
     LEFT_OUT = 0, /* the number of no set */
     MAX_SHIFT = 16,
-    /* A look-up copies this many rules even if the row has fewer. A branch on their number would
-     * wait for memory, and keep the next look-up from starting. */
-    USUAL_RULES = 8,
 };
 
 typedef struct table_plan {
@@ -35,7 +32,7 @@ static const table_plan long_rows = {16, 2, 2}, all_rows = {1, 10, 1};
  * which holds its range too. */
 typedef struct row_shape {
     dwk_cfi_row row;
-    dwk_cfi_rule rules[]; /* at least USUAL_RULES */
+    dwk_cfi_rule rules[];
 } row_shape;
 
 typedef struct rule_set {
@@ -116,8 +113,7 @@ static bool take_set_bytes(builder *b, size_t size)
 static dwk_status add_shape(builder *b, const dwk_cfi_row *row, dwk_range range,
                             const row_shape **result)
 {
-    size_t room = row->rule_count > USUAL_RULES ? row->rule_count : USUAL_RULES;
-    size_t size = sizeof(row_shape) + room * sizeof *row->rules;
+    size_t rules_size = row->rule_count * sizeof *row->rules, size = sizeof(row_shape) + rules_size;
     if (!take_set_bytes(b, size))
         return DWK_E_LIMIT;
     row_shape *shape = dwki_arena_allocate(b->arena, 1, size, NULL);
@@ -125,7 +121,7 @@ static dwk_status add_shape(builder *b, const dwk_cfi_row *row, dwk_range range,
         return DWK_E_NO_MEMORY;
     shape->row = *row;
     shape->row.range = range;
-    shape->row.rules = memcpy(shape->rules, row->rules, row->rule_count * sizeof *row->rules);
+    shape->row.rules = memcpy(shape->rules, row->rules, rules_size);
     *result = shape;
     return DWK_OK;
 }
@@ -268,7 +264,7 @@ void dwki_row_table_note_miss(const dwk_context *context, dwki_frame_index *inde
 {
     static const dwki_cache cache = {build_table};
     /* Each table waits until the misses have cost a fair part of what building it would. */
-    size_t for_long_rows = MIN_MISSES + index->count / 16,
+    size_t for_long_rows = MIN_MISSES + index->count / 8,
            for_all_rows = for_long_rows + MIN_MISSES + index->count;
     if (index->range.end - index->range.begin >= UINT32_MAX ||
         atomic_load_explicit(&index->misses, memory_order_relaxed) > for_all_rows)
@@ -328,9 +324,7 @@ DWKI_ALWAYS_INLINE bool find_in_table(const row_table *table, uint64_t address, 
         row->range.end = row->range.begin + found->last + 1;
     }
     row->rules = storage;
-    memcpy(storage, shape->rules, USUAL_RULES * sizeof *storage);
-    if (shape->row.rule_count > USUAL_RULES)
-        memcpy(storage, shape->rules, shape->row.rule_count * sizeof *storage);
+    memcpy(storage, shape->rules, shape->row.rule_count * sizeof *storage);
     return true;
 }
 
