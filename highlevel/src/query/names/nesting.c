@@ -1,15 +1,22 @@
 #include "query/names/nesting.h"
 
-static void widen(dwk_range *span, const dwk_die *parameter)
+#define NO_NEST UINT32_MAX
+
+static void add_parameter(dwki_nest *nest, const dwk_die *parameter)
 {
-    *span = (dwk_range){span->end ? span->begin : parameter->offset, parameter->offset + 1};
+    nest->last_parameter = (uint32_t)(parameter->offset - nest->offset);
+    if (nest->first_parameter == 0)
+        nest->first_parameter = nest->last_parameter;
 }
 
 void dwki_nesting_index(dwki_nesting *nesting, const dwk_unit *unit, dwki_memory *memory)
 {
     nesting->unit = NULL;
     nesting->nests.count = 0;
-    size_t open = SIZE_MAX, count;
+    if (dwk_unit_get_info(unit)->length >= UINT32_MAX)
+        return;
+    uint32_t open = NO_NEST;
+    size_t count;
     dwk_die dies[128];
     dwk_die_iter walk = dwk_die_begin(unit, DWK_WALK_NULLS);
     while (dwk_die_next_batch(&walk, dies, DWKI_COUNT(dies), &count, NULL) == DWK_OK) {
@@ -17,36 +24,39 @@ void dwki_nesting_index(dwki_nesting *nesting, const dwk_unit *unit, dwki_memory
             return;
         dwki_nest *nests = nesting->nests.items;
         for (const dwk_die *die = dies; die < dies + count; die++) {
-            if (dwki_is_template_parameter(die->tag) && open != SIZE_MAX)
-                widen(&nests[open].parameters, die);
-            if (die->tag == 0 && open != SIZE_MAX) {
-                nests[open].end_offset = die->offset;
+            if (dwki_is_template_parameter(die->tag) && open != NO_NEST)
+                add_parameter(&nests[open], die);
+            if (die->tag == 0 && open != NO_NEST) {
+                nests[open].end = (uint32_t)(die->offset - nests[open].offset);
                 open = nests[open].outer;
             } else if (die->tag != 0 && dwk_die_has_children(die)) {
-                nests[nesting->nests.count] = (dwki_nest){die->offset, UINT64_MAX, open, {0, 0}};
-                open = nesting->nests.count++;
+                nests[nesting->nests.count] = (dwki_nest){die->offset, UINT32_MAX, open, 0, 0};
+                open = (uint32_t)nesting->nests.count++;
             }
         }
     }
     nesting->unit = unit;
 }
 
-/* The index of the last nest that starts by `offset`, or SIZE_MAX. */
-static size_t last_up_to(const dwki_nesting *nesting, uint64_t offset)
+/* The index of the last nest that starts by `offset`, or NO_NEST. */
+static uint32_t last_up_to(const dwki_nesting *nesting, uint64_t offset)
 {
     size_t count = dwki_count_up_to(nesting->nests.items, nesting->nests.count, sizeof(dwki_nest),
                                     offsetof(dwki_nest, offset), offset);
-    return count > 0 ? count - 1 : SIZE_MAX;
+    return count > 0 ? (uint32_t)(count - 1) : NO_NEST;
 }
 
 /* False if the DIE is not indexed. */
 static bool look_up_parameters(const dwki_nesting *nesting, const dwk_die *die, dwk_range *offsets)
 {
-    size_t index =
-        nesting && nesting->unit == die->unit ? last_up_to(nesting, die->offset) : SIZE_MAX;
-    if (index == SIZE_MAX || nesting->nests.items[index].offset != die->offset)
+    uint32_t index =
+        nesting && nesting->unit == die->unit ? last_up_to(nesting, die->offset) : NO_NEST;
+    if (index == NO_NEST || nesting->nests.items[index].offset != die->offset)
         return false;
-    *offsets = nesting->nests.items[index].parameters;
+    const dwki_nest *nest = &nesting->nests.items[index];
+    *offsets = nest->first_parameter == 0 ? (dwk_range){0, 0}
+                                          : (dwk_range){die->offset + nest->first_parameter,
+                                                        die->offset + nest->last_parameter + 1};
     return true;
 }
 
@@ -76,7 +86,7 @@ static dwk_status search_parameters(const dwk_die *die, dwk_range *offsets, dwk_
     dwk_status status = dwk_die_child(die, &child, error);
     for (int searched = 0; status == DWK_OK && searched < MAX_SEARCHED; searched++) {
         if (dwki_is_template_parameter(child.tag))
-            widen(offsets, &child);
+            *offsets = (dwk_range){offsets->end ? offsets->begin : child.offset, child.offset + 1};
         status = dwk_die_sibling(&child, &child, error);
     }
     if (status != DWK_OK)
@@ -104,12 +114,13 @@ dwk_status dwki_nesting_parent(const dwki_nesting *nesting, const dwk_die *die, 
     if (!nesting || nesting->unit != die->unit)
         return dwk_die_parent(die, parent, error);
     const dwki_nest *nests = nesting->nests.items;
-    size_t index = last_up_to(nesting, die->offset - 1);
-    for (int climbed = 0; index != SIZE_MAX && nests[index].end_offset < die->offset; climbed++) {
+    uint32_t index = last_up_to(nesting, die->offset - 1);
+    for (int climbed = 0; index != NO_NEST && nests[index].end < die->offset - nests[index].offset;
+         climbed++) {
         if (climbed == MAX_CLIMB)
             return dwk_die_parent(die, parent, error);
         index = nests[index].outer;
     }
-    return index == SIZE_MAX ? DWK_NOT_FOUND
-                             : dwk_unit_die_at(die->unit, nests[index].offset, parent, error);
+    return index == NO_NEST ? DWK_NOT_FOUND
+                            : dwk_unit_die_at(die->unit, nests[index].offset, parent, error);
 }

@@ -5,12 +5,12 @@
 
 #include "sections/context/services.h"
 
-/* A DIE that has children. */
+/* A DIE that has children. Places within it are distances from its start. */
 typedef struct dwki_nest {
     uint64_t offset;
-    uint64_t end_offset;  /* of the null entry after its children */
-    size_t outer;         /* the index of its parent, or SIZE_MAX */
-    dwk_range parameters; /* the offsets at which its template parameters start; or empty */
+    uint32_t end;                             /* the null entry after its children */
+    uint32_t outer;                           /* the index of its parent, or UINT32_MAX */
+    uint32_t first_parameter, last_parameter; /* of a template; or 0 */
 } dwki_nest;
 
 /* Starts zeroed; release `nests.items` with dwki_release. */
@@ -19,7 +19,8 @@ typedef struct dwki_nesting {
     DWKI_ARRAY(dwki_nest) nests;
 } dwki_nesting;
 
-/* Indexes as much of `unit` as can be read. Without the memory, it indexes nothing. */
+/* Indexes as much of `unit` as can be read. Without the memory, or in a unit of 4 GiB, it
+ * indexes nothing. */
 void dwki_nesting_index(dwki_nesting *nesting, const dwk_unit *unit, dwki_memory *memory);
 
 /* As dwk_die_parent, which answers for other units and when `nesting` is NULL. */
