@@ -19,12 +19,13 @@ typedef struct unit_index {
     unit_place *places; /* one for each unit; apart from them, to search in few cache lines */
 } unit_index;
 
+/* Headers are read twice, first only to count them, so that the table needs no room to grow. */
 typedef struct collector {
     const dwk_context *context;
     dwki_arena *arena;
-    DWKI_ARRAY(dwk_unit_info) headers;
-    DWKI_ARRAY(unit_place) places;
-    DWKI_ARRAY(const dwk_error *) problems;
+    unit_index *index;
+    size_t room;
+    size_t seen;
 } collector;
 
 /* Grows in the order of the table. */
@@ -39,16 +40,17 @@ static uint64_t section_key(dwk_section_id id, uint32_t instance)
 static dwk_status add_unit(collector *c, uint64_t key, const dwk_unit_info *info,
                            const dwk_error *problem, dwk_error *error)
 {
-    dwk_error *kept = NULL;
-    if (problem) {
-        kept = dwki_arena_allocate(c->arena, 1, sizeof *kept, error);
-        if (!kept)
-            return DWK_E_NO_MEMORY;
-        *kept = *problem;
-    }
-    DWKI_TRY(DWKI_PUSH(c->arena->memory, &c->headers, error, *info));
-    DWKI_TRY(DWKI_PUSH(c->arena->memory, &c->places, error, (unit_place){key, info->offset}));
-    return DWKI_PUSH(c->arena->memory, &c->problems, error, kept);
+    size_t number = c->seen++;
+    if (number >= c->room)
+        return DWK_OK;
+    dwk_unit *unit = &c->index->table.units[number];
+    c->index->table.count = c->seen;
+    c->index->places[number] = (unit_place){key, info->offset};
+    unit->info = *info;
+    unit->info.context = c->context;
+    unit->info.index = number;
+    unit->problem = problem ? dwki_arena_keep(c->arena, problem, 1, sizeof *problem, error) : NULL;
+    return problem && !unit->problem ? DWK_E_NO_MEMORY : DWK_OK;
 }
 
 static dwk_status add_section(collector *c, const dwk_section *section, dwk_error *error)
@@ -89,40 +91,30 @@ static dwk_status add_sections(collector *c, dwk_section_id id, dwk_error *error
     }
 }
 
-static dwk_status collect(collector *c, void **result, dwk_error *error)
+static dwk_status collect(collector *c, dwk_error *error)
 {
+    c->seen = 0;
     for (size_t i = 0; i < DWKI_COUNT(unit_sections); i++)
         DWKI_TRY(add_sections(c, unit_sections[i], error));
-
-    size_t count = c->headers.count;
-    unit_index *index = dwki_arena_allocate(c->arena, 1, sizeof *index, error);
-    dwk_unit *units = dwki_arena_allocate(c->arena, count, sizeof *units, error);
-    unit_place *places = dwki_arena_allocate(c->arena, count, sizeof *places, error);
-    if (!index || !units || !places)
-        return DWK_E_NO_MEMORY;
-    for (size_t i = 0; i < count; i++) {
-        dwk_unit *unit = &units[i];
-        unit->info = c->headers.items[i];
-        unit->info.context = c->context;
-        unit->info.index = i;
-        unit->problem = c->problems.items[i];
-        places[i] = c->places.items[i];
-    }
-    *index = (unit_index){{units, count}, places};
-    *result = index;
-    DWKI_TRY(dwki_package_attach(c->context, &index->table, c->arena, error));
-    return dwki_skeletons_attach(&index->table, c->arena, error);
+    return DWK_OK;
 }
 
 static dwk_status build_units(const void *context, dwki_arena *arena, void **result,
                               dwk_error *error)
 {
     collector c = {.context = context, .arena = arena};
-    dwk_status status = collect(&c, result, error);
-    dwki_release(arena->memory, c.headers.items);
-    dwki_release(arena->memory, c.places.items);
-    dwki_release(arena->memory, (void *)c.problems.items);
-    return status;
+    DWKI_TRY(collect(&c, error));
+    c.room = c.seen;
+    c.index = dwki_arena_allocate(arena, 1, sizeof *c.index, error);
+    dwk_unit *units = dwki_arena_allocate(arena, c.room, sizeof *units, error);
+    unit_place *places = dwki_arena_allocate(arena, c.room, sizeof *places, error);
+    if (!c.index || !units || !places)
+        return DWK_E_NO_MEMORY;
+    *c.index = (unit_index){{units, 0}, places};
+    *result = c.index;
+    DWKI_TRY(collect(&c, error));
+    DWKI_TRY(dwki_package_attach(context, &c.index->table, arena, error));
+    return dwki_skeletons_attach(&c.index->table, arena, error);
 }
 
 dwk_status dwki_context_units(const dwk_context *context, const dwki_unit_table **table,
