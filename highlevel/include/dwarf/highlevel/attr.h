@@ -49,7 +49,7 @@ typedef struct dwk_die_batch {
 
 /* dwk_die_next_batch with every attribute decoded on the way: the fastest way to read them all.
  * DWK_E_LIMIT if the next DIE alone has more than `attr_capacity`; the walk can then go on with
- * more room, or with dwk_die_next. */
+ * more room, or with dwk_die_next. What the arrays hold past the counts may be overwritten. */
 DWK_API dwk_status dwk_die_next_with_attrs(dwk_die_iter *iter, dwk_die_batch *batch,
                                            dwk_error *error);
 

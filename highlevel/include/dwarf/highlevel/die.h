@@ -45,7 +45,7 @@ DWK_API dwk_status dwk_die_parent(const dwk_die *die, dwk_die *parent, dwk_error
 /* A walk in the order of the file: each DIE, then its children. */
 typedef struct dwk_die_iter {
     const dwk_unit *unit_;
-    const struct dwki_abbrev_table *abbrevs_;
+    const void *spare_;
     uint64_t offset_;
     uint32_t last_depth_;
     uint32_t depth_;
@@ -70,7 +70,7 @@ DWK_API dwk_die_iter dwk_die_begin_at(const dwk_die *die, uint32_t flags);
 DWK_API dwk_status dwk_die_next(dwk_die_iter *iter, dwk_die *die, dwk_error *error);
 
 /* Up to `capacity` DIEs at once, which is much faster. DWK_OK means at least one; DWK_END or a
- * failure comes with none, after the DIEs before it. */
+ * failure comes with none, after the DIEs before it. The rest of `dies` may be overwritten. */
 DWK_API dwk_status dwk_die_next_batch(dwk_die_iter *iter, dwk_die *dies, size_t capacity,
                                       size_t *count, dwk_error *error);
 

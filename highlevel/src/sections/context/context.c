@@ -79,9 +79,7 @@ void dwk_context_close(dwk_context *context)
     dwki_cache_list_release(memory, &context->slots);
     for (size_t id = 0; id < DWKI_SECTION_ID_COUNT; id++)
         dwki_release(memory, (void *)context->sections[id].items);
-    dwki_release(memory, context->abbrevs.abbrevs.slots);
-    dwki_release(memory, context->abbrevs.tables.slots);
-    dwki_arena_release(&context->abbrevs.arena);
+    dwki_abbrev_store_release(&context->abbrevs);
     dwki_arena_release(&context->arena);
     dwki_lock_destroy(&context->abbrevs.lock);
     dwki_lock_destroy(&context->lock);

@@ -17,11 +17,17 @@ typedef struct dwki_abbrev_store {
     dwki_lock lock;
     dwki_arena arena;
     dwki_hash_set abbrevs;
-    dwki_hash_set tables;
+    dwki_hash_set tables;                        /* those that are kept */
+    DWKI_ARRAY(struct dwki_coded_abbrev) parsed; /* room for the table that is being built */
+    struct dwki_abbrev_loan *loans;
+    size_t last_ticket;
+    size_t kept_size, lent_size;     /* of the tables in memory */
+    uint64_t kept_input, lent_input; /* bytes that were parsed for them, and for past loans */
     uint64_t section_size;           /* of the largest section that a table came from */
-    uint64_t table_bytes;            /* parsed for whole tables so far */
     atomic_size_t root_search_bytes; /* searched for root DIEs so far */
 } dwki_abbrev_store;
+
+void dwki_abbrev_store_release(dwki_abbrev_store *store);
 
 struct dwk_context {
     dwki_memory memory;
@@ -53,7 +59,8 @@ struct dwk_unit {
     uint32_t package_row;
     uint64_t package_id;
     _Atomic(const dwk_unit *) skeleton;
-    _Atomic(const struct dwki_abbrev_table *) abbrevs;
+    _Atomic(const struct dwki_abbrev_table *) abbrevs; /* if its table is kept */
+    atomic_size_t abbrev_ticket;                       /* of the last loan of its table, if any */
     _Atomic(const struct dwki_abbrev *) root_abbrev;
     atomic_size_t bytes_passed; /* by searches for siblings */
     atomic_size_t base_address; /* plus 1, once it is known and if that fits */

@@ -1,4 +1,4 @@
-/* Compiling each distinct abbreviation once. */
+/* Compiling an abbreviation. */
 #include "sections/info/value.h"
 
 #include <dwarf/highlevel/abbrev.h>
@@ -52,16 +52,20 @@ static dwki_abbrev_entry entry_for(const dwki_abbrev *abbrev, const dwk_abbrev *
     unsigned variable = 1u + abbrev->prefix_size, size = variable;
     for (size_t i = 0; i < abbrev->step_count; i++)
         size += 1u + abbrev->steps[i].fixed_after;
+    if (shape == DWKI_SHAPE_FIXED)
+        variable = abbrev->spec_count;
+    if (size > UINT8_MAX || variable > UINT8_MAX)
+        shape = DWKI_SHAPE_OTHER;
     return (dwki_abbrev_entry){.abbrev = abbrev,
                                .tag = source->tag,
-                               .shape = (uint8_t)(size > UINT8_MAX ? DWKI_SHAPE_OTHER : shape),
+                               .shape = (uint8_t)shape,
                                .size = (uint8_t)size,
                                .variable = (uint8_t)variable,
                                .depth_change = (int8_t)(source->children != 0)};
 }
 
-static dwk_status compile(dwki_arena *arena, const dwk_section *section, uint64_t offset,
-                          dwk_encoding encoding, dwki_abbrev **result, dwk_error *error)
+dwk_status dwki_abbrev_compile(dwki_arena *arena, const dwk_section *section, uint64_t offset,
+                               dwk_encoding encoding, const dwki_abbrev **result, dwk_error *error)
 {
     dwk_abbrev source;
     DWKI_TRY(dwk_abbrev_read(section, offset, &source, error));
@@ -71,61 +75,24 @@ static dwk_status compile(dwki_arena *arena, const dwk_section *section, uint64_
     if (source.spec_count > DWKI_MAX_ATTRIBUTES)
         return dwki_section_fail(section, DWK_E_LIMIT, "past the limit on attributes in a DIE",
                                  offset, DWKI_MAX_ATTRIBUTES, error);
-    size_t size = source.spec_count * (sizeof(dwki_spec) + sizeof(dwki_skip_step));
-    dwki_abbrev *abbrev = dwki_arena_allocate(arena, 1, sizeof *abbrev + size, error);
-    if (!abbrev)
+    size_t groups = source.spec_count ? (source.spec_count - 1) / DWKI_SPEC_GROUP + 1 : 1;
+    size_t spec_room = groups * DWKI_SPEC_GROUP;
+    size_t size = spec_room * sizeof(dwki_spec) + source.spec_count * sizeof(dwki_skip_step);
+    dwk_reader r = dwki_section_reader(section, offset);
+    dwk_read_uleb128(&r);
+    dwk_bytes declaration = dwk_read_bytes(&r, source.end_offset - dwk_reader_offset(&r));
+    size_t before = (declaration.size / _Alignof(dwki_abbrev) + 1) * _Alignof(dwki_abbrev);
+    uint8_t *block = dwki_arena_allocate(arena, 1, before + sizeof(dwki_abbrev) + size, error);
+    if (!block)
         return DWK_E_NO_MEMORY;
-    dwki_skip_step *steps = (dwki_skip_step *)(abbrev->specs + source.spec_count);
+    dwki_abbrev *abbrev = (dwki_abbrev *)(block + before);
+    abbrev->declaration =
+        (dwk_bytes){memcpy(block, declaration.data, declaration.size), declaration.size};
+    dwki_skip_step *steps = (dwki_skip_step *)(abbrev->specs + spec_room);
     compile_specs(&source, encoding, abbrev, steps);
     abbrev->steps = steps;
     abbrev->entry = entry_for(abbrev, &source);
     abbrev->encoding_key = dwki_encoding_key(encoding);
-    dwk_reader r = dwki_section_reader(section, offset);
-    dwk_read_uleb128(&r);
-    abbrev->declaration = dwk_read_bytes(&r, source.end_offset - dwk_reader_offset(&r));
     *result = abbrev;
     return DWK_OK;
-}
-
-/* Hashes up to the first two zero bytes. They are at or before the declaration's end, so equal
- * declarations hash alike, with no need to parse them. */
-static uint64_t hash_declaration(dwk_bytes rest, uint64_t hash)
-{
-    for (size_t i = 0; i + 8 <= rest.size; i += 7) {
-        uint64_t word = dwki_load_le64(rest.data + i);
-        uint64_t pairs = dwki_zero_bytes(word | word >> 8 | (uint64_t)0xff << 56);
-        if (pairs)
-            return dwki_hash_mix(hash, word & (pairs ^ (pairs - 1)));
-        hash = dwki_hash_mix(hash, word);
-    }
-    return hash;
-}
-
-dwk_status dwki_abbrev_intern(dwki_abbrev_store *store, const dwk_section *section, dwk_reader *r,
-                              dwk_encoding encoding, uint64_t *code, const dwki_abbrev **abbrev,
-                              dwk_error *error)
-{
-    uint64_t offset = dwk_reader_offset(r);
-    *code = dwk_reader_left(r) > 0 ? dwk_read_uleb128(r) : 0;
-    if (*code == 0)
-        return dwk_reader_ok(r) ? DWK_END : dwki_section_status(section, r, error);
-    dwk_bytes rest = dwk_reader_rest(r);
-    uint32_t key = dwki_encoding_key(encoding);
-    uint64_t hash = hash_declaration(rest, key);
-    size_t probe = 0;
-    for (const dwki_hash_slot *slot; (slot = dwki_hash_next(&store->abbrevs, hash, &probe));) {
-        const dwki_abbrev *known = slot->item;
-        dwk_bytes bytes = known->declaration;
-        if (known->encoding_key == key && bytes.size <= rest.size &&
-            memcmp(bytes.data, rest.data, bytes.size) == 0) {
-            *abbrev = known;
-            dwk_reader_skip(r, bytes.size);
-            return DWK_OK;
-        }
-    }
-    dwki_abbrev *compiled = NULL;
-    DWKI_TRY(compile(&store->arena, section, offset, encoding, &compiled, error));
-    *abbrev = compiled;
-    dwk_reader_skip(r, compiled->declaration.size);
-    return dwki_hash_add(store->arena.memory, &store->abbrevs, hash, compiled, error);
 }

@@ -42,13 +42,15 @@ static DWKI_NOINLINE dwk_status read_die(const dwk_unit *unit, uint64_t offset, 
         return dwki_unit_fail(unit, DWK_E_MALFORMED, "DIE offset is outside the unit's DIEs",
                               unit->info.offset, offset, error);
     uint64_t code;
-    const dwki_abbrev_table *table;
-    const dwki_abbrev_entry *entry = NULL;
+    dwki_abbrevs abbrevs;
+    const dwki_abbrev *abbrev = NULL;
     DWKI_TRY(read_code(unit, offset, &code, error));
-    DWKI_TRY(dwki_unit_abbrevs(unit, &table, error));
-    DWKI_TRY(dwki_abbrev_find(unit, table, code, offset, &entry, error));
-    set_handle(die, unit, offset, entry->abbrev);
-    return DWK_OK;
+    DWKI_TRY(dwki_abbrevs_borrow(unit, &abbrevs, error));
+    dwk_status status = dwki_abbrev_find(unit, abbrevs.table, code, offset, &abbrev, error);
+    dwki_abbrevs_return(abbrevs);
+    if (status == DWK_OK)
+        set_handle(die, unit, offset, abbrev);
+    return status;
 }
 
 dwk_status dwk_unit_die_at(const dwk_unit *unit, uint64_t offset, dwk_die *die, dwk_error *error)

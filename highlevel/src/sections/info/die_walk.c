@@ -1,4 +1,5 @@
 /* Walking DIEs in the order of the file. */
+#include "sections/info/die_run.h"
 #include "sections/info/value.h"
 
 /* Beside the caller's flags. */
@@ -22,102 +23,15 @@ dwk_die_iter dwk_die_begin_at(const dwk_die *die, uint32_t flags)
     return begin(die->unit, die->offset, flags);
 }
 
-static dwk_status read_code(const dwk_die_iter *iter, size_t *offset,
-                            const dwki_abbrev_entry **entry, dwk_error *error)
+static dwk_status read_code(const dwk_unit *unit, const dwki_abbrev_table *table, size_t *offset,
+                            const dwki_abbrev **abbrev, dwk_error *error)
 {
-    dwk_reader r = dwki_unit_reader(iter->unit_, *offset);
+    dwk_reader r = dwki_unit_reader(unit, *offset);
     uint64_t code = dwk_read_uleb128(&r);
-    DWKI_TRY(dwki_section_status(iter->unit_->info.section, &r, error));
-    DWKI_TRY(dwki_abbrev_find(iter->unit_, iter->abbrevs_, code, *offset, entry, error));
+    DWKI_TRY(dwki_section_status(unit->info.section, &r, error));
+    DWKI_TRY(dwki_abbrev_find(unit, table, code, *offset, abbrev, error));
     *offset = (size_t)dwk_reader_offset(&r);
     return DWK_OK;
-}
-
-typedef struct run {
-    size_t offset;
-    int64_t depth;
-    dwk_die *die;
-} run;
-
-/* The size of what a DIE's blocks or string hold, or SIZE_MAX if that is not short. */
-DWKI_ALWAYS_INLINE size_t variable_size(unsigned shape, const uint8_t *value)
-{
-    size_t first = value[0];
-    if (shape == DWKI_SHAPE_BLOCK)
-        return first < 0x80 ? first : SIZE_MAX;
-    if (shape == DWKI_SHAPE_TWO_BLOCKS)
-        return first < 0x80 && value[1 + first] < 0x80 ? first + value[1 + first] : SIZE_MAX;
-    uint64_t zeros = dwki_zero_bytes(dwki_load_le64(value));
-    return shape == DWKI_SHAPE_STRING && zeros ? (unsigned)__builtin_ctzll(zeros) / 8 : SIZE_MAX;
-}
-
-/* Passes DIEs of the common shapes, in a loop small enough to stay in registers. It leaves to
- * `walk` any other, the batch's last and the one that ends the walk. */
-DWKI_ALWAYS_INLINE void pass_common(const dwk_die_iter *iter, run *state, bool keeps,
-                                    bool keeps_nulls, int64_t stop_depth, const dwk_die *last)
-{
-    /* No DIE of these shapes takes as many bytes, so this one check bounds every read. */
-    enum {
-        MARGIN = 520
-    };
-    const dwk_unit *unit = iter->unit_;
-    if (unit->info.end_offset - state->offset <= MARGIN)
-        return;
-    const uint8_t *data = unit->info.section->bytes.data;
-    const size_t limit = (size_t)unit->info.end_offset - MARGIN;
-    const dwki_abbrev_entry *dense = iter->abbrevs_->dense;
-    const size_t dense_count = iter->abbrevs_->dense_count;
-    const size_t short_count = dense_count < 0x80 ? dense_count : 0x80;
-    size_t at = state->offset;
-    int64_t depth = state->depth;
-    dwk_die *die = state->die;
-
-    while (at < limit && (!keeps || die < last)) {
-        size_t start = at, code = data[at];
-        if (DWKI_UNLIKELY(code >= short_count)) {
-            size_t high = data[++start];
-            if (code < 0x80 || high >= 0x80)
-                break;
-            code = (code & 0x7f) | high << 7;
-            if (code >= dense_count)
-                break;
-        }
-        const dwki_abbrev_entry *entry = &dense[code];
-        size_t after = start + entry->size;
-        if (entry->shape != DWKI_SHAPE_FIXED) {
-            size_t extra = variable_size(entry->shape, data + start + entry->variable);
-            if (DWKI_UNLIKELY(extra == SIZE_MAX))
-                break;
-            after += extra;
-        }
-        int64_t next_depth = depth + entry->depth_change;
-        if (DWKI_UNLIKELY(next_depth <= stop_depth))
-            break;
-        if (keeps) {
-            die->unit = unit;
-            die->offset = at;
-            die->tag = entry->tag;
-            die->depth = (uint32_t)depth;
-            die->abbrev_ = entry->abbrev;
-            die += keeps_nulls || code != 0;
-        }
-        depth = next_depth;
-        at = after;
-    }
-    *state = (run){at, depth, die};
-}
-
-static DWKI_NOINLINE void die_run(const dwk_die_iter *iter, run *state, const dwk_die *last)
-{
-    if (iter->flags_ & DWK_WALK_NULLS)
-        pass_common(iter, state, true, true, 0, last);
-    else
-        pass_common(iter, state, true, false, 0, last);
-}
-
-static DWKI_NOINLINE void skip_run(const dwk_die_iter *iter, run *state, uint32_t stop_depth)
-{
-    pass_common(iter, state, false, false, stop_depth, NULL);
 }
 
 /* What one call of `walk` does. The choices are constants, so each caller gets its own loop. */
@@ -130,13 +44,12 @@ typedef struct walk_job {
 
 /* Reads entries until the batch is full, the walk ends or an entry is bad. A bad entry is not
  * passed, so the next call fails on it again. */
-DWKI_ALWAYS_INLINE dwk_status walk(dwk_die_iter *iter, const walk_job job, dwk_error *error)
+DWKI_ALWAYS_INLINE dwk_status walk(dwk_die_iter *iter, const dwki_abbrev_table *table,
+                                   const walk_job job, dwk_error *error)
 {
     const dwk_unit *unit = iter->unit_;
     const uint8_t *data = unit->info.section->bytes.data;
     const size_t end = (size_t)unit->info.end_offset, plain_end = dwki_unit_plain_end(unit);
-    const dwki_abbrev_entry *dense = iter->abbrevs_->dense;
-    const size_t dense_count = iter->abbrevs_->dense_count;
     const uint32_t keeps_nulls = iter->flags_ & DWK_WALK_NULLS;
     const dwk_die_batch batch = job.skips ? (dwk_die_batch){0} : *job.batch;
     size_t offset = (size_t)iter->offset_, die_count = 0, attr_count = 0;
@@ -144,15 +57,20 @@ DWKI_ALWAYS_INLINE dwk_status walk(dwk_die_iter *iter, const walk_job job, dwk_e
     dwk_status status = DWK_OK;
 
     while (job.skips || die_count < batch.die_capacity) {
-        if (!job.decodes) {
-            run state = {offset, depth, job.skips ? NULL : batch.dies + die_count};
+        if (job.skips || batch.die_capacity > 1) {
+            dwki_run run = {unit, table, offset, depth, die_count, attr_count};
             if (job.skips)
-                skip_run(iter, &state, job.stop_depth);
-            else if (batch.die_capacity > 1)
-                die_run(iter, &state, batch.dies + batch.die_capacity - 1);
-            offset = state.offset;
-            depth = state.depth;
-            die_count = job.skips ? 0 : (size_t)(state.die - batch.dies);
+                dwki_run_skip(&run, job.stop_depth);
+            else if (job.decodes)
+                dwki_run_attrs(&run, job.batch, keeps_nulls);
+            else
+                dwki_run_dies(&run, job.batch, keeps_nulls);
+            offset = run.offset;
+            depth = run.depth;
+            die_count = run.die_count;
+            attr_count = run.attr_count;
+            if (!job.skips && die_count == batch.die_capacity)
+                break;
         }
         if (DWKI_UNLIKELY(offset >= end)) {
             iter->flags_ |= FINISHED;
@@ -163,18 +81,19 @@ DWKI_ALWAYS_INLINE dwk_status walk(dwk_die_iter *iter, const walk_job job, dwk_e
             bool has_two_bytes = after < end && data[after] < 0x80;
             code = has_two_bytes ? (code & 0x7f) | (size_t)data[after++] << 7 : SIZE_MAX;
         }
-        const dwki_abbrev_entry *entry = DWKI_LIKELY(code < dense_count) ? &dense[code] : NULL;
-        if (DWKI_UNLIKELY(!entry || !entry->abbrev)) {
+        const dwki_abbrev *abbrev =
+            DWKI_LIKELY(code < table->dense_count) ? table->dense[code].abbrev : NULL;
+        if (DWKI_UNLIKELY(!abbrev)) {
             size_t position = offset;
-            const dwki_abbrev_entry *found = NULL;
-            status = read_code(iter, &position, &found, error);
+            const dwki_abbrev *found = NULL;
+            status = read_code(unit, table, &position, &found, error);
             if (status != DWK_OK)
                 break;
             after = position;
-            entry = found;
+            abbrev = found;
         }
 
-        const dwki_abbrev *abbrev = entry->abbrev;
+        const dwki_abbrev_entry *entry = &abbrev->entry;
         if (job.decodes) {
             size_t count = abbrev->spec_count;
             if (DWKI_UNLIKELY(count > batch.attr_capacity - attr_count)) {
@@ -229,14 +148,25 @@ DWKI_ALWAYS_INLINE dwk_status walk(dwk_die_iter *iter, const walk_job job, dwk_e
     return DWK_OK;
 }
 
+/* A cursor needs no clean-up, so it holds the unit's table only during a call. */
+DWKI_ALWAYS_INLINE dwk_status walk_borrowing(dwk_die_iter *iter, const walk_job job,
+                                             dwk_error *error)
+{
+    dwki_abbrevs abbrevs;
+    DWKI_TRY(dwki_abbrevs_borrow(iter->unit_, &abbrevs, error));
+    dwk_status status = walk(iter, abbrevs.table, job, error);
+    dwki_abbrevs_return(abbrevs);
+    return status;
+}
+
 static dwk_status walk_dies(dwk_die_iter *iter, dwk_die_batch *batch, dwk_error *error)
 {
-    return walk(iter, (walk_job){.batch = batch}, error);
+    return walk_borrowing(iter, (walk_job){.batch = batch}, error);
 }
 
 static dwk_status walk_attrs(dwk_die_iter *iter, dwk_die_batch *batch, dwk_error *error)
 {
-    return walk(iter, (walk_job){.decodes = true, .batch = batch}, error);
+    return walk_borrowing(iter, (walk_job){.decodes = true, .batch = batch}, error);
 }
 
 /* DW_AT_sibling is not used: it may be wrong, and passing a DIE takes only a few cycles. */
@@ -244,7 +174,7 @@ static dwk_status rise_to(dwk_die_iter *iter, uint32_t depth, dwk_error *error)
 {
     if (iter->flags_ & FINISHED || iter->depth_ <= depth)
         return DWK_OK;
-    return walk(iter, (walk_job){.skips = true, .stop_depth = depth}, error);
+    return walk_borrowing(iter, (walk_job){.skips = true, .stop_depth = depth}, error);
 }
 
 typedef dwk_status walker(dwk_die_iter *iter, dwk_die_batch *batch, dwk_error *error);
@@ -274,11 +204,6 @@ static dwk_status next(dwk_die_iter *iter, walker *walk_some, dwk_die_batch *bat
         return dwki_fail(error, DWK_E_ARGUMENT, "the batch has no room for a DIE");
     if (iter->flags_ & FINISHED)
         return DWK_END;
-    if (!iter->abbrevs_) {
-        const dwki_abbrev_table *table;
-        DWKI_TRY(dwki_unit_abbrevs(iter->unit_, &table, error));
-        iter->abbrevs_ = table;
-    }
     return iter->flags_ & DWK_WALK_CHILDREN ? next_child(iter, walk_some, batch, error)
                                             : walk_some(iter, batch, error);
 }

@@ -231,12 +231,14 @@ static dwk_status check_batch(dwki_unit_state *s, size_t first_word, size_t end_
 
 dwk_status dwki_check_dies(dwki_unit_state *s, dwk_error *error)
 {
-    const dwki_abbrev_table *table;
-    DWKI_TRY(dwki_unit_abbrevs(s->unit, &table, error));
+    dwki_abbrevs abbrevs;
+    DWKI_TRY(dwki_abbrevs_borrow(s->unit, &abbrevs, error));
+    size_t code_count = abbrevs.table->dense_count;
+    dwki_abbrevs_return(abbrevs);
     /* Any number of tiny units may share a large table. */
     size_t most =
         s->info->length < MAX_PLANS - MIN_PLANS ? MIN_PLANS + (size_t)s->info->length : MAX_PLANS;
-    s->plan_count = table->dense_count < most ? table->dense_count : most;
+    s->plan_count = code_count < most ? code_count : most;
     s->plans = (const dwki_die_plan **)dwki_arena_allocate(&s->arena, s->plan_count, sizeof(void *),
                                                            error);
     if (!s->plans)
