@@ -16,7 +16,7 @@ foreach(part dwarf-addr2line/query dwarf-addr2line/symbol_names dwarf-verify/bas
   list(APPEND tool_sources ${PROJECT_SOURCE_DIR}/tools/${part}.c)
 endforeach()
 add_library(dwarfkit_fuzz_targets STATIC arm.c bytecode.c commands.c companions.c containers.c
-            crash_reader.c files.c targets.c writers.c ${tool_sources})
+            crash_reader.c files.c shortcuts.c targets.c writers.c ${tool_sources})
 target_include_directories(dwarfkit_fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/highlevel/src
                            ${PROJECT_SOURCE_DIR}/common/include)
 target_link_libraries(dwarfkit_fuzz_targets PUBLIC dwarfkit_exercises dwarfkit_tool_common

@@ -26,7 +26,8 @@ dwk_sink seeing_sink(outcome *seen);
 
 typedef void context_exercise(const dwk_context *context, outcome *seen);
 context_exercise exercise_dump, exercise_verify, exercise_code, exercise_query, exercise_unwind,
-    exercise_values;
+    exercise_values, exercise_batches;
+void exercise_row_tables(const dwk_context *context);
 
 typedef void bytes_exercise(dwk_bytes input, outcome *seen);
 bytes_exercise exercise_object, exercise_crash_reader, exercise_expression, exercise_evaluator,

@@ -13,6 +13,20 @@ static void exercise_readers(dwk_bytes input, outcome *seen)
     exercise_crash_reader(input, seen);
 }
 
+static void exercise_dies(const dwk_context *context, outcome *seen)
+{
+    exercise_batches(context, seen);
+    exercise_query(context, seen);
+}
+
+/* Tables of rows take thousands of look-ups, so only one input in four gets them. */
+static void exercise_frames(const dwk_context *context, outcome *seen)
+{
+    exercise_unwind(context, seen);
+    if (seen->digest >> 62 == 0)
+        exercise_row_tables(context);
+}
+
 static const fuzz_target targets[] = {
     {"object", INPUT_CONTAINER, exercise_readers, NULL},
     {"expression", INPUT_BYTES, exercise_expression, NULL},
@@ -23,8 +37,8 @@ static const fuzz_target targets[] = {
     {"dump", INPUT_DWARF, NULL, exercise_dump},
     {"verify", INPUT_DWARF, NULL, exercise_verify},
     {"code", INPUT_DWARF, NULL, exercise_code},
-    {"query", INPUT_DWARF, NULL, exercise_query},
-    {"unwind", INPUT_DWARF, NULL, exercise_unwind},
+    {"query", INPUT_DWARF, NULL, exercise_dies},
+    {"unwind", INPUT_DWARF, NULL, exercise_frames},
     {"values", INPUT_DWARF, NULL, exercise_values},
     {"companions", INPUT_PAIR, exercise_companions, NULL},
     {"exidx", INPUT_BYTES, exercise_exidx, NULL},
