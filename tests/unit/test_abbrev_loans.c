@@ -44,26 +44,36 @@ static uint8_t tag_of_table(size_t table)
     return (uint8_t)(1 + table % 101);
 }
 
-/* A table is indexed by code, so the code 127 makes one of two abbreviations take over 2 KB. Each
- * unit is a root and one child, whose tag tells which table it was read with. */
-static void open_units(size_t table_count, uint64_t memory_limit)
+/* A root of code 1, and a child of code 127. */
+static void write_unit(size_t index, size_t abbrev_offset)
 {
-    for (size_t i = 0; i < UNITS; i++) {
-        const uint8_t table[TABLE_SIZE] = {1, DWK_TAG_compile_unit, 1, 0, 0, 127, tag_of_table(i)};
-        uint8_t unit[UNIT_SIZE] = {UNIT_SIZE - 4, 0, 0, 0, 5, 0, DWK_UT_compile, 8, [12] = 1, 127};
-        for (size_t byte = 0; byte < 4; byte++)
-            unit[8 + byte] = (uint8_t)(i % table_count * TABLE_SIZE >> 8 * byte);
-        memcpy(abbrev + i * TABLE_SIZE, table, sizeof table);
-        memcpy(info + i * UNIT_SIZE, unit, sizeof unit);
-    }
-    dwk_section_bytes sections[] = {
-        {.id = DWK_SECTION_INFO, .bytes = {info, sizeof info}},
-        {.id = DWK_SECTION_ABBREV, .bytes = {abbrev, table_count * TABLE_SIZE}}};
+    uint8_t unit[UNIT_SIZE] = {UNIT_SIZE - 4, 0, 0, 0, 5, 0, DWK_UT_compile, 8, [12] = 1, 127};
+    for (size_t byte = 0; byte < 4; byte++)
+        unit[8 + byte] = (uint8_t)(abbrev_offset >> 8 * byte);
+    memcpy(info + index * UNIT_SIZE, unit, sizeof unit);
+}
+
+static void open_sections(size_t info_size, size_t abbrev_size, uint64_t memory_limit)
+{
+    dwk_section_bytes sections[] = {{.id = DWK_SECTION_INFO, .bytes = {info, info_size}},
+                                    {.id = DWK_SECTION_ABBREV, .bytes = {abbrev, abbrev_size}}};
     static const dwk_allocator allocator = {allocate, release, NULL};
     dwk_sections_options options = {sizeof options, .allocator = &allocator,
                                     .memory_limit = memory_limit};
     assert_ok(dwk_context_open_sections(sections, COUNT(sections), &(dwk_target){.address_size = 8},
                                         &options, &context, NULL));
+}
+
+/* A table is indexed by code, so the code 127 makes one of two abbreviations take over 2 KB. The
+ * tag of a unit's child tells which table it was read with. */
+static void open_units(size_t table_count, uint64_t memory_limit)
+{
+    for (size_t i = 0; i < UNITS; i++) {
+        const uint8_t table[TABLE_SIZE] = {1, DWK_TAG_compile_unit, 1, 0, 0, 127, tag_of_table(i)};
+        memcpy(abbrev + i * TABLE_SIZE, table, sizeof table);
+        write_unit(i, i % table_count * TABLE_SIZE);
+    }
+    open_sections(sizeof info, table_count * TABLE_SIZE, memory_limit);
 }
 
 static void close_units(void)
@@ -158,6 +168,42 @@ START_TEST(a_loan_that_finds_no_memory_can_be_tried_again)
 }
 END_TEST
 
+/* Each unit's table is the last one's but for its first entry, so they soon pass the limit. */
+START_TEST(a_unit_that_was_read_is_never_refused_for_overlap)
+{
+    enum {
+        CODES = 12000,
+        ENTRY_SIZE = 6,
+        OVERLAPPING = 120
+    };
+    for (size_t i = 0; i < CODES; i++) {
+        size_t code = CODES - i;
+        const uint8_t entry[ENTRY_SIZE] = {(uint8_t)(code | 0x80), (uint8_t)(code >> 7),
+                                           DWK_TAG_compile_unit};
+        memcpy(abbrev + i * ENTRY_SIZE, entry, sizeof entry);
+    }
+    for (size_t i = 0; i < OVERLAPPING; i++)
+        write_unit(i, i * ENTRY_SIZE);
+    open_sections((size_t)OVERLAPPING * UNIT_SIZE, (size_t)CODES * ENTRY_SIZE, 0);
+    dwk_status first[OVERLAPPING];
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < OVERLAPPING; i++) {
+            const dwk_unit *unit;
+            dwk_die root;
+            assert_ok(dwk_unit_by_index(context, i, &unit, NULL));
+            dwk_die_iter iter = dwk_die_begin(unit, 0);
+            dwk_status status = dwk_die_next(&iter, &root, NULL);
+            if (pass == 0)
+                first[i] = status;
+            assert_status(status, first[i]);
+        }
+    }
+    assert_ok(first[0]);
+    assert_status(first[OVERLAPPING - 1], DWK_E_LIMIT);
+    close_units();
+}
+END_TEST
+
 static void *stream(void *status)
 {
     *(dwk_status *)status = read_units(0, UNITS / 2, UNITS);
@@ -186,6 +232,7 @@ int main(void)
     tcase_add_test(tests, handles_and_cursors_outlive_their_table);
     tcase_add_test(tests, tables_that_are_asked_for_again_and_again_are_kept);
     tcase_add_test(tests, a_loan_that_finds_no_memory_can_be_tried_again);
+    tcase_add_test(tests, a_unit_that_was_read_is_never_refused_for_overlap);
     tcase_add_test(tests, threads_share_loans);
     return run_tests(tests);
 }

@@ -66,7 +66,7 @@ DWK_API dwk_die_iter dwk_die_begin(const dwk_unit *unit, uint32_t flags);
 /* Walks `die` and all below it. */
 DWK_API dwk_die_iter dwk_die_begin_at(const dwk_die *die, uint32_t flags);
 
-/* The next DIE, or DWK_END. A walk that fails stays failed. */
+/* The next DIE, or DWK_END. A walk that fails stays failed, unless it only lacked memory. */
 DWK_API dwk_status dwk_die_next(dwk_die_iter *iter, dwk_die *die, dwk_error *error);
 
 /* Up to `capacity` DIEs at once, which is much faster. DWK_OK means at least one; DWK_END or a

@@ -2,6 +2,11 @@
 
 #define NO_NEST UINT32_MAX
 
+static bool is_indexable(const dwk_unit *unit)
+{
+    return dwk_unit_get_info(unit)->length < UINT32_MAX;
+}
+
 static void add_parameter(dwki_nest *nest, const dwk_die *parameter)
 {
     nest->last_parameter = (uint32_t)(parameter->offset - nest->offset);
@@ -13,7 +18,7 @@ void dwki_nesting_index(dwki_nesting *nesting, const dwk_unit *unit, dwki_memory
 {
     nesting->unit = NULL;
     nesting->nests.count = 0;
-    if (dwk_unit_get_info(unit)->length >= UINT32_MAX)
+    if (!is_indexable(unit))
         return;
     uint32_t open = NO_NEST;
     size_t count;
@@ -84,7 +89,8 @@ static dwk_status search_parameters(const dwk_die *die, dwk_range *offsets, dwk_
     *offsets = (dwk_range){0, 0};
     dwk_die child;
     dwk_status status = dwk_die_child(die, &child, error);
-    for (int searched = 0; status == DWK_OK && searched < MAX_SEARCHED; searched++) {
+    uint64_t most = is_indexable(die->unit) ? MAX_SEARCHED : UINT64_MAX;
+    for (uint64_t searched = 0; status == DWK_OK && searched < most; searched++) {
         if (dwki_is_template_parameter(child.tag))
             *offsets = (dwk_range){offsets->end ? offsets->begin : child.offset, child.offset + 1};
         status = dwk_die_sibling(&child, &child, error);

@@ -65,8 +65,9 @@ static bool next_site(dwk_die_iter *iter, uint64_t bias, dwki_call_site *site)
 {
     dwk_die *die = &site->die;
     while (dwk_die_next(iter, die, NULL) == DWK_OK) {
-        if (die->tag == DWK_TAG_subprogram && die->depth > 0)
-            (void)dwk_die_skip_children(iter, NULL);
+        if (die->tag == DWK_TAG_subprogram && die->depth > 0 &&
+            dwk_die_skip_children(iter, NULL) != DWK_OK)
+            return false;
         if (die->tag != DWK_TAG_call_site && die->tag != DWK_TAG_GNU_call_site)
             continue;
         dwk_attr attr;

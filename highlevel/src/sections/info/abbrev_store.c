@@ -1,9 +1,9 @@
 /* Which abbreviation tables a context keeps.
  *
  * The first megabytes of them are kept for good, and are read with no locking. Later ones are lent
- * from a ring whose places are used again, so that one pass over a file of any size takes bounded
- * memory. A caller who comes back to units so often that the section has been parsed several times
- * over is not streaming, and has every table kept from then on. */
+ * from a ring whose places are used again, so that the tables of one pass over any file take
+ * bounded memory. A caller who comes back to units so often that the section has been parsed
+ * several times over is not streaming, and has every table kept from then on. */
 #include "sections/info/abbrev_table.h"
 
 enum {
@@ -56,10 +56,6 @@ static const dwki_abbrev_table *find_kept(const dwki_abbrev_store *store,
 static dwk_status keep(dwki_abbrev_store *store, const table_source *source,
                        const dwki_abbrev_table **table, dwk_error *error)
 {
-    if (store->kept_input / MAX_TABLE_OVERLAP > store->section_size)
-        return dwki_section_fail(source->section, DWK_E_LIMIT,
-                                 "past the limit on how often abbreviation tables overlap",
-                                 dwk_reader_offset(&source->reader), MAX_TABLE_OVERLAP, error);
     DWKI_TRY(dwki_abbrev_table_build(store, &store->arena, source->section, source->reader,
                                      source->encoding, table, error));
     store->kept_input += (*table)->input_size;
@@ -145,6 +141,12 @@ static dwk_status provide(dwki_abbrev_store *store, dwk_unit *unit, const table_
         }
         if (status != DWK_NOT_FOUND)
             return status;
+        /* A unit that has been read once may have open cursors, so it is never refused. */
+        if (store->kept_input / MAX_TABLE_OVERLAP > store->section_size &&
+            atomic_load(&unit->abbrev_ticket) == 0)
+            return dwki_section_fail(source->section, DWK_E_LIMIT,
+                                     "past the limit on how often abbreviation tables overlap",
+                                     dwk_reader_offset(&source->reader), MAX_TABLE_OVERLAP, error);
         DWKI_TRY(keep(store, source, &abbrevs->table, error));
     }
     atomic_store_explicit(&unit->abbrevs, abbrevs->table, memory_order_release);

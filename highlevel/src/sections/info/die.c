@@ -75,7 +75,7 @@ dwk_status dwk_unit_root(const dwk_unit *unit, dwk_die *root, dwk_error *error)
         if (offset == unit->info.end_offset)
             return DWK_NOT_FOUND;
         DWKI_TRY(read_code(unit, offset, &code, error));
-        dwk_status status = atomic_load(&unit->abbrevs)
+        dwk_status status = atomic_load(&unit->abbrevs) || atomic_load(&unit->abbrev_ticket) != 0
                                 ? DWK_NOT_FOUND
                                 : dwki_abbrev_search(unit, code, &abbrev, error);
         if (status < 0)

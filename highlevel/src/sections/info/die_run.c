@@ -119,7 +119,9 @@ DWKI_ALWAYS_INLINE bool take(cursor *c, const found_die found, const run_job job
     if (DWKI_UNLIKELY(c->at + found.size > c->limit || next_height <= 0))
         return false;
     size_t count = found.is_fixed ? entry->fixed_count : entry->abbrev->spec_count;
-    if (job.decodes && DWKI_UNLIKELY((uintptr_t)c->attr + count * sizeof *c->attr > c->last_group))
+    /* A difference, since the sum may wrap near the top of a 32-bit address space. */
+    uintptr_t attrs_end = (uintptr_t)c->attr + count * sizeof *c->attr;
+    if (job.decodes && DWKI_UNLIKELY((intptr_t)(c->last_group - attrs_end) < 0))
         return false;
     size_t kept = job.keeps_nulls || found.code != 0, values = c->at + found.code_size;
     if (job.keeps) {

@@ -104,15 +104,17 @@ static dwk_status build_units(const void *context, dwki_arena *arena, void **res
 {
     collector c = {.context = context, .arena = arena};
     DWKI_TRY(collect(&c, error));
-    c.room = c.seen;
-    c.index = dwki_arena_allocate(arena, 1, sizeof *c.index, error);
-    dwk_unit *units = dwki_arena_allocate(arena, c.room, sizeof *units, error);
-    unit_place *places = dwki_arena_allocate(arena, c.room, sizeof *places, error);
-    if (!c.index || !units || !places)
-        return DWK_E_NO_MEMORY;
-    *c.index = (unit_index){{units, 0}, places};
+    do {
+        c.room = c.seen;
+        c.index = dwki_arena_allocate(arena, 1, sizeof *c.index, error);
+        dwk_unit *units = dwki_arena_allocate(arena, c.room, sizeof *units, error);
+        unit_place *places = dwki_arena_allocate(arena, c.room, sizeof *places, error);
+        if (!c.index || !units || !places)
+            return DWK_E_NO_MEMORY;
+        *c.index = (unit_index){{units, 0}, places};
+        DWKI_TRY(collect(&c, error));
+    } while (c.seen > c.room); /* a section that failed to load has loaded since */
     *result = c.index;
-    DWKI_TRY(collect(&c, error));
     DWKI_TRY(dwki_package_attach(context, &c.index->table, arena, error));
     return dwki_skeletons_attach(&c.index->table, arena, error);
 }
