@@ -9,7 +9,7 @@
 
 enum {
     CODES = 200,
-    MAX_WIDTH = 14,
+    MAX_WIDTH = 40,
     UNITS = 3,
     ENTRIES = 1500
 };
@@ -25,7 +25,7 @@ static struct {
     uint32_t forms[MAX_WIDTH];
 } abbrevs[CODES];
 static entry entries[UNITS][ENTRIES];
-static uint8_t abbrev_bytes[1 << 14], info_bytes[1 << 20];
+static uint8_t abbrev_bytes[1 << 15], info_bytes[1 << 20];
 static size_t abbrev_size, info_size;
 static uint64_t seed;
 
@@ -57,12 +57,14 @@ static void write_abbrevs(void)
         add_abbrev_number(code);
         add_abbrev_number(0x4000 + code);
         add_abbrev_number(has_children(code));
-        abbrevs[code].width = below(MAX_WIDTH + 1);
+        bool is_wide = code % 7 == 0;
+        abbrevs[code].width = below(is_wide ? MAX_WIDTH + 1 : 15);
+        size_t pair = code % 10 == 0 ? below(abbrevs[code].width + 1) : SIZE_MAX;
         for (size_t i = 0; i < abbrevs[code].width; i++) {
-            bool is_pair = code % 10 == 0 && i < 2;
-            uint32_t form = is_pair     ? DWK_FORM_exprloc
-                            : below(12) ? fixed[below(COUNT(fixed))]
-                                        : varied[below(COUNT(varied))];
+            uint32_t form = i >= pair && i - pair < 2 ? DWK_FORM_exprloc
+                            : is_wide && below(16)    ? DWK_FORM_addr
+                            : below(12)               ? fixed[below(COUNT(fixed))]
+                                                      : varied[below(COUNT(varied))];
             abbrevs[code].forms[i] = form;
             add_abbrev_number(0x2000 + i);
             add_abbrev_number(form);

@@ -16,12 +16,24 @@ static const union {
 } null = {
     {.entry = {.abbrev = &null.abbrev, .shape = DWKI_SHAPE_FIXED, .size = 1, .depth_change = -1}}};
 
+static uint8_t hint_for(const dwki_abbrev_entry *entry)
+{
+    if (entry->shape == DWKI_SHAPE_FIXED && entry->size < DWKI_HINT_TWO_BLOCKS)
+        return DWKI_HINT_FIXED + entry->size;
+    if (entry->shape == DWKI_SHAPE_TWO_BLOCKS &&
+        DWKI_HINT_TWO_BLOCKS + entry->variable < DWKI_HINT_STRING)
+        return (uint8_t)(DWKI_HINT_TWO_BLOCKS + entry->variable);
+    if (entry->shape == DWKI_SHAPE_STRING && DWKI_HINT_STRING + entry->variable < DWKI_HINT_END)
+        return (uint8_t)(DWKI_HINT_STRING + entry->variable);
+    return 0;
+}
+
 static void set_dense(dwki_abbrev_table *table, dwki_abbrev_entry *dense, size_t code,
                       const dwki_abbrev *abbrev)
 {
     dense[code] = abbrev->entry;
     if (code < 0x80)
-        table->fixed_sizes[code] = abbrev->entry.shape == DWKI_SHAPE_FIXED ? abbrev->entry.size : 0;
+        table->hints[code] = hint_for(&abbrev->entry);
 }
 
 /* Of two abbreviations with one code, the first counts. */

@@ -71,10 +71,19 @@ typedef struct dwki_coded_abbrev {
     const dwki_abbrev *abbrev;
 } dwki_coded_abbrev;
 
+/* What a code of one byte tells of its DIE: nothing if 0, or else the sum of a kind and a number.
+ */
+enum {
+    DWKI_HINT_FIXED = 0,         /* and the DIE's size */
+    DWKI_HINT_TWO_BLOCKS = 0x80, /* and where they are in it */
+    DWKI_HINT_STRING = 0xc0,     /* and where that is */
+    DWKI_HINT_END = 0x100,
+};
+
 typedef struct dwki_abbrev_table {
-    /* By a DIE's first byte: its size, if that byte is its whole code and its shape is fixed; or 0.
-     * It comes first, since a load with no displacement is a cycle faster on AMD's processors. */
-    uint8_t fixed_sizes[256];
+    /* By a DIE's first byte. They come first, since a load with no displacement is a cycle faster
+     * on AMD's processors. */
+    uint8_t hints[256];
     const dwki_abbrev_entry *dense; /* by code; entry 0 is the null entry's */
     size_t dense_count;
     const dwki_coded_abbrev *sparse; /* the larger codes, sorted */

@@ -149,9 +149,30 @@ DWKI_ALWAYS_INLINE bool take(cursor *c, const found_die found, const run_job job
     return true;
 }
 
-/* For a DIE whose first byte does not tell its size. */
-DWKI_ALWAYS_INLINE bool take_varied(cursor *c, const dwki_abbrev_entry *dense, size_t dense_count,
-                                    const run_job job)
+/* `bytes` is at the last byte of the DIE's code. */
+DWKI_ALWAYS_INLINE bool take_sized(cursor *c, const uint8_t *bytes, found_die found,
+                                   const run_job job)
+{
+    if (DWKI_UNLIKELY(found.variable_size == SIZE_MAX))
+        return false;
+    found.size = found.code_size - 1 + found.entry->size + found.variable_size;
+    c->first_byte = (bytes + found.entry->size)[found.variable_size];
+    return take(c, found, job);
+}
+
+DWKI_ALWAYS_INLINE bool take_hinted(cursor *c, const dwki_abbrev_entry *dense, unsigned shape,
+                                    size_t variable, const run_job job)
+{
+    const uint8_t *bytes = c->data + c->at;
+    found_die found = {.code = c->first_byte,
+                       .code_size = 1,
+                       .entry = &dense[c->first_byte],
+                       .variable_size = variable_size(shape, bytes + variable)};
+    return take_sized(c, bytes, found, job);
+}
+
+DWKI_ALWAYS_INLINE bool take_unhinted(cursor *c, const dwki_abbrev_entry *dense, size_t dense_count,
+                                      const run_job job)
 {
     const uint8_t *bytes = c->data + c->at;
     found_die found = {.code = c->first_byte, .code_size = 1};
@@ -165,11 +186,7 @@ DWKI_ALWAYS_INLINE bool take_varied(cursor *c, const dwki_abbrev_entry *dense, s
         return false;
     found.entry = &dense[found.code];
     found.variable_size = variable_size(found.entry->shape, bytes + found.entry->variable);
-    if (DWKI_UNLIKELY(found.variable_size == SIZE_MAX))
-        return false;
-    found.size = found.code_size - 1 + found.entry->size + found.variable_size;
-    c->first_byte = (bytes + found.entry->size)[found.variable_size];
-    return take(c, found, job);
+    return take_sized(c, bytes, found, job);
 }
 
 DWKI_ALWAYS_INLINE void pass_dies(dwki_run *run, const dwk_die_batch *batch, const run_job job)
@@ -196,20 +213,28 @@ DWKI_ALWAYS_INLINE void pass_dies(dwki_run *run, const dwk_die_batch *batch, con
     const dwki_abbrev_table *table = run->table;
     const dwki_abbrev_entry *dense = table->dense;
     c.first_byte = c.data[c.at];
-    for (size_t size = table->fixed_sizes[c.first_byte]; !job.keeps || c.die < dies_end;) {
+    for (size_t hint = table->hints[c.first_byte]; !job.keeps || c.die < dies_end;) {
         const uint8_t *bytes = c.data + c.at;
-        if (DWKI_LIKELY(size != 0)) {
-            found_die found = {c.first_byte, 1, &dense[c.first_byte], size, true, 0};
+        if (DWKI_LIKELY((int8_t)hint > 0)) {
+            found_die found = {c.first_byte, 1, &dense[c.first_byte], hint, true, 0};
             /* These two loads are all that the next turn waits for, so they start first. */
-            c.first_byte = bytes[size];
-            size = table->fixed_sizes[c.first_byte];
+            c.first_byte = bytes[found.size];
+            hint = table->hints[c.first_byte];
             dwki_prefetch(bytes, PREFETCH_DISTANCE);
             if (!take(&c, found, job))
                 break;
-        } else {
-            if (!take_varied(&c, dense, table->dense_count, job))
+        } else if (hint >= DWKI_HINT_STRING) {
+            if (!take_hinted(&c, dense, DWKI_SHAPE_STRING, hint - DWKI_HINT_STRING, job))
                 break;
-            size = table->fixed_sizes[c.first_byte];
+            hint = table->hints[c.first_byte];
+        } else if (hint >= DWKI_HINT_TWO_BLOCKS) {
+            if (!take_hinted(&c, dense, DWKI_SHAPE_TWO_BLOCKS, hint - DWKI_HINT_TWO_BLOCKS, job))
+                break;
+            hint = table->hints[c.first_byte];
+        } else {
+            if (!take_unhinted(&c, dense, table->dense_count, job))
+                break;
+            hint = table->hints[c.first_byte];
         }
     }
     run->offset = c.at;
