@@ -71,12 +71,12 @@ typedef enum dwki_field {
 
 /* Which bytes of an instruction matter, so that code/memo.h can know it again: its key, and then
  * any field, which is signed and little-endian. All zeros if it is to be decoded every time. */
-typedef struct dwki_layout {
+typedef struct dwki_key_layout {
     uint8_t opcode_size; /* the bytes that nearly always decide the other sizes */
     uint8_t key_size;
     uint8_t field;
     uint8_t field_size; /* 1 or 4 */
-} dwki_layout;
+} dwki_key_layout;
 
 typedef struct dwki_instruction {
     uint64_t address;
@@ -95,7 +95,7 @@ typedef struct dwki_instruction {
     bool has_target; /* not if it is indirect, or left for the linker to fill in */
     bool is_indirect;
     bool names_data; /* it reads `target`, or takes its address: a table or a literal */
-    dwki_layout layout;
+    dwki_key_layout layout;
 } dwki_instruction;
 
 typedef struct dwki_machine {

@@ -102,7 +102,7 @@ static inline size_t entry_of(const dwki_decode_memo *memo, code_window key)
 }
 
 /* It reads four bytes, whatever the field's size. */
-static inline int32_t field_of(const uint8_t *window, dwki_layout layout)
+static inline int32_t field_of(const uint8_t *window, dwki_key_layout layout)
 {
     const uint8_t *field = window + (layout.field ? layout.key_size : 0);
     int32_t wide = (int32_t)(field[0] | (uint32_t)field[1] << 8 | (uint32_t)field[2] << 16 |
@@ -142,7 +142,7 @@ bool dwki_memo_recall(const dwki_decode_memo *memo, dwk_bytes code, uint64_t add
 
 void dwki_memo_keep(dwki_decode_memo *memo, dwk_bytes code, const dwki_instruction *insn)
 {
-    dwki_layout layout = insn->layout;
+    dwki_key_layout layout = insn->layout;
     if (layout.key_size == 0 || (layout.field && layout.key_size + 4 > WINDOW_SIZE))
         return;
     code_window spare;

@@ -393,22 +393,22 @@ static bool has_plain_displacement(const flavour *x, const ZydisDecodedInstructi
            (x->is_wide || decoded->mnemonic != ZYDIS_MNEMONIC_LEA);
 }
 
-static dwki_layout layout_of(const flavour *x, const ZydisDecodedInstruction *decoded,
-                             const ZydisDecodedOperand *operands, const dwki_instruction *insn)
+static dwki_key_layout layout_of(const flavour *x, const ZydisDecodedInstruction *decoded,
+                                 const ZydisDecodedOperand *operands, const dwki_instruction *insn)
 {
     const struct ZydisDecodedInstructionRawImm_ *immediate = &decoded->raw.imm[0];
     const struct ZydisDecodedInstructionRawDisp_ *displacement = &decoded->raw.disp;
-    const dwki_layout none = {0};
-    dwki_layout layout = {opcode_size_of(decoded), decoded->length, DWKI_NO_FIELD, 0};
+    const dwki_key_layout none = {0};
+    dwki_key_layout layout = {opcode_size_of(decoded), decoded->length, DWKI_NO_FIELD, 0};
     if (immediate->size != 0 && immediate->is_relative)
         return immediate->size == 16 ? none
-                                     : (dwki_layout){layout.opcode_size, immediate->offset,
-                                                     DWKI_FIELD_DISTANCE, immediate->size / 8};
+                                     : (dwki_key_layout){layout.opcode_size, immediate->offset,
+                                                         DWKI_FIELD_DISTANCE, immediate->size / 8};
     if (immediate->size != 0 && ignores_immediate(x, decoded, operands))
         layout.key_size = immediate->offset;
     else if (immediate->size != 0 && decoded->mnemonic == ZYDIS_MNEMONIC_ADD)
-        return (dwki_layout){layout.opcode_size, immediate->offset, DWKI_FIELD_NUMBER,
-                             immediate->size / 8};
+        return (dwki_key_layout){layout.opcode_size, immediate->offset, DWKI_FIELD_NUMBER,
+                                 immediate->size / 8};
     if (displacement->size == 0)
         return layout;
 
@@ -417,8 +417,8 @@ static dwki_layout layout_of(const flavour *x, const ZydisDecodedInstruction *de
         memory++;
     if (memory == end)
         return none;
-    dwki_layout open = {layout.opcode_size, displacement->offset, DWKI_NO_FIELD,
-                        displacement->size / 8};
+    dwki_key_layout open = {layout.opcode_size, displacement->offset, DWKI_NO_FIELD,
+                            displacement->size / 8};
     bool ends_key = open.key_size + open.field_size == layout.key_size;
     if (memory->mem.base == ZYDIS_REGISTER_RIP) {
         open.field = DWKI_FIELD_DISTANCE;
