@@ -63,11 +63,11 @@ typedef enum dwki_flow {
     DWKI_INVALID, /* not understood, and so of unknown size */
 } dwki_flow;
 
-typedef enum dwki_field {
+typedef enum dwki_key_field {
     DWKI_NO_FIELD,
     DWKI_FIELD_DISTANCE, /* from the instruction's end to its `target` */
     DWKI_FIELD_NUMBER,   /* of its first effect's sum */
-} dwki_field;
+} dwki_key_field;
 
 /* Which bytes of an instruction matter, so that code/memo.h can know it again: its key, and then
  * any field, which is signed and little-endian. All zeros if it is to be decoded every time. */

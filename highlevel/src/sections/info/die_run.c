@@ -189,7 +189,7 @@ DWKI_ALWAYS_INLINE bool take_unhinted(cursor *c, const dwki_abbrev_entry *dense,
     return take_sized(c, bytes, found, job);
 }
 
-DWKI_ALWAYS_INLINE void pass_dies(dwki_run *run, const dwk_die_batch *batch, const run_job job)
+DWKI_ALWAYS_INLINE void pass_dies(dwki_die_run *run, const dwk_die_batch *batch, const run_job job)
 {
     const dwk_bytes section = run->unit->info.section->bytes;
     const size_t end = (size_t)run->unit->info.end_offset;
@@ -245,12 +245,12 @@ DWKI_ALWAYS_INLINE void pass_dies(dwki_run *run, const dwk_die_batch *batch, con
         run->attr_count = (size_t)(c.attr - batch->attrs);
 }
 
-void dwki_run_skip(dwki_run *run, uint32_t stop_depth)
+void dwki_die_run_skip(dwki_die_run *run, uint32_t stop_depth)
 {
     pass_dies(run, NULL, (run_job){.stop_depth = stop_depth});
 }
 
-void dwki_run_dies(dwki_run *run, const dwk_die_batch *batch, bool keeps_nulls)
+void dwki_die_run_keep(dwki_die_run *run, const dwk_die_batch *batch, bool keeps_nulls)
 {
     if (keeps_nulls)
         pass_dies(run, batch, (run_job){.keeps = true, .keeps_nulls = true});
@@ -258,7 +258,7 @@ void dwki_run_dies(dwki_run *run, const dwk_die_batch *batch, bool keeps_nulls)
         pass_dies(run, batch, (run_job){.keeps = true});
 }
 
-void dwki_run_attrs(dwki_run *run, const dwk_die_batch *batch, bool keeps_nulls)
+void dwki_die_run_decode(dwki_die_run *run, const dwk_die_batch *batch, bool keeps_nulls)
 {
     if (run->unit->info.encoding.big_endian || batch->attr_capacity < DWKI_SPEC_GROUP)
         return;

@@ -58,13 +58,13 @@ DWKI_ALWAYS_INLINE dwk_status walk(dwk_die_iter *iter, const dwki_abbrev_table *
 
     while (job.skips || die_count < batch.die_capacity) {
         if (job.skips || batch.die_capacity > 1) {
-            dwki_run run = {unit, table, offset, depth, die_count, attr_count};
+            dwki_die_run run = {unit, table, offset, depth, die_count, attr_count};
             if (job.skips)
-                dwki_run_skip(&run, job.stop_depth);
+                dwki_die_run_skip(&run, job.stop_depth);
             else if (job.decodes)
-                dwki_run_attrs(&run, job.batch, keeps_nulls);
+                dwki_die_run_decode(&run, job.batch, keeps_nulls);
             else
-                dwki_run_dies(&run, job.batch, keeps_nulls);
+                dwki_die_run_keep(&run, job.batch, keeps_nulls);
             offset = run.offset;
             depth = run.depth;
             die_count = run.die_count;
