@@ -77,16 +77,16 @@ class Globals(unittest.TestCase):
                 ("c-O2", {"counter": "77", "origin": "{x = -1, y = 1}", "per_thread": "6", "show::kept": "9"}),
                 ("cc-O0", {"point::made": "5", "::shapes::nested_boxes":
                            '{items = {{items = {0x_ "a"}}, {items = {0x_ "b"}}}}'}),
-                ("rs-O0", {"kinds::COUNTER": "77"}),
+                ("rs-O0", {"kinds::VISITS": "77"}),
                 ("f90-O0", {"Store::Shared_Count": "12", "shared_list": "{0.5, 1.5}", "CI": "4711"}),
                 ("go-O2", {"main.counter": "83", "main.greeting": '"global"'})):
             output = stack(program, *(f"--print={name}" for name in expected)).stdout
             self.assertEqual(plain(output), "".join(f"{name} = {value}\n" for name, value in expected.items()))
 
     def test_an_unknown_name_is_reported_and_the_others_are_printed(self):
-        result = stack("rs-O0", "--print=counter", "--print=", "--print= COUNTER\r", status=1)
-        self.assertIn("no global variable of this name: counter", result.stderr)
-        self.assertRegex(result.stdout, r"^ COUNTER\S* = 77\n$")
+        result = stack("rs-O0", "--print=visits", "--print=", "--print= VISITS\r", status=1)
+        self.assertIn("no global variable of this name: visits", result.stderr)
+        self.assertRegex(result.stdout, r"^ VISITS\S* = 77\n$")
 
     def test_stacks_come_too_with_variables(self):
         self.assertRegex(stack("c-O0", "-v", "--print=counter").stdout, r"(?s)^Thread .*whole = -42.*\ncounter = 77\n$")

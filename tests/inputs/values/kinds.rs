@@ -14,7 +14,7 @@ struct Point { x: i32, y: i32 }
 struct Meters(f32);
 struct Unit;
 union Either { whole: u16, bytes: [u8; 2] }
-static COUNTER: u32 = 77;
+static VISITS: u32 = 77;
 
 fn keep<T>(value: &T) {
     unsafe { std::ptr::write_volatile(&mut PLACE, value as *const T as usize) };
@@ -74,7 +74,7 @@ fn show(given: Option<u16>, name: &str) {
     let path = std::path::Path::new("/tmp");
     let pointer = &whole;
     let any: &dyn std::fmt::Debug = &whole;
-    keep(&COUNTER);
+    keep(&VISITS);
     stop!(given name whole byte huge real yes letter unit tuple array zeros point meters marker either colour
           order some none err circle rect dot minus only sure null niche nested no_letter no_order some_order
           some_huge no_huge no_vector end text accents empty maybe_text slice texts boxed boxed_text string
