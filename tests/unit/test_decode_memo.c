@@ -83,7 +83,8 @@ static void try_tails(trial *t, uint8_t *code, size_t head)
 {
     for (int i = 0; i < TAILS; i++) {
         fill_tail(t, code, head);
-        recalls(t, (dwk_bytes){code, i < TAILS - 1 ? CODE_SIZE : 1 + next_random(&t->seed) % 15});
+        recalls(t, (dwk_bytes){code, i < TAILS - 1 ? CODE_SIZE
+                                                   : 1 + (size_t)(next_random(&t->seed) % 15)});
     }
 }
 
@@ -140,7 +141,7 @@ START_TEST(random_bytes_are_recalled_as_they_are_decoded)
         uint8_t code[CODE_SIZE];
         for (size_t at = 0; at < CODE_SIZE; at++)
             code[at] = (uint8_t)next_random(&t.seed);
-        try_tails(&t, code, 1 + next_random(&t.seed) % 5);
+        try_tails(&t, code, 1 + (size_t)(next_random(&t.seed) % 5));
     }
     ck_assert_uint_gt(t.recalled, 100000);
     dwki_release(&t.memory, t.memo);
