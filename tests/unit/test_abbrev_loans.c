@@ -121,16 +121,16 @@ END_TEST
 START_TEST(handles_and_cursors_outlive_their_table)
 {
     open_units(UNITS, STREAM_HEAP);
-    assert_ok(read_units(0, 5000, UNITS));
+    assert_ok(read_units(0, 6000, UNITS));
     const dwk_unit *unit;
     dwk_die root, child;
-    assert_ok(dwk_unit_by_index(context, 5000, &unit, NULL));
+    assert_ok(dwk_unit_by_index(context, 6000, &unit, NULL));
     dwk_die_iter iter = dwk_die_begin(unit, 0);
     assert_ok(dwk_die_next(&iter, &root, NULL));
-    assert_ok(read_units(5001, 6000, UNITS));
+    assert_ok(read_units(6001, 7000, UNITS));
     ck_assert(dwk_die_has_children(&root));
     assert_ok(dwk_die_next(&iter, &child, NULL));
-    ck_assert_uint_eq(child.tag, tag_of_table(5000));
+    ck_assert_uint_eq(child.tag, tag_of_table(6000));
     close_units();
 }
 END_TEST
@@ -138,10 +138,10 @@ END_TEST
 START_TEST(tables_that_are_asked_for_again_and_again_are_kept)
 {
     enum {
-        TABLES = 5000
+        TABLES = 8000 /* half are lent, or a little fewer where pointers are small */
     };
     open_units(TABLES, 0);
-    for (int pass = 0; pass < 4; pass++)
+    for (int pass = 0; pass < 6; pass++)
         assert_ok(read_units(0, UNITS, TABLES));
     allocations_to_refusal = 1;
     assert_ok(read_units(0, UNITS, TABLES));
@@ -153,9 +153,9 @@ END_TEST
 START_TEST(a_loan_that_finds_no_memory_can_be_tried_again)
 {
     open_units(UNITS, 0);
-    assert_ok(read_units(0, 5000, UNITS));
+    assert_ok(read_units(0, 6000, UNITS));
     size_t refused = 0;
-    for (size_t i = 5000; i < 5600; i++) {
+    for (size_t i = 6000; i < 6600; i++) {
         allocations_to_refusal = (long)(1 + i % 3);
         dwk_status status = read_unit(i, i);
         assert_status(status, allocations_to_refusal == 0 ? DWK_E_NO_MEMORY : DWK_OK);
