@@ -8,12 +8,12 @@ import unittest
 from die_text import expand
 from every_tool import commands, run_guarded
 from planted import assemble, scratch
-from support import SANITIZE, tool
+from support import COUNTS_LINES, SANITIZE, tool
 
 DEEP = 100_000
 MANY = 30_000
 SUMMARY = 4  # the variant of the commands in which dwarf-verify shows only a few findings
-SECONDS = 60 if SANITIZE else 15
+SECONDS = 60 if SANITIZE or COUNTS_LINES else 15
 # The sanitizers reserve terabytes for themselves.
 ADDRESS_SPACE = None if SANITIZE else 2 << 30
 

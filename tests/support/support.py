@@ -8,6 +8,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("DWARFKIT_BUILD", SOURCE / "build"))
 FIXTURES = Path(os.environ.get("DWARFKIT_FIXTURES", BUILD / "fixtures"))
 SANITIZE = os.environ.get("DWARFKIT_SANITIZE", "")
+COUNTS_LINES = "--coverage" in os.environ.get("CFLAGS", "")  # as under tests/coverage
 
 # A sanitizer's report must not pass for a tool's own exit code 1.
 os.environ.setdefault("ASAN_OPTIONS", "exitcode=99")

@@ -14,7 +14,7 @@ import zlib
 from pathlib import Path
 
 from planted import elf_sections, patch, section_bytes
-from support import BUILD, SANITIZE, SOURCE, driver, fixture, run
+from support import BUILD, COUNTS_LINES, SANITIZE, SOURCE, driver, fixture, run
 
 EXAMPLE = SOURCE / "docs/examples/crash_handler.c"
 SCRATCH = tempfile.TemporaryDirectory()
@@ -225,7 +225,7 @@ class CrashHandler(unittest.TestCase):
 def link_with_library(program, compiler, *arguments):
     run(compiler, "-O1", f"-I{SOURCE}/lowlevel/include", f"-I{SOURCE}/highlevel/include", *arguments,
         *(BUILD / f"lib/libdwarfkit-{part}.a" for part in ["backtrace", "inspect", "lowlevel"]),
-        "-ldeflate", "-lzstd", "-llzma", "-o", program)
+        "-ldeflate", "-lzstd", "-llzma", *(["-lgcov"] if COUNTS_LINES else []), "-o", program)
     return program
 
 
