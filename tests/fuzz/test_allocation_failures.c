@@ -3,29 +3,6 @@
 #include "exercise.h"
 #include "support/support.h"
 
-#include <stdlib.h>
-
-typedef struct heap {
-    size_t calls;
-    size_t failing_call; /* from 1, or 0 for none */
-    size_t bytes_in_use;
-} heap;
-
-static void *allocate(void *user, size_t size)
-{
-    heap *state = user;
-    if (++state->calls == state->failing_call)
-        return NULL;
-    state->bytes_in_use += size;
-    return malloc(size);
-}
-
-static void release(void *user, void *block, size_t size)
-{
-    ((heap *)user)->bytes_in_use -= size;
-    free(block);
-}
-
 static const struct {
     const char *folder, *file;
 } inputs[] = {
@@ -40,9 +17,9 @@ static context_exercise *const exercises[] = {exercise_query,  exercise_unwind, 
                                               exercise_verify, exercise_code,   exercise_values};
 
 /* Runs the exercise twice on one context. */
-static void run(const char *path, context_exercise *exercise, heap *state, outcome seen[2])
+static void run(const char *path, context_exercise *exercise, test_heap *state, outcome seen[2])
 {
-    dwk_allocator allocator = {allocate, release, state};
+    dwk_allocator allocator = allocator_of(state);
     dwk_context_options options = {sizeof options, .allocator = &allocator};
     dwk_context *context;
     dwk_error error = {0};
@@ -62,14 +39,14 @@ static void run(const char *path, context_exercise *exercise, heap *state, outco
 
 static void fail_each_allocation(const char *path, context_exercise *exercise)
 {
-    heap clean = {0};
+    test_heap clean = {0};
     outcome expected[2] = {0};
     run(path, exercise, &clean, expected);
     ck_assert_uint_eq(expected[0].digest, expected[1].digest);
     ck_assert_uint_gt(clean.calls, 0);
 
     for (size_t call = 1; call <= clean.calls; call++) {
-        heap state = {.failing_call = call};
+        test_heap state = {.failing_call = call};
         outcome seen[2] = {0};
         run(path, exercise, &state, seen);
         const char *fault = state.bytes_in_use != 0                ? "leaks"

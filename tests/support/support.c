@@ -74,3 +74,23 @@ dwk_sink capture(captured_text *captured)
 {
     return (dwk_sink){append, captured};
 }
+
+static void *allocate(void *user, size_t size)
+{
+    test_heap *heap = user;
+    if (++heap->calls == heap->failing_call)
+        return NULL;
+    heap->bytes_in_use += size;
+    return malloc(size);
+}
+
+static void release(void *user, void *block, size_t size)
+{
+    ((test_heap *)user)->bytes_in_use -= size;
+    free(block);
+}
+
+dwk_allocator allocator_of(test_heap *heap)
+{
+    return (dwk_allocator){allocate, release, heap};
+}

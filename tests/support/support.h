@@ -31,6 +31,15 @@ const char *fixture(const char *folder, const char *file);
 /* The next number of a seeded sequence. */
 uint64_t next_random(uint64_t *state);
 
+/* Counts an allocator's calls and bytes, and refuses one call. Threads may share it. */
+typedef struct test_heap {
+    _Atomic size_t calls;
+    size_t failing_call; /* from 1, or 0 for none */
+    _Atomic size_t bytes_in_use;
+} test_heap;
+
+dwk_allocator allocator_of(test_heap *heap);
+
 /* Collects a printer's output, as a string. Starts zeroed. */
 typedef struct captured_text {
     char text[1 << 16];

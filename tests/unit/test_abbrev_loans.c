@@ -4,8 +4,6 @@
 #include <dwarf/highlevel/attr.h>
 
 #include <pthread.h>
-#include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -17,27 +15,7 @@ enum {
 
 static uint8_t info[UNITS * UNIT_SIZE], abbrev[UNITS * TABLE_SIZE];
 static dwk_context *context;
-static atomic_size_t heap;
-static long allocations_to_refusal;
-
-static void *allocate(void *user, size_t size)
-{
-    (void)user;
-    if (allocations_to_refusal > 0) {
-        allocations_to_refusal--;
-        if (allocations_to_refusal == 0)
-            return NULL;
-    }
-    heap += size;
-    return malloc(size);
-}
-
-static void release(void *user, void *memory, size_t size)
-{
-    (void)user;
-    heap -= size;
-    free(memory);
-}
+static test_heap heap;
 
 static uint8_t tag_of_table(size_t table)
 {
@@ -57,7 +35,8 @@ static void open_sections(size_t info_size, size_t abbrev_size, uint64_t memory_
 {
     dwk_section_bytes sections[] = {{.id = DWK_SECTION_INFO, .bytes = {info, info_size}},
                                     {.id = DWK_SECTION_ABBREV, .bytes = {abbrev, abbrev_size}}};
-    static const dwk_allocator allocator = {allocate, release, NULL};
+    static dwk_allocator allocator;
+    allocator = allocator_of(&heap);
     dwk_sections_options options = {sizeof options, .allocator = &allocator,
                                     .memory_limit = memory_limit};
     assert_ok(dwk_context_open_sections(sections, COUNT(sections), &(dwk_target){.address_size = 8},
@@ -79,7 +58,7 @@ static void open_units(size_t table_count, uint64_t memory_limit)
 static void close_units(void)
 {
     dwk_context_close(context);
-    ck_assert_uint_eq(heap, 0);
+    ck_assert_uint_eq(heap.bytes_in_use, 0);
 }
 
 /* By a walk and by offset. DWK_NOT_FOUND for a wrong tag. */
@@ -143,9 +122,9 @@ START_TEST(tables_that_are_asked_for_again_and_again_are_kept)
     open_units(TABLES, 0);
     for (int pass = 0; pass < 6; pass++)
         assert_ok(read_units(0, UNITS, TABLES));
-    allocations_to_refusal = 1;
+    heap.failing_call = heap.calls + 1;
     assert_ok(read_units(0, UNITS, TABLES));
-    allocations_to_refusal = 0;
+    heap.failing_call = 0;
     close_units();
 }
 END_TEST
@@ -156,11 +135,11 @@ START_TEST(a_loan_that_finds_no_memory_can_be_tried_again)
     assert_ok(read_units(0, 6000, UNITS));
     size_t refused = 0;
     for (size_t i = 6000; i < 6600; i++) {
-        allocations_to_refusal = (long)(1 + i % 3);
+        heap.failing_call = heap.calls + 1 + i % 3;
         dwk_status status = read_unit(i, i);
-        assert_status(status, allocations_to_refusal == 0 ? DWK_E_NO_MEMORY : DWK_OK);
+        assert_status(status, heap.calls >= heap.failing_call ? DWK_E_NO_MEMORY : DWK_OK);
         refused += status != DWK_OK;
-        allocations_to_refusal = 0;
+        heap.failing_call = 0;
         assert_ok(read_unit(i, i));
     }
     ck_assert_uint_gt(refused, 0);

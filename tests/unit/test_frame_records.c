@@ -3,7 +3,6 @@
 
 #include <dwarf/highlevel/frames.h>
 
-#include <stdlib.h>
 #include <string.h>
 
 #define U32(value) (uint8_t)(value), (uint8_t)((value) >> 8), (uint8_t)((value) >> 16), 0
@@ -421,32 +420,11 @@ START_TEST(rows_that_a_table_has_no_room_for_are_still_found)
 }
 END_TEST
 
-typedef struct heap {
-    size_t calls;
-    size_t failing_call;
-    size_t bytes_in_use;
-} heap;
-
-static void *allocate(void *user, size_t size)
-{
-    heap *state = user;
-    if (++state->calls == state->failing_call)
-        return NULL;
-    state->bytes_in_use += size;
-    return malloc(size);
-}
-
-static void release(void *user, void *block, size_t size)
-{
-    ((heap *)user)->bytes_in_use -= size;
-    free(block);
-}
-
 /* Gives the number of allocations made after the index, of which the `failing`th fails. */
 static size_t table_rows_with_a_failure(const builder *b, size_t failing)
 {
-    heap state = {0};
-    dwk_allocator allocator = {allocate, release, &state};
+    test_heap state = {0};
+    dwk_allocator allocator = allocator_of(&state);
     dwk_sections_options options = {sizeof options, .allocator = &allocator};
     dwk_context *context = open_eh_frame_with(b, &options);
     ck_assert_uint_eq(compare_look_ups(context, 3, 1), 1);
